@@ -1,0 +1,3 @@
+from airlock_core.cli import main
+
+main(prog_name="airlock")

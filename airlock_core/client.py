@@ -1,0 +1,221 @@
+"""A small client for Airlock's HTTP API. It needs only the standard library.
+
+    client = Client()  # reads AIRLOCK_URL and AIRLOCK_API_KEY
+    with client.run(task="Pay the invoice", labels={"model": "m1"}, tools=["bank.*"]) as run:
+        run.call("bank.get_balance", {})
+"""
+
+import json
+import os
+import secrets
+import time
+import urllib.error
+import urllib.parse
+import urllib.request
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from airlock_core.errors import AirlockError, BadInput, Problem, Unreachable
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+_ATTEMPTS = 4
+
+
+class Answer(NamedTuple):
+    status: int
+    body: bytes
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.body) if self.body else None
+        except ValueError:
+            raise Unreachable("The service's answer is not JSON. Is AIRLOCK_URL an Airlock service?") from None
+
+
+class Refused(AirlockError):
+    """The service said no. `code` is stable, and `document` is the whole problem document."""
+
+    def __init__(self, status: int, document: Mapping[str, Any]) -> None:
+        problems = [Problem(item.get("place", ""), item.get("message", "")) for item in document.get("errors", [])]
+        super().__init__(document.get("detail") or f"HTTP {status}", code=document.get("code"), problems=problems)
+        self.status = status
+        self.document = document
+
+
+class Held(AirlockError):
+    """A call still waits for a person. Follow it with `Run.wait(held.call_id)`."""
+
+    code = "held"
+
+    def __init__(self, call_id: str) -> None:
+        super().__init__(f"Call {call_id} is waiting for an operator's approval.")
+        self.call_id = call_id
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """A redirect would carry the key to another address."""
+
+    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
+        return None
+
+
+class Client:
+    def __init__(self, url: str | None = None, api_key: str | None = None, *, timeout: float = 300) -> None:
+        self.url = (url or os.environ.get("AIRLOCK_URL") or DEFAULT_URL).rstrip("/")
+        self.api_key = (api_key or os.environ.get("AIRLOCK_API_KEY", "")).strip()
+        self.timeout = timeout
+        if not self.url.startswith(("http://", "https://")):
+            raise BadInput(f"AIRLOCK_URL must start with http:// or https://, not {self.url!r}.")
+        if not self.api_key or not self.api_key.isascii() or not self.api_key.isprintable():
+            raise BadInput("Set AIRLOCK_API_KEY to your organisation's API key.", code="no-api-key")
+        self._opener = urllib.request.build_opener(_NoRedirects)
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self.request("GET", f"{path}?{urllib.parse.urlencode(query)}" if query else path).json()
+
+    def post(self, path: str, body: Any = None) -> Any:
+        return self.request("POST", path, body or {}).json()
+
+    def put(self, path: str, body: Any) -> Any:
+        return self.request("PUT", path, body).json()
+
+    def each(self, path: str, **query: Any) -> Iterator[Any]:
+        """Every item of a paged list."""
+        page = self.get(path, **query)
+        yield from page["results"]
+        while page["next"]:
+            page = self.request("GET", f"{path}?{urllib.parse.urlsplit(page['next']).query}").json()
+            yield from page["results"]
+
+    def request(self, method: str, path: str, body: Any = None) -> Answer:
+        """`path` is under `/api/v1`. A lost connection is retried under one idempotency key."""
+        data = None if body is None else json.dumps(body).encode()
+        headers = {"Content-Type": "application/json", "Idempotency-Key": secrets.token_hex(16)}
+        for attempt in range(1, _ATTEMPTS):
+            with suppress(Unreachable):
+                return self._send(method, path, data, headers)
+            time.sleep(0.2 * attempt**2)
+        return self._send(method, path, data, headers)
+
+    def upload(self, path: str, file: Path, fields: Mapping[str, str], *, name: str | None = None) -> Answer:
+        """Stream `file` as the multipart field `file`."""
+        mark = secrets.token_hex(16)
+        start = f"--{mark}\r\nContent-Disposition: form-data; name="
+        head = "".join(f'{start}"{key}"\r\n\r\n{value}\r\n' for key, value in fields.items())
+        head += f'{start}"file"; filename="{urllib.parse.quote(name or file.name)}"\r\n\r\n'
+        opening, closing = head.encode(), f"\r\n--{mark}--\r\n".encode()
+
+        def chunks() -> Iterator[bytes]:
+            yield opening
+            with file.open("rb") as stream:
+                while chunk := stream.read(1 << 20):
+                    yield chunk
+            yield closing
+
+        length = len(opening) + file.stat().st_size + len(closing)
+        headers = {"Content-Type": f"multipart/form-data; boundary={mark}", "Content-Length": str(length)}
+        return self._send("POST", path, chunks(), headers)
+
+    @contextmanager
+    def run(
+        self,
+        *,
+        task: str,
+        labels: Mapping[str, str] | None = None,
+        tools: Sequence[str] = (),
+        budget: Mapping[str, Any] | None = None,
+        job: Mapping[str, str] | None = None,
+        **more: Any,
+    ) -> Iterator["Run"]:
+        """Register a run, and finish it when the block ends, however it ends."""
+        body = {"task": task, "labels": dict(labels or {}), "tools": list(tools), "budget": dict(budget or {}), **more}
+        if job := job or job_from_environment(os.environ):
+            body["job"] = dict(job)
+        run = Run(self, self.post("/runs", body))
+        try:
+            yield run
+        except BaseException:
+            with suppress(AirlockError):  # the caller's own exception matters more, and an unfinished run expires
+                self.post(f"/runs/{run.id}/finish", {"outcome": "failed"})
+            raise
+        self.post(f"/runs/{run.id}/finish")
+
+    def _send(self, method: str, path: str, data: bytes | Iterable[bytes] | None, headers: dict[str, str]) -> Answer:
+        headers = {**headers, "Authorization": f"Bearer {self.api_key}"}
+        request = urllib.request.Request(f"{self.url}/api/v1{path}", data, headers, method=method)
+        try:
+            with self._opener.open(request, timeout=self.timeout) as response:
+                return Answer(response.status, response.read())
+        except urllib.error.HTTPError as error:
+            try:
+                document = dict(json.loads(error.read()))
+            except (ValueError, TypeError):
+                document = {}
+            raise Refused(error.code, document) from None
+        except OSError as error:
+            reason = getattr(error, "reason", error)
+            raise Unreachable(f"Could not reach Airlock at {self.url}: {reason}. Check AIRLOCK_URL.") from None
+
+
+class Run:
+    """A live run. Hand `token` and `mcp_url` to an MCP client, or use `call`."""
+
+    def __init__(self, client: Client, registered: Mapping[str, Any]) -> None:
+        self.id: str = registered["id"]
+        self.mcp_url = f"{client.url}/mcp"
+        self._client = client
+        self._accept(registered)
+
+    def _accept(self, issued: Mapping[str, Any]) -> None:
+        self._agent = Client(self._client.url, issued["token"], timeout=self._client.timeout)
+        self._renew_at = time.monotonic() + issued["expires_in"] / 2
+
+    def _fresh_agent(self) -> Client:
+        if time.monotonic() > self._renew_at:
+            self._accept(self._client.post(f"/runs/{self.id}/token"))
+        return self._agent
+
+    @property
+    def token(self) -> str:
+        """Renewed once half of its life has passed."""
+        return self._fresh_agent().api_key
+
+    def call(self, tool: str, arguments: Mapping[str, Any] | None = None, *, wait: float = 0) -> Any:
+        """The tool's result. Raises `Refused` if denied, and `Held` if nobody approves within `wait` seconds."""
+        answer = self._fresh_agent().post("/calls", {"tool": tool, "arguments": dict(arguments or {})})
+        return answer["result"] if "result" in answer else self.wait(answer["id"], wait)
+
+    def wait(self, call_id: str, seconds: float = 600) -> Any:
+        deadline = time.monotonic() + seconds
+        while True:
+            remaining = max(0.0, deadline - time.monotonic())
+            answer = self._fresh_agent().get(f"/calls/{call_id}", wait=min(remaining, 20))
+            if "result" in answer:
+                return answer["result"]
+            if answer["state"] not in ("held", "approved", "forwarding"):
+                raise Refused(403, answer)
+            if not remaining:
+                raise Held(call_id)
+
+    def add_transcript(self, messages: Sequence[Mapping[str, Any]]) -> None:
+        """Join the agent's own messages, in the OpenAI chat format, to this run."""
+        self._client.post(f"/runs/{self.id}/transcript", {"messages": list(messages)})
+
+
+def job_from_environment(environ: Mapping[str, str]) -> dict[str, str] | None:
+    """The compute job that this process runs in, by the id that its provider's inventory will give."""
+    job_id = environ.get("AIRLOCK_JOB_ID")
+    if not job_id and (slurm_id := environ.get("SLURM_JOB_ID") or environ.get("SLURM_JOBID")):
+        array, task = environ.get("SLURM_ARRAY_JOB_ID"), environ.get("SLURM_ARRAY_TASK_ID")
+        job_id = f"{array}_{task}" if array and task else slurm_id
+    if not job_id and "KUBERNETES_SERVICE_HOST" in environ:
+        job_id = environ.get("JOB_NAME") or environ.get("POD_NAME") or environ.get("HOSTNAME")
+    job_id = job_id or environ.get("AWS_BATCH_JOB_ID")
+    if not job_id:
+        return None
+    job = {"provider": environ.get("AIRLOCK_PROVIDER", ""), "id": job_id}
+    if cluster := environ.get("AIRLOCK_CLUSTER") or environ.get("SLURM_CLUSTER_NAME"):
+        job["cluster"] = cluster
+    return job

@@ -1,0 +1,80 @@
+"""The one error family. The API turns it into a problem document, and the command line into an exit code."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One fault in an input, and where it is: `line 7`, `runs.zip/a.json`, `budget.calls`."""
+
+    place: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
+
+class AirlockError(Exception):
+    """A failure that can explain itself to a user. Its text never holds a secret."""
+
+    code = "error"
+    status = 400
+
+    def __init__(self, detail: str, *, code: str | None = None, problems: Iterable[Problem] = ()) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.problems = tuple(problems)
+        if code is not None:
+            self.code = code
+
+    def __str__(self) -> str:
+        return "\n".join([self.detail, *(f"  {problem}" for problem in self.problems)])
+
+
+class BadInput(AirlockError):
+    code = "bad-input"
+
+
+class TooLarge(BadInput):
+    code = "too-large"
+    status = 413
+
+
+class Unauthenticated(AirlockError):
+    code = "unauthenticated"
+    status = 401
+
+
+class Forbidden(AirlockError):
+    code = "forbidden"
+    status = 403
+
+
+class NotFound(AirlockError):
+    code = "not-found"
+    status = 404
+
+
+class Conflict(AirlockError):
+    code = "conflict"
+    status = 409
+
+
+class Unreachable(AirlockError):
+    """Another service (a tool server, a model, a witness, Airlock itself) gave no usable answer."""
+
+    code = "unreachable"
+    status = 502
+
+
+class Unavailable(AirlockError):
+    code = "unavailable"
+    status = 503
+
+
+class MissingExtra(AirlockError):
+    code = "missing-extra"
+
+    def __init__(self, purpose: str, extra: str) -> None:
+        super().__init__(f'{purpose} needs the "{extra}" extra: in a clone of Airlock, run pip install ".[{extra}]"')

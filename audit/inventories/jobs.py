@@ -1,0 +1,21 @@
+"""A job, as every inventory format is read into it."""
+
+from typing import NamedTuple
+
+
+class Job(NamedTuple):
+    """Times are milliseconds since the epoch, UTC, and None where unknown. Text is empty where not given."""
+
+    id: str
+    account: str
+    start: int | None
+    end: int | None
+    runs: int | None = None
+    """How many agent runs the provider counted in it."""
+    cluster: str = ""
+    partition: str = ""
+    service: str = ""
+    aliases: tuple[str, ...] = ()
+    """Other ids by which a lab may name it, such as a Slurm array task's raw id."""
+    never_started: bool = False
+    """The file says so (pending, or cancelled in the queue). A start that is merely missing does not."""

@@ -1,0 +1,1 @@
+"""This package's subcommands of `airlock`."""
