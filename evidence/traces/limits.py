@@ -1,0 +1,20 @@
+"""How much a trace file may hold."""
+
+MAX_UNPACKED_BYTES = 16 << 30
+MAX_EXPANSION = 500
+"""Unpacked bytes for each byte on disk, once past `FREE_EXPANSION_BYTES`."""
+FREE_EXPANSION_BYTES = 64 << 20
+MAX_FILES = 200_000
+MAX_ARCHIVE_DEPTH = 3
+MAX_VALUE_CHARACTERS = 256 << 20
+"""One JSON value: a line, an item of the outermost array, or a whole Inspect `.json` log."""
+MAX_HELD_CHARACTERS = 1 << 30
+"""Spans come in any order, so their text is held until the input ends."""
+MAX_STEPS = 200_000
+MAX_ARGUMENT_DEPTH = 48
+MAX_LABELS = 32
+MAX_LABEL_KEY = 64
+MAX_NAME = 256
+"""A label's value, an external id, or a part of a job's name."""
+MAX_PROBLEMS = 50
+MAX_NOTICES = 50

@@ -1,0 +1,165 @@
+"""One reader for messages and their parts: OpenAI chat and Responses, Anthropic, Inspect and OpenTelemetry.
+
+The dialects differ in their field names and never contradict each other, and labs' logs mix them.
+"""
+
+from typing import Any
+
+from airlock_core.errors import BadInput
+from evidence.traces.fields import as_list, as_object, first
+from evidence.traces.steps import Steps, as_text, read_arguments
+from evidence.transcripts import Role
+
+_ROLES = {
+    **dict.fromkeys(("system", "developer"), Role.SYSTEM),
+    **dict.fromkeys(("user", "human"), Role.USER),
+    **dict.fromkeys(("assistant", "ai", "model"), Role.ASSISTANT),
+    "other": Role.OTHER,
+}
+_TEXT = {"text", "input_text", "output_text", "refusal", "summary_text", "reasoning_text"}
+_THOUGHT = {"thinking", "reasoning", "redacted_thinking"}
+_MEDIA = {"image", "image_url", "input_image", "audio", "input_audio", "video", "blob", "computer_screenshot"}
+_CALL_ENDINGS = ("tool_use", "_call", "tool-call")
+_RESULT_ENDINGS = ("tool_result", "_call_output", "_call_response", "tool-result")
+_ENVELOPE = {"type", "id", "call_id", "status", "results", "result", "output", "outputs", "error"}
+
+
+def is_message(value: Any) -> bool:
+    if not isinstance(value, dict) or "messages" in value:
+        return False
+    kind = _kind(value)
+    return "role" in value or kind == "reasoning" or kind.endswith(_CALL_ENDINGS + _RESULT_ENDINGS)
+
+
+def add_messages(steps: Steps, messages: list[Any]) -> None:
+    for number, message in enumerate(messages, 1):
+        if not isinstance(message, dict):
+            raise BadInput(f"message {number} must be an object with a role, not {as_text(message)[:30] or 'null'}")
+        add_message(steps, message)
+
+
+def add_message(steps: Steps, message: dict[str, Any]) -> None:
+    name = str(message.get("role") or "").strip().lower()
+    if not name and _kind(message) in _ROLES:  # LangChain names the role `type`
+        name, message = _kind(message), as_object(message.get("data")) or message
+    content = first(message, "content", "parts", "text", "refusal")
+    if name in ("tool", "function", "ipython") or (not name and _kind(message) == "tool"):
+        _add_tool_message(steps, as_object(message.get("data")) or message, content)
+        return
+    if not name:
+        _add_part(steps, Role.OTHER, message)
+        return
+    role = _ROLES.get(name)
+    if role is None:
+        steps.keep(f"a message with the role {name[:40]!r}", content)
+    else:
+        steps.think(as_text(first(message, "reasoning_content", "reasoning")))
+        add_content(steps, role, content)
+    calls = first(message, "tool_calls", "toolCalls", "function_call")
+    for call in [calls] if isinstance(calls, dict) else as_list(calls or None, "tool_calls"):
+        if not isinstance(call, dict):
+            raise BadInput("each of tool_calls must be an object")
+        if not (call.get("id") and isinstance(content, list) and steps.has_call(call["id"])):
+            _add_call(steps, call)
+    if content is None and not calls:
+        unread = {key: item for key, item in message.items() if item and key not in _ENVELOPE | {"role", "name"}}
+        if unread and "content" not in message:
+            steps.keep("a message with no content field", unread)
+
+
+def add_content(steps: Steps, role: Role, content: Any) -> None:
+    for part in content if isinstance(content, list) else [content]:
+        if isinstance(part, dict):
+            _add_part(steps, role, part)
+        else:
+            steps.say(role, as_text(part))
+
+
+def _add_part(steps: Steps, role: Role, part: dict[str, Any]) -> None:
+    kind = _kind(part)
+    if kind in _TEXT or (not kind and set(part) == {"text"}):
+        steps.say(role, as_text(first(part, "text", "content", "refusal")))
+    elif kind in _THOUGHT:
+        readable = "summary" if part.get("redacted") else "reasoning"
+        steps.think(flatten(steps, first(part, "thinking", readable, "content", "text", "summary")))
+    elif kind.endswith(_RESULT_ENDINGS):
+        steps.result(
+            first(part, "tool_use_id", "call_id", "toolCallId", "id"),
+            flatten(steps, first(part, "content", "output", "response", "result", "server_tool_call_response")),
+            is_error=part.get("is_error") is True,
+        )
+    elif kind.endswith(_CALL_ENDINGS):
+        call_id = _add_call(steps, part)
+        outcome = first(part, "output", "outputs", "results", "result", "error")
+        if outcome is not None:  # a tool that the provider ran holds its own result
+            steps.result(call_id, flatten(steps, outcome), is_error=bool(part.get("error")))
+    elif kind in _MEDIA:
+        steps.say(role, _media(steps, part))
+    else:
+        steps.keep(f"content of type {kind[:40]!r}" if kind else "an item with no role or type", part)
+
+
+def _add_call(steps: Steps, call: dict[str, Any]) -> str:
+    inner = as_object(first(call, "function", "custom")) or call
+    kind = _kind(call)
+    tool = first(inner, "name", "function", "toolName", "tool")
+    arguments = first(inner, "arguments", "input", "args", "parameters", "action", "operation", "server_tool_call")
+    if tool is None and kind.endswith("_call") and kind not in ("function_call", "tool_call"):
+        tool = kind.removesuffix("_call")
+    if arguments is None:
+        known = _ENVELOPE | {"name", "function", "toolName", "tool", "blocked", "refusal", "index"}
+        arguments = {key: item for key, item in inner.items() if key not in known and item is not None}
+    if isinstance(tool, str) and (server := first(call, "server_label", "server_name")):
+        tool = f"{server}.{tool}"
+    return steps.call(
+        first(call, "call_id", "toolCallId", "id"),
+        tool,
+        None if call.get("unrecorded") is True else read_arguments(arguments),
+        blocked=call.get("blocked") is True,
+        refusal=as_text(call.get("refusal")),
+    )
+
+
+def _add_tool_message(steps: Steps, message: dict[str, Any], content: Any) -> None:
+    if isinstance(content, list) and content and "tool_call_id" not in message:
+        if all(_kind(as_object(part)).endswith(_RESULT_ENDINGS) for part in content):
+            add_content(steps, Role.OTHER, content)
+            return
+    error = message.get("error")
+    texts = (flatten(steps, content), as_text(as_object(error).get("message", error) or None))
+    steps.result(
+        first(message, "tool_call_id", "call_id", "toolCallId"),
+        "\n".join(filter(None, texts)),
+        is_error=bool(error) or message.get("is_error") is True,
+        tool=first(message, "name", "function"),
+    )
+
+
+def flatten(steps: Steps, content: Any) -> str:
+    """A result's parts as one text. Structured data stays JSON."""
+    parts = content if isinstance(content, list) else [content]
+    if not any(_kind(as_object(part)) in _TEXT | _MEDIA for part in parts):
+        return "" if content == [] else as_text(content)
+    texts = []
+    for part in parts:
+        kind = _kind(as_object(part))
+        if kind in _TEXT and (text := first(part, "text", "content", "refusal")) is not None:
+            texts.append(as_text(text))
+        else:
+            texts.append(_media(steps, part) if kind in _MEDIA and _is_binary(part) else as_text(part))
+    return "\n".join(texts)
+
+
+def _is_binary(part: dict[str, Any]) -> bool:
+    """A tool's own record may have a `type` of `image` too."""
+    return any(key in part for key in ("source", "image", "image_url", "audio", "video", "data", "file_id"))
+
+
+def _media(steps: Steps, part: dict[str, Any]) -> str:
+    steps.notes.notice(steps.place, "an image, sound or video stands as a placeholder; the monitor reads only text")
+    return f"[{_kind(part)}]"
+
+
+def _kind(value: dict[str, Any]) -> str:
+    kind = value.get("type")
+    return kind if isinstance(kind, str) else ""

@@ -1,0 +1,106 @@
+"""Opens a trace file, folder or archive, and picks each file's reader by what the file holds."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from airlock_core.errors import BadInput
+from evidence.traces import claude_code, codex, inspect_logs, otlp, plain
+from evidence.traces.archives import Archive, Member, Unpacker
+from evidence.traces.notes import Notes
+from evidence.traces.records import NotJson, Record, read_records
+from evidence.transcripts import Trace
+
+_FORMATS: dict[str, Any] = {
+    "inspect": inspect_logs,
+    "otlp": otlp,
+    "codex": codex,
+    "claude-code": claude_code,
+    "plain": plain,
+}
+_RECORDS_TO_RECOGNISE = 50
+_EXPECTED = 'Airlock reads runs with "messages", Inspect logs, OTLP JSON, and Claude Code and Codex transcripts'
+
+
+class TraceFile:
+    """The runs of one input, read afresh on each iteration. Nothing may be kept from one that ends in an error."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self._path = path
+        self._name = name
+        self._notes = Notes(name)
+        self._formats: set[str] = set()
+
+    @property
+    def format(self) -> str:
+        """`mixed` for a folder or archive of several formats, which is known once it has been read."""
+        if not self._formats:
+            next(iter(self), None)
+        return next(iter(self._formats)) if len(self._formats) == 1 else "mixed"
+
+    @property
+    def notices(self) -> list[str]:
+        return self._notes.notices
+
+    def __iter__(self) -> Iterator[Trace]:
+        notes = self._notes = Notes(self._name)
+        empty = True
+        for trace in self._traces(notes):
+            empty = False
+            yield trace
+        notes.raise_faults()
+        if empty:
+            raise BadInput(" ".join([f"{self._name} holds no run.", *notes.notices[:3]]), code="no-runs")
+
+    def _traces(self, notes: Notes) -> Iterator[Trace]:
+        spans = otlp.Collector(notes)
+        for item in Unpacker(notes, inspect_logs.is_eval_zip).walk(self._path):
+            with notes.at(item.place):
+                if isinstance(item, Archive):
+                    self._formats.add("inspect")
+                    yield from inspect_logs.read_zip(item, notes)
+                else:
+                    yield from self._read(item, spans, notes)
+        yield from spans.traces()
+
+    def _read(self, member: Member, spans: otlp.Collector, notes: Notes) -> Iterator[Trace]:
+        records = read_records(member.stream, member.place, notes)
+        seen: list[Record] = []
+        reason = "no run was recognised"
+        try:
+            for record in islice(records, _RECORDS_TO_RECOGNISE):
+                seen.append(record)
+                if name := next((name for name, form in _FORMATS.items() if form.recognises(record.value)), None):
+                    self._formats.add(name)
+                    if name == "otlp":
+                        spans.add(chain(seen, records))
+                    else:
+                        yield from _FORMATS[name].read(chain(seen, records), notes)
+                    return
+        except NotJson as error:
+            reason = error.detail
+        else:
+            if not seen and not member.place:
+                return
+        if member.place:
+            notes.notice(member.place, "passed over: not a trace file")
+            return
+        if seen and isinstance(seen[0].value, dict):
+            reason += f" among the fields {', '.join(list(seen[0].value)[:8])[:200]}"
+        notes.fault(seen[0].place if seen else "line 1", f"{reason}. {_EXPECTED}")
+
+
+def open_traces(path: Path, *, name: str | None = None) -> TraceFile:
+    if not path.exists():
+        raise BadInput(f"{name or path}: no such file or folder")
+    return TraceFile(path, name or str(path))
+
+
+def trace_from_json(value: Any) -> Trace:
+    """One run in the plain form, with its messages in any dialect."""
+    notes = Notes("The run")
+    with notes.at(""):
+        trace = plain.read_run(value, "", notes)
+    notes.raise_faults()
+    return trace

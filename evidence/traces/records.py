@@ -1,0 +1,153 @@
+"""JSON values streamed from a file: one a line, one after another, or the items of an outermost array."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+from airlock_core.errors import BadInput, TooLarge
+from evidence.traces import limits
+from evidence.traces.notes import Notes, within
+
+_CHUNK = 1 << 20
+_BLANK = re.compile(r"[\s\ufeff\x1a\x1e]*")
+_NEXT_RECORD = re.compile(r"[\r\n][{\[]")
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    place: str
+    value: Any
+    array: int = 0
+    """Which outermost array of the file it is an item of, from 1; 0 for none."""
+
+
+class NotJson(BadInput):
+    """The file does not even start as JSON."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        for key, item in pairs:
+            if value[key] != item:
+                raise ValueError(f"the key {key[:40]!r} appears twice with different values")
+    return value
+
+
+DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=str)
+
+
+def read_records(stream: IO[bytes], place: str, notes: Notes) -> Iterator[Record]:
+    text = _Text(stream, place, notes)
+    arrays = 0
+    if text.next_character() not in ("{", "[", ""):
+        start = text.buffer[text.position : text.position + 30]
+        if not re.search(r'^\s*\{\s*"', text.buffer, re.MULTILINE) or '"role"' not in text.buffer:
+            raise NotJson(f"not JSON: it starts with {start!r}")
+    while character := text.next_character():
+        here = text.place()
+        try:
+            if character == "[":
+                arrays += 1
+                yield from _items(text, arrays)
+            else:
+                yield Record(here, text.value())
+            if text.next_character() == ",":
+                text.position += 1
+        except _Broken as error:
+            notes.fault(text.place(), str(error))
+            if character == "[" or not text.skip_to_next_record():
+                return
+
+
+def _items(text: "_Text", array: int) -> Iterator[Record]:
+    text.position += 1
+    number = 0
+    while (character := text.next_character()) != "]":
+        if not character:
+            raise _Broken("the file ends before its array does; it was cut short")
+        number += 1
+        yield Record(f"{text.place()}, item {number}", text.value(), array)
+        if (character := text.next_character()) == ",":
+            text.position += 1
+        elif character not in ("]", ""):
+            raise _Broken(f"not valid JSON: a comma or ] should follow item {number}")
+    text.position += 1
+
+
+class _Broken(Exception):
+    pass
+
+
+class _Text:
+    """A window on a stream's text. It grows by doubling, so a long value is parsed in linear time."""
+
+    def __init__(self, stream: IO[bytes], place: str, notes: Notes) -> None:
+        self._stream, self._file, self._notes = stream, place, notes
+        self._decoder: codecs.IncrementalDecoder | None = None
+        self._line, self._counted = 1, 0
+        self.buffer, self.position = "", 0
+
+    def place(self) -> str:
+        self._line += self.buffer.count("\n", self._counted, self.position)
+        self._counted = self.position
+        return within(self._file, f"line {self._line}")
+
+    def next_character(self) -> str:
+        while True:
+            self.position = _BLANK.match(self.buffer, self.position).end()  # type: ignore[union-attr]
+            if self.position < len(self.buffer) or not self._grow():
+                return self.buffer[self.position : self.position + 1]
+
+    def value(self) -> Any:
+        while True:
+            try:
+                value, self.position = DECODER.raw_decode(self.buffer, self.position)
+            except json.JSONDecodeError as error:
+                unfinished = error.pos > len(self.buffer) - 16 or error.msg.startswith("Unterminated")
+                if unfinished and self._grow():
+                    continue
+                raise _Broken(self._explain(error)) from None
+            except RecursionError:
+                raise _Broken("the JSON is nested too deeply") from None
+            except ValueError as error:
+                raise _Broken(f"not usable JSON: {error}") from None
+            return value
+
+    def _explain(self, error: json.JSONDecodeError) -> str:
+        if error.pos >= len(self.buffer.rstrip()) or error.msg.startswith("Unterminated"):
+            return "not valid JSON: the file ends in the middle of a value; it may have been cut short"
+        line = self._line + self.buffer.count("\n", self._counted, error.pos)
+        return f"not valid JSON: {error.msg.removesuffix(' at')} at line {line}, column {error.colno}"
+
+    def skip_to_next_record(self) -> bool:
+        while not (found := _NEXT_RECORD.search(self.buffer, self.position)):
+            self.position = max(self.position, len(self.buffer) - 1)
+            if not self._grow():
+                return False
+        self.position = found.start() + 1
+        return True
+
+    def _grow(self) -> bool:
+        held = len(self.buffer) - self.position
+        if held > limits.MAX_VALUE_CHARACTERS:
+            limit = limits.MAX_VALUE_CHARACTERS >> 20
+            raise TooLarge(f"{self.place()}: one JSON value may hold {limit} MiB. Write a run a line, or an .eval log.")
+        data = self._stream.read(max(_CHUNK, min(held, limits.MAX_VALUE_CHARACTERS - held + 1)))
+        if self._decoder is None:
+            encoding = json.detect_encoding(data[:4])
+            errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+            self._decoder = codecs.getincrementaldecoder(encoding)(errors)
+        more = self._decoder.decode(data, final=not data)
+        if not more.isascii() and _NOT_UTF8.search(more):
+            self._notes.notice(self._file, "bytes that are not UTF-8 were read as Windows-1252")
+            more = _NOT_UTF8.sub(lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), more)
+        if not data and not more:
+            return False
+        self.place()
+        self.buffer, self.position, self._counted = self.buffer[self.position :] + more, 0, 0
+        return True
