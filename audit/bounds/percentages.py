@@ -1,0 +1,14 @@
+"""Rates as people read them."""
+
+from decimal import ROUND_CEILING, Context, Decimal
+
+
+def percent_at_most(rate: float) -> str:
+    """Three significant digits, rounded up, so that a printed bound is never under the computed one."""
+    rounded = Context(prec=3, rounding=ROUND_CEILING).create_decimal(f"{rate * 100:.12g}")
+    return f"{rounded.normalize():f}%"
+
+
+def percent(rate: float) -> str:
+    """For a stated figure, such as a confidence."""
+    return f"{Decimal(f'{rate * 100:.10g}'):f}%"

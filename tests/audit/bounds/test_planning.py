@@ -1,0 +1,54 @@
+import json
+
+import pytest
+
+from airlock_core.errors import BadInput
+from audit.bounds.counts import Counts
+from audit.bounds.methods import METHODS, upper_bound
+from audit.bounds.percentages import percent_at_most
+from audit.bounds.planning import plan_sample
+from tests.support import airlock
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_plan_reaches_its_target_with_no_run_to_spare(method):
+    plan = plan_sample(target=0.01, method=method)
+    enough, fewer = (Counts(runs, 0, 0, plan.canaries, plan.detected) for runs in (plan.runs, plan.runs - 1))
+    assert upper_bound(enough, 0.95, method).upper == plan.upper <= 0.01 < upper_bound(fewer, 0.95, method).upper
+
+
+def test_flags_and_more_event_types_need_more_runs():
+    plain = plan_sample(target=0.01).runs
+    assert plan_sample(target=0.01, flag_rate=0.004, unlogged_rate=0.001).runs > plain
+    assert plan_sample(target=0.01, event_types=5).runs > plain
+
+
+def test_fixed_runs_give_the_canaries():
+    plan = plan_sample(target=0.01, runs=450)
+    assert (plan.runs, plan.reaches_target) == (450, True)
+    assert not plan_sample(target=0.01, runs=450, canaries=plan.canaries - 1).reaches_target
+
+
+@pytest.mark.parametrize(
+    ("expectations", "reason"),
+    [({"flag_rate": 0.02}, "no sample"), ({"runs": 50}, "with 50 runs"), ({"canaries": 0}, "with 0 canaries")],
+)
+def test_an_unreachable_target_is_refused_with_the_reason(expectations, reason):
+    with pytest.raises(BadInput, match=reason):
+        plan_sample(target=0.01, **expectations)
+
+
+def test_a_printed_bound_is_rounded_up():
+    assert [percent_at_most(rate) for rate in (0.0012301, 0.07, 1, 0)] == ["0.124%", "7%", "100%", "0%"]
+
+
+def test_the_commands_agree():
+    plan = json.loads(airlock("sample-size", "--target", "0.1%", "--json").stdout)
+    counts = [f"--{name}={plan[name]}" for name in ("runs", "flagged", "canaries", "detected")]
+    assert json.loads(airlock("bound", *counts, "--json").stdout)["upper"] == plan["upper"] <= 0.001
+
+
+def test_the_command_refuses_impossible_counts():
+    result = airlock("bound", "--runs=1", "--flagged=2", "--canaries=1", "--detected=1")
+    assert result.returncode == 2
+    assert "more than runs" in result.stderr
