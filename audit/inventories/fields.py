@@ -1,0 +1,79 @@
+"""A job's fields, and the columns that usually hold them."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from airlock_core.errors import BadInput, Problem
+from audit.inventories.findings import quoted
+
+ColumnNames = Mapping[str, Sequence[str]]
+
+USUAL_NAMES: dict[str, list[str]] = {
+    field: names.split()
+    for field, names in {
+        "id": "jobid job jobnumber jobno jobidentifier jobuuid idjob jobidraw runid workloadid allocationid "
+        "instanceid resourceid taskid id uuid uid",
+        "account": "account accountid accountname acct lab labid labname project projectid projectname customer "
+        "customerid tenant tenantid organisation organization org billingaccount namespace client team owner",
+        "start": "start starttime startedat started startdatetime starttimestamp startat startts timestart jobstart "
+        "jobstarttime begin begintime launchtime launchedat startdate from",
+        "end": "end endtime endedat ended enddatetime endtimestamp endat endts timeend jobend jobendtime finish "
+        "finished finishtime finishedat stop stoptime stoppedat completedat completiontime completed enddate to",
+        "runs": "runs runcount numruns nruns numberofruns agentruns totalruns",
+        "cluster": "cluster clustername clusterid",
+        "partition": "partition partitionname queue queuename jobqueue",
+        "service": "service servicename",
+        "state": "state status jobstate jobstatus",
+    }.items()
+}
+"""Best first, as `plain_name` spells them."""
+
+FIELDS = tuple(USUAL_NAMES)
+REQUIRED = ("id", "account", "start", "end")
+
+
+class UnmappedColumns(BadInput):
+    code = "unmapped-columns"
+
+    def __init__(self, name: str, header: Sequence[str], missing: Sequence[str]) -> None:
+        shown = ", ".join(map(quoted, header[:50]))
+        super().__init__(
+            f"{name} has no recognised column for: {', '.join(missing)}. Its columns are {shown}. "
+            "If it has no header, name its columns with --columns.",
+            problems=[
+                Problem(field, f"name it {'job_id' if field == 'id' else field}, or map it: --map {field}=COLUMN")
+                for field in missing
+            ],
+        )
+        self.header = list(header)
+
+
+def plain_name(column: str) -> str:
+    """`Start Time (UTC)`, `start_time_utc` and `startTime` are one name."""
+    name = re.sub(r"[\W_]+", "", re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", column[:200].casefold()))
+    return re.sub(r"(?<=...)(utc|gmt|epoch|unix|ms)$", "", name)
+
+
+def check_mapping(mapping: Mapping[str, str]) -> None:
+    for field, column in mapping.items():
+        if field not in FIELDS:
+            raise BadInput(f"There is no field {quoted(field)} to map. The fields are: {', '.join(FIELDS)}.")
+        if not isinstance(column, str) or not column.strip():
+            raise BadInput(f"The mapping of {field} must name a column.")
+
+
+def find_columns(header: Sequence[str], names: ColumnNames, mapping: Mapping[str, str]) -> dict[str, int]:
+    """Each field's position. A mapping comes before the usual names, and a column serves one field."""
+    exact, plain = [column.strip().casefold() for column in header], [plain_name(column) for column in header]
+    found = {}
+    for field, column in mapping.items():
+        if column.strip().casefold() in exact:
+            found[field] = exact.index(column.strip().casefold())
+        elif plain_name(column) and plain.count(plain_name(column)) == 1:
+            found[field] = plain.index(plain_name(column))
+    for field, usual in names.items():
+        positions = (plain.index(name) for name in usual if name in plain)
+        position = next((position for position in positions if position not in found.values()), None)
+        if position is not None:
+            found.setdefault(field, position)
+    return found

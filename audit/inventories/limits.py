@@ -1,0 +1,21 @@
+"""The most that one inventory file may hold."""
+
+MIB = 2**20
+
+MOST_BYTES = 4096 * MIB
+"""Of a file, and again once it is unpacked."""
+MOST_IN_MEMORY_BYTES = 512 * MIB
+"""Of what cannot be streamed: a JSON document, or a workbook's unpacked sheets."""
+MOST_EXPANSION = 400
+ALWAYS_UNPACKED_BYTES = 32 * MIB
+"""Up to this size, any expansion is accepted."""
+MOST_ROWS = 20_000_000
+MOST_JOBS = 5_000_000
+MOST_COLUMNS = 2_000
+MOST_SHEET_CELLS = 30_000_000
+MOST_LINE_BYTES = 4 * MIB
+MOST_TEXT = 1024
+"""Characters of an id, an account or any other field that is kept."""
+MOST_RUNS = 10**12
+MOST_ROWS_ABOVE_HEADER = 50
+MOST_PROBLEMS = 1_000

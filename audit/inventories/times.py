@@ -1,0 +1,96 @@
+"""From a cell to milliseconds since the epoch."""
+
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+from audit.inventories.date_spellings import EPOCH, DateSpellings
+from audit.inventories.findings import BadValue, Findings, quoted
+from audit.inventories.values import NO_VALUE
+
+_NAIVE_EPOCH = EPOCH.replace(tzinfo=None)
+_MILLISECOND = timedelta(milliseconds=1)
+_NOT_YET = NO_VALUE | {"running", "still running", "in progress", "ongoing", "pending", "0000-00-00 00:00:00"}
+_FIRST_YEAR, _LAST_YEAR = 1980, 2200
+_PLACEHOLDER_YEARS = (1, 1899, 1900, 1969, 1970, 9999)
+_LONGEST = 80
+
+
+class Clock:
+    """Reads one file's times."""
+
+    def __init__(self, zone: tzinfo | None, date_order: str | None, findings: Findings) -> None:
+        self.zone = zone
+        self.spellings = DateSpellings(date_order, zone, findings.notice)
+        self._findings = findings
+        self._day_origins: dict[date, datetime | None] = {}
+
+    def in_utc(self) -> "Clock":
+        """For a format or a column that is in UTC by definition."""
+        clock = Clock(UTC, None, self._findings)
+        clock.spellings = self.spellings
+        return clock
+
+    def read(self, text: str, latest: bool = False) -> int | None:
+        """None where the file gives no time. `latest` picks the second of a local time that occurred twice."""
+        try:
+            # fromisoformat also takes digits and odd separators in ways that nobody means, hence the two marks.
+            moment = datetime.fromisoformat(text) if text[7:17:3] in ("-T::", "- ::") else None
+        except ValueError:
+            moment = None
+        if moment is None or not _FIRST_YEAR <= moment.year <= _LAST_YEAR:
+            moment = self._spelled(text)
+            if moment is None:
+                return None
+        if moment.tzinfo is not None:
+            return (moment - EPOCH) // _MILLISECOND
+        origin = self._day_origins.get(moment.date()) or self._origin(moment, latest)
+        return (moment - origin) // _MILLISECOND
+
+    def read_value(self, value: object, latest: bool = False) -> int | None:
+        if value is not None and not isinstance(value, str):
+            raise BadValue(f"{quoted(value)} is not a time")
+        return self.read(value or "", latest)
+
+    def _spelled(self, cell: str) -> datetime | None:
+        text = " ".join(cell.split()).removeprefix("'")
+        if text.casefold() in _NOT_YET:
+            return None
+        try:
+            if len(text) > _LONGEST:
+                raise ValueError(text)
+            moment = self.spellings.read(text)
+        except (ValueError, ArithmeticError):
+            raise BadValue(f"{quoted(cell)} is not a time: write it like 2025-03-31T14:05:00Z") from None
+        if moment.year in _PLACEHOLDER_YEARS and (moment.month, moment.day) in ((1, 1), (12, 30), (12, 31)):
+            return None
+        if not _FIRST_YEAR <= moment.year <= _LAST_YEAR:
+            raise BadValue(f"{quoted(cell)} is outside the years {_FIRST_YEAR} to {_LAST_YEAR}")
+        return moment
+
+    def _origin(self, moment: datetime, latest: bool) -> datetime:
+        """The epoch on the local clock, at this moment's offset. It is kept for days on which that does not change."""
+        if self.zone is None:
+            self._findings.notice("Times without a zone were read as UTC; if they are local, give --timezone")
+        zone = self.zone or UTC
+
+        def offset(local: datetime, fold: int) -> timedelta:
+            return zone.utcoffset(local.replace(fold=fold)) or timedelta()
+
+        before, after = offset(moment, 0), offset(moment, 1)
+        if before < after:
+            raise BadValue(f"{moment} did not occur in {zone}, whose clocks skipped it: check --timezone")
+        if before > after:
+            self._findings.notice(
+                f"A time that occurred twice in {zone} was read as the earlier for a start and the later for an end"
+            )
+        origin = _NAIVE_EPOCH + (after if latest else before)
+        day = moment.date()
+        if offset(datetime.combine(day, time.min), 0) == offset(datetime.combine(day, time.max), 1):
+            self._day_origins[day] = origin
+        return origin
+
+
+def as_rfc3339(milliseconds: int | None) -> str | None:
+    if milliseconds is None:
+        return None
+    moment = _NAIVE_EPOCH + milliseconds * _MILLISECOND
+    return moment.isoformat(timespec="milliseconds" if milliseconds % 1000 else "seconds") + "Z"
