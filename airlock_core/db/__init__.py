@@ -1,0 +1,1 @@
+"""What differs between SQLite and PostgreSQL, kept out of the rest of the code."""

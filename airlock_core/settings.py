@@ -1,0 +1,108 @@
+"""Django's settings, all from the environment. `docs/running.md` lists them."""
+
+from pathlib import Path
+from typing import Any
+
+import django_stubs_ext
+import environ
+
+from airlock_core.home import home, in_production
+from airlock_core.keyring import keyring
+from airlock_core.logs import LOGGING  # noqa: F401
+
+django_stubs_ext.monkeypatch()
+env = environ.Env()
+
+AIRLOCK_HOME = home()
+AIRLOCK_OWNER = env.str("AIRLOCK_OWNER", default="an unnamed operator")
+AIRLOCK_SAMPLE_DATA = env.bool("AIRLOCK_SAMPLE_DATA", default=False)
+AIRLOCK_TOKEN_SECONDS = env.int("AIRLOCK_TOKEN_SECONDS", default=3600)
+AIRLOCK_HOLD_SECONDS = env.int("AIRLOCK_HOLD_SECONDS", default=3600)
+AIRLOCK_UPSTREAM_SECONDS = env.float("AIRLOCK_UPSTREAM_SECONDS", default=60)
+AIRLOCK_REDISCOVER_SECONDS = env.int("AIRLOCK_REDISCOVER_SECONDS", default=60)
+AIRLOCK_STDIO_SERVERS = env.json("AIRLOCK_STDIO_SERVERS", default={})
+AIRLOCK_LOG_CHECK_SECONDS = env.int("AIRLOCK_LOG_CHECK_SECONDS", default=24 * 3600)
+AIRLOCK_RATE_LIMIT = env.int("AIRLOCK_RATE_LIMIT", default=1000)
+AIRLOCK_METRICS_TOKEN = env.str("AIRLOCK_METRICS_TOKEN", default="")
+
+SECRET_KEY = keyring().web_secret
+DEBUG = False
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("AIRLOCK_HOSTS", default=[])]
+ROOT_URLCONF = "airlock_core.urls"
+APPEND_SLASH = False
+TIME_ZONE = "UTC"
+USE_I18N = False
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 << 20
+
+AIRLOCK_PACKAGES = ["airlock_core", "evidence", "broker", "taxonomy", "calibration", "audit"]
+INSTALLED_APPS = [
+    *AIRLOCK_PACKAGES,
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "airlock_core.requests.identify_request",
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+if in_production():
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+_database: dict[str, Any] = env.db_url_config(
+    env.str("DATABASE_URL", default="") or f"sqlite:///{AIRLOCK_HOME / 'airlock.sqlite3'}"
+)
+if "sqlite" in _database["ENGINE"]:
+    _database["ENGINE"] = "airlock_core.db.sqlite"
+    if not env.str("DATABASE_URL", default=""):
+        _database["NAME"] = str(Path(AIRLOCK_HOME, "airlock.sqlite3"))
+    _database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+    }
+else:
+    _database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
+DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="")
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_RENDERER_CLASSES": ["airlock_core.api.media.JsonRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "airlock_core.api.media.AnyAccept",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "airlock_core.api.problems.handle_exception",
+    "UNAUTHENTICATED_USER": None,
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Airlock",
+    "DESCRIPTION": "Runs, calls, inventories, audits and signed reports. Errors are RFC 9457 problem documents.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "APPEND_COMPONENTS": {"securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}}},
+    "SECURITY": [{"bearer": []}],
+    "POSTPROCESSING_HOOKS": [],
+}

@@ -1,0 +1,19 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from airlock_core.models import Blob, RememberedAnswer
+from airlock_core.webhooks import deliver_due
+from airlock_core.work import background
+
+
+@background("quick", every=1)
+def deliver_webhooks() -> None:
+    deliver_due()
+
+
+@background("bulk", every=3600)
+def discard_leftovers() -> None:
+    yesterday = timezone.now() - timedelta(days=1)
+    RememberedAnswer.objects.filter(created_at__lt=yesterday).delete()
+    Blob.objects.filter(kept=False, created_at__lt=yesterday).delete()

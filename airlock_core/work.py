@@ -1,0 +1,78 @@
+"""Background work, on Celery.
+
+The database is the only record. A message is a hint: every task is idempotent, and each package has a sweep
+that finds work whose message was lost.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from celery import Celery
+from django.conf import settings
+from django.db import close_old_connections, transaction
+
+from airlock_core.db.locks import exclusively
+from airlock_core.logs import log
+
+QUEUES = ("quick", "audits", "bulk")
+"""Checkpoints and webhooks; canaries and reports; imports, scans and checks. A worker may serve any of them."""
+
+app = Celery("airlock", fixups=[])
+app.conf.update(
+    task_ignore_result=True,
+    task_default_queue=QUEUES[0],
+    task_publish_retry=False,
+    broker_connection_timeout=1,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    worker_hijack_root_logger=False,
+    worker_enable_remote_control=False,
+    beat_scheduler="celery.beat:Scheduler",
+    beat_schedule={},
+)
+if settings.CELERY_BROKER_URL:
+    app.conf.broker_url = settings.CELERY_BROKER_URL
+    app.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 1}
+else:
+    _folder = settings.AIRLOCK_HOME / "queue"
+    _folder.mkdir(exist_ok=True)
+    app.conf.broker_url = "filesystem://"
+    app.conf.broker_transport = "airlock_core.folder_queue:Transport"
+    app.conf.worker_prefetch_multiplier = 0  # with a limit, a polling transport stalls for seconds when it is reached
+    app.conf.broker_transport_options = {
+        **dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(_folder)),
+        "polling_interval": 0.05,
+    }
+
+
+def background(queue: str, *, every: float | None = None) -> Callable[[Callable[..., None]], Any]:
+    """Make a task, of which one runs at a time for the same arguments. With `every`, it runs that many seconds apart."""
+
+    def register(function: Callable[..., None]) -> Any:
+        name = f"{function.__module__}.{function.__name__}"
+
+        @functools.wraps(function)
+        def alone(*arguments: Any) -> None:
+            close_old_connections()
+            with exclusively(f"{name}{arguments}") as had:
+                if had:
+                    function(*arguments)
+
+        if every:
+            app.conf.beat_schedule[name] = {"task": name, "schedule": every, "options": {"expires": max(every, 10)}}
+        return app.task(name=name, queue=queue, lazy=False)(alone)
+
+    return register
+
+
+def hint(task: str, *arguments: Any) -> None:
+    """Ask for the task with this dotted name once the current transaction commits. A sweep covers a failure."""
+
+    def send() -> None:
+        try:
+            app.tasks[task].apply_async(arguments, expires=60)
+        except Exception as error:
+            log.warning("hint not sent", task=task, error=type(error).__name__)
+
+    transaction.on_commit(send)

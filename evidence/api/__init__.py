@@ -1,0 +1,1 @@
+"""Routes for logs, proofs, witnesses, receipts, trace import and erasure."""

@@ -1,0 +1,126 @@
+"""A lab's runs, as its log has them."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from airlock_core.access import Actor, Permission
+from airlock_core.api.fields import Body, FreeText, Moment, count_field
+from airlock_core.api.routing import route
+from airlock_core.errors import BadInput
+from evidence import erasure, runs
+from evidence.formats.steps import Sourced
+from evidence.imports import only_trace
+from evidence.logs import own_log
+from evidence.models import Log, Mode, Run
+from evidence.receipts import make_receipt
+from evidence.recording import add_transcript
+from evidence.traces.reading import trace_from_json
+
+
+class RunAnswer(serializers.Serializer):
+    id = serializers.CharField()
+    external_id = serializers.CharField(allow_null=True)
+    mode = serializers.CharField()
+    state = serializers.CharField(help_text="`live`, `finished`, `failed`, `revoked` or `expired`.")
+    started_at = Moment(source="started")
+    labels = serializers.DictField(child=serializers.CharField())
+    job = serializers.DictField(child=serializers.CharField())
+    root_id = serializers.CharField(allow_null=True)
+    calls = serializers.IntegerField()
+    messages = serializers.IntegerField()
+    erased = serializers.BooleanField()
+
+
+class RunFilter(serializers.Serializer):
+    label = serializers.ListField(child=serializers.CharField(max_length=400), default=list, max_length=32)
+    state = serializers.CharField(default="", max_length=16)
+    mode = serializers.ChoiceField(Mode.values, default="")
+
+
+def filtered_runs(actor: Actor, label: list[str], state: str = "", mode: str = "") -> QuerySet[Run]:
+    if not all("=" in pair for pair in label):
+        raise BadInput("Give each `label` as KEY=VALUE.")
+    found = runs.own_runs(actor).filter(**{name: value for name, value in (("state", state), ("mode", mode)) if value})
+    return runs.with_labels(found, dict(pair.split("=", 1) for pair in label))
+
+
+@route("GET", "/runs", Permission.READ_LAB, query=RunFilter, answer=RunAnswer, order="-seq")
+def list_runs(actor: Actor, **wanted: Any) -> QuerySet[Run]:
+    """Newest first. Filter with `label=KEY=VALUE`."""
+    return filtered_runs(actor, **wanted)
+
+
+class TranscriptAnswer(serializers.Serializer):
+    steps = serializers.ListField(child=serializers.DictField(), help_text="Each is a message, a call or a result.")
+
+
+def steps_as_json(sourced: Sourced, *, with_entries: bool) -> list[dict[str, Any]]:
+    return [
+        {"type": type(step).__name__.lower(), **asdict(step), **({"seq": seq} if with_entries else {})}
+        for step, seq in zip(sourced.transcript.steps, sourced.seqs, strict=True)
+    ]
+
+
+@route("GET", "/runs/<name:id>/transcript", Permission.READ_LAB, answer=TranscriptAnswer)
+def get_transcript(actor: Actor, id: str) -> dict[str, Any]:
+    return {"steps": steps_as_json(runs.read_transcript(runs.access_run(actor, id)), with_entries=True)}
+
+
+class Joined(serializers.Serializer):
+    messages = serializers.IntegerField()
+    calls = serializers.IntegerField(help_text="Those that the broker had not seen.")
+
+
+@route("POST", "/runs/<name:id>/transcript", Permission.OPERATE_LAB, answer=Joined, raw_body=True)
+def join_transcript(actor: Actor, request: Request, id: str) -> dict[str, int]:
+    """Add the agent's own trace to its run: as JSON with `messages`, or as a multipart `file` that holds one run."""
+    run = runs.access_run(actor, id)
+    trace = only_trace(request.FILES["file"]) if "file" in request.FILES else trace_from_json(request.data)
+    return add_transcript(actor, run, trace.transcript)
+
+
+class NewNote(Body):
+    text = FreeText()
+
+
+@route("POST", "/runs/<name:id>/notes", Permission.OPERATE_LAB, body=NewNote)
+def add_note(actor: Actor, id: str, text: str) -> None:
+    runs.add_note(actor, runs.access_run(actor, id), text)
+
+
+@route("GET", "/runs/<name:id>/receipt", Permission.READ_LAB, answer="application/json")
+def get_run_receipt(actor: Actor, id: str) -> Response:
+    """Check it offline with `airlock log receipt`."""
+    return Response(make_receipt(runs.access_run(actor, id)))
+
+
+class Erasure(Body):
+    reason = serializers.CharField(max_length=200, default="", help_text="It stands in the header, for good.")
+
+
+@route("POST", "/runs/<name:id>/erase", Permission.CONFIGURE_LAB, body=Erasure, answer=RunAnswer)
+def erase_run(actor: Actor, id: str, reason: str) -> Run:
+    """Destroy the key of the run's payloads, and of its children's. This cannot be undone."""
+    erasure.erase_run(runs.access_run(actor, id), by=actor.name, reason=reason)
+    return runs.access_run(actor, id)
+
+
+class Retention(Body):
+    retention_days = count_field(min_value=1, max_value=36500, allow_null=True)
+
+
+@route("GET", "/retention", Permission.READ_LAB, answer=Retention)
+def get_retention(actor: Actor) -> Log:
+    return own_log(actor)
+
+
+@route("PUT", "/retention", Permission.CONFIGURE_LAB, body=Retention, answer=Retention)
+def set_retention(actor: Actor, retention_days: int | None) -> Log:
+    """Erase each run this many days after it was logged, unless an open audit covers it. Null keeps runs for good."""
+    erasure.set_retention(actor, own_log(actor), retention_days)
+    return own_log(actor)

@@ -1,0 +1,63 @@
+"""Signing checkpoints, and noticing when the database has fallen behind one that was signed."""
+
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef
+
+from airlock_core.alarms import raise_alarm
+from airlock_core.home import write_whole
+from evidence.appending import appending
+from evidence.formats.checkpoints import TreeHead
+from evidence.formats.headers import Kind
+from evidence.formats.merkle import fold, split_hashes
+from evidence.formats.notes import Note
+from evidence.logs import signing_key
+from evidence.models import Checkpoint, Log
+from evidence.proofs import root_at
+
+
+def latest_checkpoint(log_id: int) -> Checkpoint:
+    """One that covers every entry committed so far, signed now if need be."""
+    log = Log.objects.get(pk=log_id)
+    if found := log.checkpoints.filter(size=log.size).first():
+        return found
+    head = TreeHead(log.origin, log.size, fold(split_hashes(bytes(log.peaks))))
+    note = signing_key(log).sign_note(head.text)
+    return Checkpoint.objects.get_or_create(log=log, size=log.size, defaults={"note": note})[0]
+
+
+def sign_new_heads() -> None:
+    signed = Checkpoint.objects.filter(log=OuterRef("pk"), size=OuterRef("size"))
+    for log in Log.objects.filter(~Exists(signed)):
+        latest_checkpoint(log.pk)
+    for log in Log.objects.all():
+        _remember_outside(log)
+
+
+def _memory_of(log: Log) -> Path:
+    return settings.AIRLOCK_HOME / "checkpoints" / log.origin.replace("/", "_")
+
+
+def _remember_outside(log: Log) -> None:
+    """Keep the latest checkpoint outside the database, where restoring a backup does not take it back."""
+    path = _memory_of(log)
+    remembered = path.read_text(encoding="utf-8") if path.exists() else ""
+    if remembered:
+        head = TreeHead.of(Note.parse(remembered))
+        log.refresh_from_db()
+        if head.size == log.size and head.root == fold(split_hashes(bytes(log.peaks))):
+            return
+        if head.size > log.size or root_at(log, head.size) != head.root:
+            _admit_rollback(log, head, remembered)
+    write_whole(path, latest_checkpoint(log.pk).note.encode())
+
+
+def _admit_rollback(log: Log, lost: TreeHead, note: str) -> None:
+    with appending(log.pk) as appender:
+        appender.append(Kind.LOG_ROLLED_BACK, {"lost_size": lost.size, "checkpoint": note})
+        detail = (
+            f"The log {log.name} no longer extends a checkpoint of {lost.size} entries that this service signed. "
+            "The database was restored or rewritten. Reports will say so, and witnesses will refuse the log."
+        )
+        raise_alarm(log.lab_id, "log-check-failed", f"{log.name} rolled back", detail)

@@ -1,0 +1,93 @@
+import json
+import tempfile
+import time
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from airlock_core.client import Client
+from airlock_core.errors import BadInput
+from airlock_core.terminal import json_option, print_json, say, tell
+from airlock_core.tool_specs import read_tools_file
+from evidence.job_map import parse_job, read_job_map
+from evidence.traces.reading import open_traces
+
+_EXISTING = click.Path(exists=True, path_type=Path)
+
+
+@click.group()
+def traces() -> None:
+    """Check or import a lab's trace files."""
+
+
+@traces.command()
+@click.argument("file", type=_EXISTING)
+@json_option
+def check(file: Path, as_json: bool) -> None:
+    """Read a trace file, and store nothing."""
+    opened = open_traces(file)
+    runs = [{"external_id": trace.external_id, "calls": len(trace.transcript.calls)} for trace in opened]
+    for notice in opened.notices:
+        tell(f"Notice: {notice}")
+    if as_json:
+        print_json({"format": opened.format, "runs": runs, "notices": opened.notices})
+    else:
+        calls = sum(run["calls"] for run in runs)  # type: ignore[misc]
+        say(f"{file}: {opened.format}, {len(runs):,} runs, {calls:,} calls.")
+
+
+@traces.command("import")
+@click.argument("file", type=_EXISTING)
+@click.option("--label", "labels", multiple=True, metavar="K=V", help="A label for every run.")
+@click.option("--job", metavar="PROVIDER:ID", help="The compute job of every run.")
+@click.option("--job-map", type=_EXISTING, metavar="CSV", help="Jobs by run: external_id,provider,job_id.")
+@click.option("--tools", type=_EXISTING, metavar="TOOLS.json", help="Confirm these tools' tags first (admins only).")
+@json_option
+def import_(
+    file: Path, labels: tuple[str, ...], job: str | None, job_map: Path | None, tools: Path | None, as_json: bool
+) -> None:
+    """Send a trace file to the service, and wait until it is stored."""
+    if job and job_map:
+        raise BadInput("Give either --job or --job-map.")
+    if malformed := [label for label in labels if "=" not in label]:
+        raise BadInput(f"--label takes K=V, not {malformed[0]!r}.")
+    options = {
+        "labels": dict(label.split("=", 1) for label in labels),
+        "job": job and parse_job(job),
+        "job_map": job_map and read_job_map(job_map),
+    }
+    client = Client()
+    if tools:
+        tagged = [{"name": spec.name, "tags": sorted(spec.tags)} for spec in read_tools_file(tools) if spec.tags is not None]
+        client.put("/tool-tags", {"tools": tagged})
+    with _as_one_file(file) as path:
+        fields = {name: json.dumps(value) for name, value in options.items() if value}
+        answer = client.upload("/traces", path, fields, name=file.name)
+    while answer.status == 202:
+        progress = answer.json()
+        tell(f"{progress['state']}: {progress['runs_read']:,} runs read, {progress['runs_stored']:,} stored")
+        time.sleep(1)
+        answer = client.request("GET", f"/traces/{progress['id']}")
+    outcome = answer.json()
+    for warning in outcome["warnings"]:
+        tell(f"Warning: {warning}")
+    if as_json:
+        print_json(outcome)
+    else:
+        say(f"Imported {outcome['imported']:,} of {len(outcome['runs']):,} runs.")
+
+
+@contextmanager
+def _as_one_file(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+        return
+    with tempfile.NamedTemporaryFile(suffix=".zip") as packed:
+        with zipfile.ZipFile(packed.name, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for member in sorted(path.rglob("*")):
+                if member.is_file() and not any(part.startswith(".") for part in member.relative_to(path).parts):
+                    archive.write(member, member.relative_to(path))
+        yield Path(packed.name)

@@ -1,0 +1,149 @@
+"""An entry's header: RFC 8785 canonical JSON of integers and strings. It is the chain's link and the tree's leaf."""
+
+from enum import StrEnum
+from hashlib import sha256
+from typing import Any, NotRequired, TypedDict
+
+import orjson
+import rfc8785
+
+from airlock_core.errors import AirlockError, TooLarge
+from evidence.formats.merkle import Frontier, leaf_hash
+
+FORMAT_VERSION = 1
+MAX_HEADER_BYTES = 4 << 20
+SALT_SIZE = 16
+NO_PREVIOUS = bytes(32)
+
+Facts = dict[str, Any]
+
+
+class Kind(StrEnum):
+    LOG_OPENED = "log.opened"
+    LOG_ROLLED_BACK = "log.rolled-back"
+    KEY_ROTATED = "key.rotated"
+    RETENTION_SET = "retention.set"
+    ORGANISATION_ADMITTED = "organisation.admitted"
+    CREDENTIAL_CHANGED = "credential.changed"
+    ENGAGEMENT_BEGAN = "engagement.began"
+    ENGAGEMENT_ENDED = "engagement.ended"
+    TAXONOMY_PUBLISHED = "taxonomy.published"
+
+    SERVER_CHANGED = "server.changed"
+    TOOL_CHANGED = "tool.changed"
+    TOOLS_TAGGED = "tools.tagged"
+    POLICY_PUBLISHED = "policy.published"
+    LIMITS_SET = "limits.set"
+    BOUNDARY_MEASURED = "boundary.measured"
+    TOOL_VETTED = "tool.vetted"
+
+    RUN_REGISTERED = "run.registered"
+    MESSAGE = "message"
+    CALL = "call"
+    HOLD_DECIDED = "hold.decided"
+    RESULT = "result"
+    PLAN_SUBMITTED = "plan.submitted"
+    PLAN_DECIDED = "plan.decided"
+    PLAN_ENDED = "plan.ended"
+    TRANSCRIPT_JOINED = "transcript.joined"
+    RUN_FINISHED = "run.finished"
+    RUN_NOTED = "run.noted"
+    RUN_ERASED = "run.erased"
+
+    MONITOR_DEFINED = "monitor.defined"
+    SCAN = "scan"
+    FLAG_POSTED = "flag.posted"
+    REVIEW = "review"
+    CANARIES_COMMITTED = "canaries.committed"
+    CANARIES_REVEALED = "canaries.revealed"
+
+    INVENTORY_UPLOADED = "inventory.uploaded"
+    JOB_EXPLAINED = "job.explained"
+    EXEMPTION_REQUESTED = "exemption.requested"
+    EXEMPTION_RULED = "exemption.ruled"
+    AUDIT_OPENED = "audit.opened"
+    REPORT_CUT = "report.cut"
+    REPORT_ISSUED = "report.issued"
+    REPORT_WITHDRAWN = "report.withdrawn"
+
+
+CONTENT_KINDS = frozenset(
+    {Kind.RUN_REGISTERED, Kind.MESSAGE, Kind.CALL, Kind.HOLD_DECIDED, Kind.RESULT, Kind.TRANSCRIPT_JOINED}
+    | {Kind.PLAN_SUBMITTED, Kind.PLAN_DECIDED}
+)
+"""The entries that a run's transcript is read from. A scan holds only if none of these came after what it read."""
+
+
+class Header(TypedDict):
+    v: int
+    seq: int
+    time: int
+    kind: str
+    prev: str
+    facts: Facts
+    run: NotRequired[str]
+    payload: NotRequired[str]
+
+
+class BrokenLog(AirlockError):
+    code = "broken-log"
+
+    def __init__(self, seq: int, fault: str) -> None:
+        super().__init__(f"log entry {seq} {fault}")
+        self.seq = seq
+
+
+def canonical(value: Any) -> bytes:
+    """orjson agrees with RFC 8785 on integers and strings, except in how it orders keys beyond ASCII."""
+    quick = orjson.dumps(value, option=orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER)
+    return quick if quick.isascii() else rfc8785.dumps(value)
+
+
+def encode(header: Header) -> bytes:
+    _check_plain(header["facts"])
+    leaf = canonical(header)
+    if len(leaf) > MAX_HEADER_BYTES:
+        raise TooLarge(f"A log entry's header may be at most {MAX_HEADER_BYTES >> 20} MiB.")
+    return leaf
+
+
+def _check_plain(container: Any) -> None:
+    for value in container.values() if isinstance(container, dict) else container:
+        if isinstance(value, str) or type(value) is int:
+            continue
+        if not isinstance(value, dict | list | tuple):
+            raise TypeError(f"a header holds integers and strings, not {type(value).__name__}")
+        _check_plain(value)
+
+
+def payload_hash(salted: bytes) -> str:
+    """Of the salt and then the payload. Without the salt, a short payload could be guessed from its header."""
+    return sha256(salted).hexdigest()
+
+
+class Chain:
+    """Follows a log from its first entry, checking each link and building the tree, in constant memory."""
+
+    def __init__(self) -> None:
+        self.tree = Frontier()
+        self.completed = b""
+        """The subtree hashes that the latest entry completed."""
+        self._previous = NO_PREVIOUS.hex()
+
+    def add(self, leaf: bytes) -> Header:
+        seq = self.tree.size
+        try:
+            header = orjson.loads(leaf)
+            version, stated, previous = header["v"], header["seq"], header["prev"]
+        except (ValueError, KeyError, TypeError):
+            raise BrokenLog(seq, "is not a header") from None
+        if version != FORMAT_VERSION:
+            raise BrokenLog(seq, f"has the format version {version!r}, which this release does not know")
+        if stated != seq:
+            raise BrokenLog(seq, f"is missing: entry {stated!r} stands in its place")
+        if previous != self._previous:
+            raise BrokenLog(max(seq - 1, 0), f"or the link to it was changed: entry {seq} names another hash")
+        digest = leaf_hash(leaf)
+        self._previous = digest.hex()
+        self.completed = self.tree.add(digest)
+        return header

@@ -1,0 +1,113 @@
+"""From a run's entries to its transcript, and from a transcript's steps to payloads."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from evidence.formats.headers import Header, Kind
+from evidence.joining import join
+from evidence.transcripts import Call, Message, Result, Role, Step, Transcript
+
+
+class Opened(NamedTuple):
+    """An entry with its payload, which is None if it has none or was erased."""
+
+    header: Header
+    payload: Any
+
+
+class Sourced(NamedTuple):
+    """A transcript, and for each step the entry that it came from."""
+
+    transcript: Transcript
+    seqs: tuple[int, ...]
+
+
+def entry_of(step: Step) -> tuple[Kind, dict[str, Any]]:
+    if isinstance(step, Message):
+        return Kind.MESSAGE, {"role": step.role.value, "text": step.text}
+    if isinstance(step, Call):
+        return Kind.CALL, {"id": step.id, "tool": step.tool, "arguments": step.arguments}
+    return Kind.RESULT, {"id": step.call_id, "text": step.text, "error": step.is_error}
+
+
+def dump_steps(transcript: Transcript) -> list[tuple[Kind, dict[str, Any]]]:
+    return [entry_of(step) for step in transcript.steps]
+
+
+def load_steps(dumped: Iterable[Any]) -> Transcript:
+    return Transcript(tuple(_step_of(kind, payload) for kind, payload in dumped))
+
+
+def _step_of(kind: str, payload: dict[str, Any]) -> Step:
+    if kind == Kind.MESSAGE:
+        return Message(Role(payload["role"]), payload["text"])
+    if kind == Kind.CALL:
+        return Call(payload["id"], payload["tool"], payload["arguments"])
+    return Result(payload["id"], payload["text"] if "text" in payload else result_text(payload["result"]), payload["error"])
+
+
+def result_text(result: dict[str, Any]) -> str:
+    """What a model reads of an MCP tool result. Binary parts are named, and stay whole in the payload."""
+    parts = []
+    for block in result.get("content", []):
+        inner = block.get("resource", block)
+        if isinstance(inner.get("text"), str):
+            parts.append(inner["text"])
+        else:
+            parts.append(json.dumps({key: value for key, value in inner.items() if key not in ("data", "blob")}))
+    structured = result.get("structuredContent")
+    if structured is not None and not _repeats(structured, parts):
+        parts.append(json.dumps(structured, ensure_ascii=False))
+    return "\n".join(parts)
+
+
+def _repeats(structured: Any, parts: list[str]) -> bool:
+    if len(parts) != 1:
+        return False
+    try:
+        return structured == {"result": parts[0]} or json.loads(parts[0]) == structured
+    except (ValueError, RecursionError):
+        return False
+
+
+def transcript_of(entries: Iterable[Opened]) -> Sourced:
+    """Call ids are renumbered, so that nothing in the transcript says how its run came in."""
+    steps: list[tuple[Step, int]] = []
+    position_of: dict[str, int] = {}
+    joined = []
+    for header, payload in entries:
+        kind, facts, seq = header["kind"], header["facts"], header["seq"]
+        if kind == Kind.RUN_REGISTERED and payload.get("task"):
+            steps.append((Message(Role.USER, payload["task"]), seq))
+        elif kind in (Kind.MESSAGE, Kind.CALL, Kind.RESULT):
+            step = _step_of(kind, payload)
+            if isinstance(step, Call) and facts.get("decision", "allow") != "allow":
+                step = replace(step, blocked=True, refusal=facts["code"])
+                position_of[step.id] = len(steps)
+            steps.append((step, seq))
+        elif kind == Kind.PLAN_SUBMITTED and facts["decision"] != "allow":
+            position_of[facts["plan"]] = len(steps)
+            steps.append((Call(facts["plan"], "submit_plan", {"script": payload["script"]}, True, facts["code"]), seq))
+        elif kind in (Kind.HOLD_DECIDED, Kind.PLAN_DECIDED) and facts["verdict"] == "approved":
+            position = position_of[facts.get("call") or facts["plan"]]
+            held, held_seq = steps[position]
+            assert isinstance(held, Call)
+            steps[position] = (replace(held, blocked=False, refusal=""), held_seq)
+        elif kind == Kind.TRANSCRIPT_JOINED:
+            joined.append((load_steps(payload["steps"]), seq))
+    for addition, seq in joined:
+        steps = join(steps, addition, seq)
+    return Sourced(Transcript(tuple(_renumbered(step for step, _ in steps))), tuple(seq for _, seq in steps))
+
+
+def _renumbered(steps: Iterable[Step]) -> Iterable[Step]:
+    names: dict[str, str] = {}
+    for step in steps:
+        if isinstance(step, Call):
+            yield replace(step, id=names.setdefault(step.id, f"c{len(names) + 1}"))
+        elif isinstance(step, Result):
+            yield replace(step, call_id=names.setdefault(step.call_id, f"c{len(names) + 1}"))
+        else:
+            yield step

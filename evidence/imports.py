@@ -1,0 +1,191 @@
+"""Importing a lab's trace file.
+
+The whole file is read once before anything is stored, so a file with a fault stores nothing. It is then stored in
+short transactions, which leave room for the broker's; a repeat is recognised, so an import that was cut off resumes.
+"""
+
+import hmac
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+
+from airlock_core import blobs, clock
+from airlock_core.api.fields import MAX_LABELS
+from airlock_core.api.problems import document_of
+from airlock_core.errors import BadInput, Problem
+from airlock_core.json_text import storable
+from airlock_core.models import new_id
+from airlock_core.work import hint
+from evidence.appending import appending
+from evidence.formats.steps import dump_steps
+from evidence.models import Log, Run, TraceImport
+from evidence.recording import join_transcript, record_trace
+from evidence.run_rows import Private
+from evidence.traces.reading import open_traces
+from evidence.transcripts import JobRef, Trace
+
+MAX_BYTES_AT_ONCE = 4 << 20
+UNFINISHED = ("waiting", "checking", "storing")
+_STEPS_A_TRANSACTION = 2000
+_RUNS_A_TRANSACTION = 400
+
+Progress = Callable[[str, int], None]
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """Labels for every run, and a job for every run or for each by its id. They win over the file's own."""
+
+    labels: dict[str, str] = field(default_factory=dict)
+    job: dict[str, str] | None = None
+    job_map: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def applied_to(self, trace: Trace) -> Trace:
+        job = self.job_map.get(trace.external_id or "") or self.job
+        return replace(trace, labels={**trace.labels, **self.labels}, job=JobRef(**job) if job else trace.job)
+
+
+def import_file(
+    log: Log, path: Path, *, name: str, options: ImportOptions, progress: Progress = lambda *_: None
+) -> dict[str, Any]:
+    traces = open_traces(path, name=name)
+    warnings = _check(map(options.applied_to, traces), options, progress)
+    runs, imported = [], 0
+    seen_without_id: Counter[str] = Counter()
+    for batch in _batches(traces):
+        digests = [_identity(log, trace, seen_without_id) for trace in batch]
+        with appending(log.pk) as appender:
+            known = dict(Run.objects.filter(import_digest__in=digests).values_list("import_digest", "pk"))
+            for trace, digest in zip(batch, digests, strict=True):
+                if digest not in known:
+                    known[digest] = new_id()
+                    record_trace(appender, known[digest], options.applied_to(trace), Private(trace.external_id, digest))
+                    imported += 1
+                runs.append({"id": known[digest], "external_id": trace.external_id})
+        progress("storing", len(runs))
+    if imported < len(runs):
+        warnings.append(f"{len(runs) - imported:,} runs were imported before. Their labels and jobs stay as they were.")
+    return {"format": traces.format, "imported": imported, "runs": runs, "warnings": [*traces.notices, *warnings]}
+
+
+def _check(traces: Iterable[Trace], options: ImportOptions, progress: Progress) -> list[str]:
+    problems, jobless, total, unused = [], 0, 0, set(options.job_map)
+    latest = clock.now() + clock.DAY
+    for total, trace in enumerate(traces, 1):
+        jobless += trace.job is None
+        unused.discard(trace.external_id or "")
+        if len(trace.labels) > MAX_LABELS:
+            problems.append(Problem(trace.place, f"with those given, the run has over {MAX_LABELS} labels"))
+        if trace.started_at and not 0 <= clock.from_datetime(trace.started_at) <= latest:
+            problems.append(Problem(trace.place, "the run starts in the future or before 1970"))
+        if total % 1000 == 0:
+            progress("checking", total)
+    if problems:
+        raise BadInput("The trace file has faults, so nothing of it was stored.", problems=problems[:100])
+    progress("checking", total)
+    warnings = []
+    if jobless:
+        warnings.append(
+            f"{jobless:,} of {total:,} runs name no job. Where an inventory covers their time, an audit leaves "
+            "the clean ones out. Give jobs with --job or --job-map."
+        )
+    if unused:
+        warnings.append(f"{len(unused):,} ids of the job map are not in the file, such as {min(unused)!r}.")
+    return warnings
+
+
+def _batches(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
+    batch: list[Trace] = []
+    steps = 0
+    for trace in traces:
+        batch.append(trace)
+        steps += len(trace.transcript.steps)
+        if steps >= _STEPS_A_TRANSACTION or len(batch) >= _RUNS_A_TRANSACTION:
+            yield batch
+            batch, steps = [], 0
+    if batch:
+        yield batch
+
+
+def _keyed(log: Log, *parts: Any) -> str:
+    """Keyed, so that what stays after an erasure cannot confirm a guess at the content."""
+    return hmac.digest(settings.SECRET_KEY.encode(), json.dumps([log.name, *parts], sort_keys=True).encode(), "sha256").hex()
+
+
+def _identity(log: Log, trace: Trace, seen_without_id: Counter[str]) -> str:
+    """A run is a repeat when its id and its content both are. Without an id, its place among its twins stands in."""
+    started = trace.started_at and clock.from_datetime(trace.started_at)
+    digest = _keyed(log, trace.external_id, started, dump_steps(trace.transcript))
+    if trace.external_id is not None:
+        return digest
+    digest = _keyed(log, digest, trace.labels, trace.job and [trace.job.provider, trace.job.id], trace.place)
+    seen_without_id[digest] += 1
+    return _keyed(log, digest, seen_without_id[digest])
+
+
+def import_spans(log: Log, traces: Iterable[Trace]) -> None:
+    """An exporter sends one trace's spans in several requests, so later ones are joined to the run that it began."""
+    traces = list(traces)
+    _check(traces, ImportOptions(), lambda *_: None)
+    with appending(log.pk) as appender:
+        for trace in traces:
+            digest = _keyed(log, "otlp", trace.external_id)
+            if run := Run.objects.filter(import_digest=digest).first():
+                if not run.erased:
+                    join_transcript(appender, run.id, trace.transcript)
+            else:
+                record_trace(appender, new_id(), trace, Private(trace.external_id, digest))
+                appender.flush()
+
+
+def only_trace(upload: UploadedFile) -> Trace:
+    with blobs.as_file(upload.chunks()) as path:
+        traces = list(islice(open_traces(path, name=upload.name), 2))
+    if len(traces) != 1:
+        raise BadInput("The file must hold exactly one run.")
+    return traces[0]
+
+
+def import_upload(log: Log, upload: UploadedFile, options: ImportOptions) -> dict[str, Any] | TraceImport:
+    """A small file is stored at once. A large one goes to a worker, and its import is returned to follow."""
+    name = storable(upload.name or "the upload", 256)
+    if (upload.size or 0) > MAX_BYTES_AT_ONCE:
+        return _queue_import(log, upload, name=name, options=options)
+    with blobs.as_file(upload.chunks()) as path:
+        return import_file(log, path, name=name, options=options)
+
+
+def _queue_import(log: Log, stream: Any, *, name: str, options: ImportOptions) -> TraceImport:
+    upload = blobs.store(stream)
+    with transaction.atomic():
+        blobs.keep(upload)
+        hint("evidence.tasks.import_traces", (queued_id := new_id()))
+        return TraceImport.objects.create(id=queued_id, log=log, name=name, upload=upload, options=vars(options))
+
+
+def finish_import(import_id: str) -> None:
+    row = TraceImport.objects.filter(pk=import_id)
+    queued = row.filter(state__in=UNFINISHED).first()
+    if not queued or not queued.upload:
+        return
+
+    def progress(state: str, runs: int) -> None:
+        row.update(state=state, **{"runs_read" if state == "checking" else "runs_stored": runs})
+
+    try:
+        with blobs.as_file(blobs.chunks(queued.upload)) as path:
+            options = ImportOptions(**queued.options)
+            state, outcome = "done", import_file(queued.log, path, name=queued.name, options=options, progress=progress)
+    except BadInput as error:
+        state, outcome = "failed", document_of(error)
+    with transaction.atomic():
+        row.update(state=state, outcome=json.dumps(outcome))
+        queued.upload.delete()

@@ -1,0 +1,75 @@
+"""Reading which compute job each imported run belongs to."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+from airlock_core.errors import BadInput, Problem, TooLarge
+
+MAX_JOB_MAP_BYTES = 16 << 20
+
+_NAMES = {
+    "run": ("externalid", "runid", "run", "traceid", "trace", "id"),
+    "id": ("jobid", "job"),
+    "provider": ("provider",),
+    "cluster": ("cluster",),
+}
+
+
+def parse_job(text: str) -> dict[str, str]:
+    provider, colon, job_id = text.partition(":")
+    if not colon or not job_id:
+        raise BadInput(f"A job is PROVIDER:ID, not {text!r}.")
+    return {"provider": provider, "id": job_id}
+
+
+def read_job_map(path: Path) -> dict[str, dict[str, str]]:
+    """The columns are `external_id`, `job_id`, and optionally `provider` and `cluster`.
+
+    Without a provider column, a job may be written PROVIDER:ID.
+    """
+    if path.stat().st_size > MAX_JOB_MAP_BYTES:
+        raise TooLarge(f"{path} is over the limit of {MAX_JOB_MAP_BYTES >> 20} MiB.")
+    text = _decoded(path.read_bytes())
+    for separator in ",;\t|":
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        try:
+            for row in rows:
+                if columns := _columns_of(row):
+                    return _jobs(path, [(rows.line_num, row) for row in rows], columns)
+        except csv.Error:
+            continue
+    raise BadInput(f"{path} has no header with the columns external_id and job_id (and optionally provider, cluster).")
+
+
+def _decoded(raw: bytes) -> str:
+    try:
+        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", errors="replace")
+
+
+def _columns_of(row: list[str]) -> dict[str, int] | None:
+    cells = [re.sub(r"[^a-z]", "", cell.lower()) for cell in row]
+    columns = {field: cells.index(name) for field, names in _NAMES.items() for name in names[::-1] if name in cells}
+    return columns if {"run", "id"} <= columns.keys() else None
+
+
+def _jobs(path: Path, rows: list[tuple[int, list[str]]], columns: dict[str, int]) -> dict[str, dict[str, str]]:
+    jobs: dict[str, dict[str, str]] = {}
+    problems = []
+    for line, row in rows:
+        job = {field: row[index].strip() if index < len(row) else "" for field, index in columns.items()}
+        if not any(job.values()):
+            continue
+        run = job.pop("run")
+        if "provider" not in job and ":" in job["id"][:-1]:
+            job |= parse_job(job["id"])
+        if not run or not job["id"]:
+            problems.append(Problem(f"line {line}", "it lacks the run's id or the job's"))
+        elif jobs.setdefault(run, job) != job:
+            problems.append(Problem(f"line {line}", f"run {run!r} has another job on an earlier line"))
+    if problems:
+        raise BadInput(f"{path} has faults.", problems=problems[:100])
+    return jobs

@@ -1,0 +1,55 @@
+"""Puts the news from `airlock_core` on the logs."""
+
+from typing import Any
+
+from django.db import connections
+from django.db.models import F, Max
+from django.db.models.signals import post_migrate
+from django.dispatch import receiver
+
+from airlock_core import signals
+from airlock_core.access import Actor
+from airlock_core.health import gauge
+from airlock_core.models import Engagement, Organisation
+from airlock_core.models import Kind as OrganisationKind
+from evidence.append_only import protect
+from evidence.appending import append
+from evidence.formats.headers import Facts, Kind
+from evidence.logs import consortium_log, open_log
+from evidence.models import Log, Witness
+
+
+@receiver(post_migrate)
+def protect_log(sender: Any, using: str, **_: Any) -> None:
+    if sender.label == "evidence":
+        protect(connections[using])
+
+
+@receiver(signals.organisation_admitted)
+def log_admission(organisation: Organisation, **_: Any) -> None:
+    append(consortium_log().pk, Kind.ORGANISATION_ADMITTED, {"slug": organisation.slug, "kind": organisation.kind})
+    if organisation.kind == OrganisationKind.LAB:
+        open_log(organisation)
+
+
+@receiver(signals.credential_changed)
+def log_credential(organisation: Organisation, facts: Facts, **_: Any) -> None:
+    append(consortium_log().pk, Kind.CREDENTIAL_CHANGED, {"organisation": organisation.slug, **facts})
+
+
+@receiver(signals.engagement_changed)
+def log_engagement(engagement: Engagement, actor: Actor, **_: Any) -> None:
+    kind = Kind.ENGAGEMENT_ENDED if engagement.ended_at else Kind.ENGAGEMENT_BEGAN
+    facts = {"by": actor.name, "party": engagement.party.slug, "kind": engagement.party.kind}
+    terms = {"access": engagement.access} if engagement.access else {"accounts": engagement.accounts}
+    append(Log.objects.get(lab=engagement.lab).pk, kind, {**facts, **terms})
+
+
+@gauge("airlock_log_entries", "Entries in all logs.")
+def _entries() -> float:
+    return sum(Log.objects.values_list("size", flat=True))
+
+
+@gauge("airlock_witness_lag_entries", "How many entries the witness that is furthest behind has not cosigned.")
+def _witness_lag() -> float:
+    return Witness.objects.aggregate(lag=Max(F("log__size") - F("size")))["lag"] or 0
