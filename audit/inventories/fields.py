@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from airlock_core.errors import BadInput, Problem
 from audit.inventories.findings import quoted
+from audit.inventories.values import storable_name
 
 ColumnNames = Mapping[str, Sequence[str]]
 
@@ -45,13 +47,18 @@ class UnmappedColumns(BadInput):
                 for field in missing
             ],
         )
-        self.header = list(header)
+        self.header = list(map(storable_name, header))
+
+
+@lru_cache(maxsize=512)
+def _plain_name(column: str) -> str:
+    name = re.sub(r"[\W_]+", "", re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", column.casefold()))
+    return re.sub(r"(?<=...)(utc|gmt|epoch|unix|ms)$", "", name)
 
 
 def plain_name(column: str) -> str:
     """`Start Time (UTC)`, `start_time_utc` and `startTime` are one name."""
-    name = re.sub(r"[\W_]+", "", re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", column[:200].casefold()))
-    return re.sub(r"(?<=...)(utc|gmt|epoch|unix|ms)$", "", name)
+    return _plain_name(column[:200])
 
 
 def check_mapping(mapping: Mapping[str, str]) -> None:

@@ -14,7 +14,11 @@ from audit.inventories.times import Clock
 _TOTAL = re.compile(r"\W*((grand |sub ?-?)?totals?|sum|summe|gesamt|totale?|totaal|average|count)([ :(].*|\W*)", re.I)
 _RULE = re.compile(r"[-=+:|_ ]+")
 _TIME_LIKE = re.compile(r"\d[-/.:]\d+[-/.:]\d|\d{8}|\d:\d\d")
-_REMARK = re.compile(r"\s*#|\W*(generated|exported|created|printed|source|notes?|page|end of)\b", re.I)
+_REMARK = re.compile(
+    r"\s*#(\s|[^\W\d])|\(?\d+ (rows?|jobs?|records?)\b"
+    r"|\W*(generated|exported|created|printed|source|notes?|page|end of)\b",
+    re.I,
+)
 
 
 class Layout:
@@ -54,7 +58,8 @@ class Layout:
         start, account = self.positions["start"], self.positions.get("account", self.positions["id"])
         usual_width = -1 if self._twins or self._time_parts else width
         for number, cells in self.table.rows:
-            if not (len(cells) == usual_width and cells[account] and len(cells[start]) > 9 and cells[start] < ":"):
+            # Most rows are whole, and have an account and a start that opens with a digit.
+            if not (len(cells) == usual_width and cells[account] and "0" < (at := cells[start]) < ":" and len(at) > 9):
                 try:
                     if self._is_not_data(number, cells):
                         continue
@@ -81,17 +86,17 @@ class Layout:
         if (_TOTAL.fullmatch(filled[0]) and not named_job and not (timed and account)) or filled == [runs]:
             self.context.findings.notice("A totals row was skipped", self.table.place(number))
             return True
-        if self._is_remark(filled):
+        if self._is_remark(filled, len(cells)):
             self.context.findings.notice("A line of text that is no job was skipped", self.table.place(number))
             return True
         return False
 
-    def _is_remark(self, filled: list[str]) -> bool:
-        if len(filled) > 2 or self.table.unit == "record":
+    def _is_remark(self, filled: list[str], width: int) -> bool:
+        if len(filled) > (2 if width < len(self.table.header) else 1) or self.table.format.startswith("json"):
             return False
         if _REMARK.match(filled[0]) and (len(filled) == 1 or " " in filled[0]):
             return True
-        return len(filled) == 1 and " " in filled[0] and not re.search(r"[;,|\t].*[;,|\t]|\d:\d\d", filled[0])
+        return len(filled) == 1 and len(filled[0].split()) > 2 and not re.search(r"[;,|\t].*[;,|\t]|\d:\d\d", filled[0])
 
     def _cell(self, cells: list[str], field: str) -> str:
         position = self.positions.get(field, len(cells))

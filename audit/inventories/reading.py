@@ -25,6 +25,7 @@ from audit.inventories.formats import (
 from audit.inventories.tables import Table
 from audit.inventories.times import Clock
 from audit.inventories.unpacking import as_text, peek, unpacked
+from audit.inventories.values import storable_name
 
 __all__ = ["DATE_ORDERS", "FIELDS", "Inventory", "UnmappedColumns", "read_inventory"]
 
@@ -72,7 +73,12 @@ def read_inventory(
             context = new_context(order)
             context.findings.notice(f"Dates were read {order}, since some can be read no other way")
             inventory = _read(file, context)
-    return replace(inventory, notices=context.findings.notices())
+    return replace(
+        inventory,
+        header=list(map(storable_name, inventory.header)),
+        columns={field: storable_name(column) for field, column in inventory.columns.items()},
+        notices=context.findings.notices(),
+    )
 
 
 def _settled_order(context: Context) -> str | None:
@@ -99,6 +105,8 @@ def _read(file: IO[bytes], context: Context) -> Inventory:
     context.findings.raise_problems()
     if orphans := sum(not job.account for job in inventory.jobs):
         context.findings.notice(f"Jobs that name no account, and so belong to no lab: {orphans:,}")
+    if "runs" in inventory.columns and (uncounted := sum(job.runs is None for job in inventory.jobs)):
+        context.findings.notice(f"Jobs whose number of runs is not given: {uncounted:,}")
     return inventory
 
 

@@ -37,6 +37,8 @@ class Clock:
         except ValueError:
             moment = None
         if moment is None or not _FIRST_YEAR <= moment.year <= _LAST_YEAR:
+            if len(text) in (10, 13) and text.isdecimal() and "1" <= text < "7":
+                return int(text) if len(text) == 13 else 1000 * int(text)
             moment = self._spelled(text)
             if moment is None:
                 return None

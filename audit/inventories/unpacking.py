@@ -87,7 +87,7 @@ def _encoding(file: IO[bytes], findings: Findings) -> str:
     for zeros, encoding in ((start[1::2], "utf-16-le"), (start[::2], "utf-16-be")):
         if not candidates and zeros.count(0) > len(start) // 4:
             candidates = [encoding]
-    faults = []
+    faults: list[str] = []
     for encoding in candidates or ["utf-8", "cp1252"]:
         line = _first_undecodable_line(file, encoding, findings)
         if line is None:
@@ -95,7 +95,7 @@ def _encoding(file: IO[bytes], findings: Findings) -> str:
                 findings.notice("The file is not UTF-8, and was read as Windows-1252", faults[0])
             return encoding
         faults.append(f"line {line}")
-    findings.refuse(faults[0], "this is not text in a known encoding: save it as UTF-8")
+    return findings.refuse(faults[0], "this is not text in a known encoding: save it as UTF-8")
 
 
 def _first_undecodable_line(file: IO[bytes], encoding: str, findings: Findings) -> int | None:

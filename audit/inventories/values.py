@@ -1,7 +1,9 @@
 """Checks on a job's text and counts, whatever the format."""
 
 import re
+import unicodedata
 from collections.abc import Callable
+from decimal import Decimal
 from typing import TypeVar
 
 from audit.inventories.findings import BadValue, quoted
@@ -16,7 +18,7 @@ NOT_TEXT = "\0(a list, an object or a truth value)"
 """Stands for such a cell. Every field refuses it, and it does no harm in a column that is not used."""
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _FORMULA_TEXT = re.compile(r'="([^"]*)"')
-_COUNT = re.compile(r"\+?([0-9]{1,20}|[1-9][0-9]{0,2}(?:[, '’_\u00a0\u202f][0-9]{3}){1,6})(?:[.,](?:0{1,2}|0{4,}))?")
+_COUNT = re.compile(r"\+?([0-9]{1,20}|[1-9][0-9]{0,2}(?:[, '’_][0-9]{3}){1,6})(?:[.,](?:0{1,2}|0{4,}))?")
 
 
 class Memo(dict[str, T]):
@@ -47,6 +49,11 @@ def read_text(value: object, what: str) -> str:
     return text
 
 
+def storable_name(column: str) -> str:
+    """A column's name, fit to be shown and saved."""
+    return _UNSTORABLE.sub("\ufffd", column[:MOST_TEXT])
+
+
 def read_id(value: object) -> str:
     if text := read_text(value, "job id"):
         return text
@@ -59,7 +66,9 @@ def read_label(value: object) -> str:
 
 
 def read_runs(value: object) -> int | None:
-    text = read_text(value, "number of runs")
+    text = unicodedata.normalize("NFKC", read_text(value, "number of runs"))
+    if re.fullmatch(r"[0-9](\.[0-9]+)?[eE]\+?[0-9]{1,2}", text):
+        text = f"{Decimal(text).normalize():f}"
     if text.casefold() in NO_VALUE:
         return None
     if re.fullmatch(r"[0-9]+\.[0-9]{3}", text):

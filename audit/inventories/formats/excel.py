@@ -27,7 +27,7 @@ def read_table(file: IO[bytes], context: Context) -> Table:
     if not sheets:
         context.findings.refuse("", "the workbook is empty: an inventory of no jobs still needs its header")
     scores = [max(header_score(cells, context) for _, cells in top_rows(_rows(grid))) for _, grid in sheets]
-    tables = []
+    tables: list[Table] = []
     for (name, grid), score in zip(sheets, scores, strict=True):
         if context.columns or score >= 3 or (score == max(scores) and not tables):
             unit = f"sheet {quoted(name)}, row" if len(sheets) > 1 else "row"

@@ -9,16 +9,17 @@ from typing import IO, Any
 
 from audit.inventories import limits
 from audit.inventories.context import Context
+from audit.inventories.fields import USUAL_NAMES, find_columns
 from audit.inventories.findings import BadValue, quoted
 from audit.inventories.records import Record
 from audit.inventories.tables import Table, check_width, too_many_rows
 from audit.inventories.unpacking import check_size
 from audit.inventories.values import NOT_TEXT
 
-_OPENING = re.compile(r"""\s*(\{|\[\s*([\[{\]"]|$))""")
+_OPENING = re.compile(r"""\s*(?:(?://|/\*|#|```).*\n\s*)*(\{|\[\s*([\[{\]"]|$))""")
 _SPACE = re.compile(r"[\s\ufeff]*")
-_LIST_KEYS = ("jobs", "items", "jobsummarylist", "data", "results", "records", "rows", "inventory", "value")
-_ID_KEYS = {"job_id", "jobid", "id", "job id"}
+_JOB_LISTS = ("jobs", "jobsummarylist")
+_OTHER_LISTS = ("items", "data", "results", "records", "rows", "inventory", "value")
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +106,7 @@ def _records(values: Iterator[tuple[int, Any]], in_lines: bool, context: Context
     count, has_more = 0, False
     for line, value in values:
         try:
-            records, has_more = _unwrapped(value)
+            records, has_more = _unwrapped(value, in_lines, context)
         except BadValue as fault:
             context.findings.problem(f"line {line}" if in_lines else "", fault)
             continue
@@ -120,16 +121,21 @@ def _records(values: Iterator[tuple[int, Any]], in_lines: bool, context: Context
         context.findings.problem("", "the list ends with a token for its next page, so jobs are missing")
 
 
-def _unwrapped(value: Any) -> tuple[list[Any], bool]:
+def _unwrapped(value: Any, in_lines: bool, context: Context) -> tuple[list[Any], bool]:
     """The records in a value, and whether it says that more pages follow."""
     if isinstance(value, list):
         return value, False
     if not isinstance(value, dict) or list not in map(type, value.values()):
         return [value], False
     lists = {key: items for key, items in value.items() if isinstance(items, list)}
-    named = [key for key in lists if key.casefold() in _LIST_KEYS]
-    if not named and _ID_KEYS.intersection(map(str.casefold, value)):
-        return [value], False
+    named = [key for key in lists if key.casefold() in _JOB_LISTS]
+    if not named:
+        # A job may have a list of its own, such as `results`, and must not be taken for an empty page.
+        fields = find_columns(list(value), USUAL_NAMES, context.mapping)
+        named = [key for key in lists if key.casefold() in _OTHER_LISTS]
+        is_empty = not any(lists[key] for key in named)
+        if ("id" in fields and (is_empty or "start" in fields)) or (is_empty and in_lines and "kind" not in value):
+            return [value], False
     if lists.get("errors"):
         raise BadValue(f"the export reports errors, so jobs may be missing: {quoted(lists['errors'][0])}")
     keys = named or [key for key, items in lists.items() if items and isinstance(items[0], dict)]

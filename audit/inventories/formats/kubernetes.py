@@ -53,7 +53,8 @@ def _item(place: str, record: Record, context: Context) -> _Item:
         raise BadValue(f"a {quoted(kind)} is neither a Job nor a Pod: export only those")
     name, uid = read_id(dig(record, "metadata", "name")), read_text(dig(record, "metadata", "uid"), "uid")
     namespace = read_label(dig(record, "metadata", "namespace"))
-    aliases, owner = [uid, f"{namespace}/{name}", read_text(dig(record, "spec", "hostname"), "hostname")], None
+    hostname = read_text(dig(record, "spec", "hostname"), "hostname")
+    aliases, owner = [uid, f"{namespace}/{name}", hostname], None
     for reference in dig_list(record, "metadata", "ownerReferences"):
         if kind == "Pod" and dig(reference, "kind") == "Job":
             owner_name, owner_uid = read_id(reference.get("name")), read_text(reference.get("uid"), "uid")

@@ -1,6 +1,7 @@
 """A table with one row for each job."""
 
 import re
+from collections.abc import Callable
 
 from audit.inventories import limits
 from audit.inventories.context import Context, Inventory
@@ -28,7 +29,8 @@ def read(table: Table, context: Context) -> Inventory:
     for number, cells in layout.records():
         id, account, started, ended, runs, cluster, partition, service, state = cells
         try:
-            id = _read_id(id, number, layout) if "+" in id else read_id(id)
+            if not (0 < len(id) <= limits.MOST_TEXT and id.isprintable()) or " " in id or "+" in id or '"' in id:
+                id = _read_unusual_id(id, number, layout)
             start, end, count, cluster = read_start(started), read_end(ended, True), counts[runs], labels[cluster]
             if start is not None and end is not None and end < start:
                 raise BadValue(f"the end {quoted(ended)} is before the start {quoted(started)}")
@@ -48,6 +50,8 @@ def read(table: Table, context: Context) -> Inventory:
             numbers.append(number)
         else:
             raise too_many_jobs(context)
+    if jobs and all(re.fullmatch(r"\d+\.0+", job.id) for job in jobs):
+        context.findings.notice(f"Every id ends like {quoted(jobs[0].id)} and is matched as written, zeros included")
     return layout.inventory(table.format, jobs)
 
 
@@ -64,7 +68,7 @@ def _notice_unused_counts(layout: Layout) -> None:
                 layout.context.findings.notice(f"If the column {quoted(column)} counts agent runs, map it to runs")
 
 
-def _read_id(cell: str, number: int, layout: Layout) -> str:
+def _read_unusual_id(cell: str, number: int, layout: Layout) -> str:
     id = read_id(cell)
     if _ROUNDED_NUMBER.fullmatch(id):
         if layout.table.holds_numbers:
@@ -74,7 +78,8 @@ def _read_id(cell: str, number: int, layout: Layout) -> str:
 
 
 def _all_faults(cells: tuple[str, ...], layout: Layout) -> list[BadValue]:
-    readers = (read_id, read_label, layout.clock("start").read, layout.clock("end").read, read_runs)
+    read_start, read_end = layout.clock("start").read, layout.clock("end").read
+    readers: list[Callable[[str], object]] = [read_id, read_label, read_start, read_end, read_runs]
     faults = []
     for field, read_cell, cell in zip(USUAL_NAMES, readers, cells, strict=False):
         try:

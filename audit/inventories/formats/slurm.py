@@ -19,7 +19,7 @@ NAMES = {
     "nodes": ["nodelist"],
     "restarts": ["restarts"],
 }
-_ID = re.compile(r"(?P<job>\d+(?:_\d+|_\[[^\]]*[\]+]|\+\d+)?)(?P<step>\..+)?")
+_STEP = re.compile(r"(?P<job>\d+(?:[_+]\d+)?)\..+")
 _NAMED_STEP = re.compile(r"[\d_+]+\.(batch|extern|interactive)")
 _OWN_COLUMNS = {"jobidraw", "alloccpus", "alloctres", "reqtres", "nnodes", "ncpus", "nodelist", "elapsedraw", "maxrss"}
 _WAITING = ("PENDING", "PD")
@@ -83,23 +83,33 @@ def read(table: Table, context: Context) -> Inventory:
 def _job(cells: tuple[str, ...], labels: Memo[str], layout: Layout, place: str) -> tuple[Job, bool]:
     """The job that a row belongs to, and whether the row is only one of its steps."""
     id, account, started, ended, runs, cluster, partition, service, state, raw_id, nodes, restarts = cells
-    id, raw_id = read_id(id), labels[raw_id].partition(".")[0]
+    id = read_id(id)
     if layout.table.format == "fixed-width":
         _check_whole(id.partition(".")[0], account, cluster, partition, layout.context, place)
-    parts = _ID.fullmatch(id)
-    is_step, id = bool(parts and parts["step"]), parts["job"] if parts else id
+    step = _STEP.fullmatch(id) if "." in id else None
+    if step:
+        id = step["job"]
     start, end = layout.context.clock.read(started), layout.context.clock.read(ended, True)
     if not state and started.strip().casefold() == "none":
         state = "CANCELLED"  # sacct prints None for a job that was cancelled before it started.
-    aliases = [raw_id] if raw_id.isdigit() and raw_id != id else []
-    if not aliases and id.endswith("+0"):
-        aliases = [id.removesuffix("+0")]
     count = read_runs(runs) if runs else None
-    unstarted = not count and never_started(state.strip(), start=start, end=end, nodes=nodes, restarts=restarts.strip())
-    job = Job(
-        id, labels[account], start, end, count, labels[cluster], labels[partition], labels[service], tuple(aliases)
+    unstarted = (
+        start in (None, end)
+        and not count
+        and never_started(state.strip(), start=start, end=end, nodes=nodes, restarts=restarts.strip())
     )
-    return job._replace(never_started=True) if unstarted else job, is_step
+    aliases = () if raw_id == id and "+" not in id else _aliases(id, raw_id)
+    job = Job(
+        id, labels[account], start, end, count, labels[cluster], labels[partition], labels[service], aliases, unstarted
+    )
+    return job, step is not None
+
+
+def _aliases(id: str, raw_id: str) -> tuple[str, ...]:
+    """What a process finds in SLURM_JOB_ID. The first component of a heterogeneous job has the whole job's id."""
+    raw_id = read_label(raw_id).partition(".")[0]
+    alias = raw_id if raw_id.isdigit() and raw_id != id else id.removesuffix("+0")
+    return () if alias == id else (alias,)
 
 
 def _check_whole(id: str, account: str, cluster: str, partition: str, context: Context, place: str) -> None:

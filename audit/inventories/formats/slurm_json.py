@@ -70,5 +70,5 @@ def _number(value: Any) -> str:
     """Later versions wrap a number as {"set", "infinite", "number"}. Empty where it is not set."""
     if isinstance(value, dict):
         value = value.get("number") if value.get("set", True) and not value.get("infinite") else None
-    text = read_text(value, "number")
+    text = read_text(value, "number").removesuffix(".0")
     return "" if text in _UNSET else text
