@@ -12,7 +12,7 @@ from audit.inventories.tables import Table, is_blank
 from audit.inventories.times import Clock
 
 _TOTAL = re.compile(r"\W*((grand |sub ?-?)?totals?|sum|summe|gesamt|totale?|totaal|average|count)([ :(].*|\W*)", re.I)
-_RULE = re.compile(r"[-=+:|_ ]+")
+_RULE = re.compile(r"[-=+:|_ ]+|```\w*")
 _TIME_LIKE = re.compile(r"\d[-/.:]\d+[-/.:]\d|\d{8}|\d:\d\d")
 _REMARK = re.compile(
     r"\s*#(\s|[^\W\d])|\(?\d+ (rows?|jobs?|records?)\b"

@@ -1,6 +1,8 @@
 """Read an inventory file of any supported format, recognised by its content."""
 
-from collections.abc import Mapping, Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -63,7 +65,7 @@ def read_inventory(
         return Context(findings, Clock(zone, order, findings), mapping or {}, columns or None)
 
     context = new_context(date_order)
-    with unpacked(path, context.findings) as file:
+    with unpacked(path, context.findings) as file, _without_cycle_collection():
         try:
             inventory = _read(file, context)
         except BadInput:
@@ -79,6 +81,18 @@ def read_inventory(
         columns={field: storable_name(column) for field, column in inventory.columns.items()},
         notices=context.findings.notices(),
     )
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Jobs form no cycles, and searching millions of them for one takes a fifth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _settled_order(context: Context) -> str | None:

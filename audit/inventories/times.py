@@ -12,6 +12,7 @@ _NOT_YET = NO_VALUE | {"running", "still running", "in progress", "ongoing", "pe
 _FIRST_YEAR, _LAST_YEAR = 1980, 2200
 _PLACEHOLDER_YEARS = (1, 1899, 1900, 1969, 1970, 9999)
 _LONGEST = 80
+_MOST_RESTS = 20_000
 
 
 class Clock:
@@ -21,7 +22,10 @@ class Clock:
         self.zone = zone
         self.spellings = DateSpellings(date_order, zone, findings.notice)
         self._findings = findings
-        self._day_origins: dict[date, datetime | None] = {}
+        self._day_origins: dict[date, datetime] = {}
+        self._utc_hours: dict[str, int] = {}
+        self._local_hours: dict[str, int] = {}
+        self._rests: dict[str, tuple[dict[str, int], int]] = {}
 
     def in_utc(self) -> "Clock":
         """For a format or a column that is in UTC by definition."""
@@ -31,21 +35,26 @@ class Clock:
 
     def read(self, text: str, latest: bool = False) -> int | None:
         """None where the file gives no time. `latest` picks the second of a local time that occurred twice."""
-        try:
-            # fromisoformat also takes digits and odd separators in ways that nobody means, hence the two marks.
-            moment = datetime.fromisoformat(text) if text[7:17:3] in ("-T::", "- ::") else None
-        except ValueError:
-            moment = None
-        if moment is None or not _FIRST_YEAR <= moment.year <= _LAST_YEAR:
-            if len(text) in (10, 13) and text.isdecimal() and "1" <= text < "7":
-                return int(text) if len(text) == 13 else 1000 * int(text)
-            moment = self._spelled(text)
-            if moment is None:
-                return None
-        if moment.tzinfo is not None:
-            return (moment - EPOCH) // _MILLISECOND
-        origin = self._day_origins.get(moment.date()) or self._origin(moment, latest)
-        return (moment - origin) // _MILLISECOND
+        if (rest := self._rests.get(text[13:])) and (hour := rest[0].get(text[:13])):
+            return hour + rest[1]
+        if len(text) in (10, 13) and text.isdecimal() and "1" <= text < "7":
+            return int(text) if len(text) == 13 else 1000 * int(text)
+        iso = _plain_iso(text)
+        moment = iso or self._spelled(text)
+        if moment is None:
+            return None
+        origin = EPOCH if moment.tzinfo else self._day_origins.get(moment.date()) or self._origin(moment, latest)
+        milliseconds = (moment - origin) // _MILLISECOND
+        if iso and (iso.tzinfo or iso.date() in self._day_origins) and len(self._rests) < _MOST_RESTS:
+            self._remember(text, iso, milliseconds)
+        return milliseconds
+
+    def _remember(self, text: str, moment: datetime, milliseconds: int) -> None:
+        """A large file repeats few hours (`2025-03-01T10`) and few rests (`:05:00Z`), and a time is their sum."""
+        past_hour = timedelta(minutes=moment.minute, seconds=moment.second, microseconds=moment.microsecond)
+        rest = (past_hour - (moment.utcoffset() or timedelta())) // _MILLISECOND
+        hours = self._utc_hours if moment.tzinfo else self._local_hours
+        hours[text[:13]], self._rests[text[13:]] = milliseconds - rest, (hours, rest)
 
     def read_value(self, value: object, latest: bool = False) -> int | None:
         if value is not None and not isinstance(value, str):
@@ -89,6 +98,15 @@ class Clock:
         if offset(datetime.combine(day, time.min), 0) == offset(datetime.combine(day, time.max), 1):
             self._day_origins[day] = origin
         return origin
+
+
+def _plain_iso(text: str) -> datetime | None:
+    """`fromisoformat` also reads bare digits and odd separators, in ways that nobody means, hence the marks."""
+    try:
+        moment = datetime.fromisoformat(text) if text[7:17:3] in ("-T::", "- ::") else None
+    except ValueError:
+        return None
+    return moment if moment and _FIRST_YEAR <= moment.year <= _LAST_YEAR else None
 
 
 def as_rfc3339(milliseconds: int | None) -> str | None:

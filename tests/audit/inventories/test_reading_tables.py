@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import openpyxl
 import pytest
@@ -261,3 +262,15 @@ def test_the_command_prints_jobs_in_utc(tmp_path):
 def test_a_job_with_a_list_of_its_own_is_not_taken_for_a_page(read):
     lines = [json.dumps({**RECORDS[0], "results": []}), json.dumps({**RECORDS[1], "items": [{"id": 1}]})]
     assert read("\n".join(lines)).jobs == JOBS
+
+
+def test_many_times_around_a_change_of_the_clocks_agree_with_the_standard_library(read):
+    chance, zone = random.Random(0), ZoneInfo("Australia/Lord_Howe")
+    times = [
+        f"2025-04-0{chance.randint(5, 7)}T0{chance.randint(0, 3)}:{chance.choice(['15:00', '45:07.250'])}"
+        + chance.choice(["", "", "Z", "+05:30", "-08:00"])
+        for _ in range(2000)
+    ]
+    moments = [moment.replace(tzinfo=moment.tzinfo or zone) for moment in map(datetime.fromisoformat, times)]
+    jobs = read(starting(*times), timezone=zone.key).jobs
+    assert [job.start for job in jobs] == [moment.timestamp() * 1000 for moment in moments]
