@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import attrgetter, countOf
 from pathlib import Path
 from typing import IO
 
@@ -117,9 +118,9 @@ def _read(file: IO[bytes], context: Context) -> Inventory:
             else:
                 inventory = _from_table(delimited.read_table(text, context), context)
     context.findings.raise_problems()
-    if orphans := sum(not job.account for job in inventory.jobs):
+    if orphans := countOf(map(attrgetter("account"), inventory.jobs), ""):
         context.findings.notice(f"Jobs that name no account, and so belong to no lab: {orphans:,}")
-    if "runs" in inventory.columns and (uncounted := sum(job.runs is None for job in inventory.jobs)):
+    if "runs" in inventory.columns and (uncounted := countOf(map(attrgetter("runs"), inventory.jobs), None)):
         context.findings.notice(f"Jobs whose number of runs is not given: {uncounted:,}")
     return inventory
 

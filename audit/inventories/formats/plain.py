@@ -1,6 +1,7 @@
 """A table with one row for each job."""
 
 import re
+from array import array
 from collections.abc import Callable
 
 from audit.inventories import limits
@@ -22,8 +23,9 @@ def read(table: Table, context: Context) -> Inventory:
     read_start, read_end = layout.clock("start").read, layout.clock("end").read
     labels, counts = Memo(read_label), Memo(read_runs)
     jobs: list[Job] = []
-    numbers: list[int] = []
-    positions: dict[str | tuple[str, str], int] = {}
+    numbers = array("q")
+    seen: dict[str | tuple[str, str], Job] = {}
+    first_rows: dict[Job, int] = {}  # Filled only when two rows disagree.
     new_job = tuple.__new__  # Job() without its Python-level call, in a loop that runs millions of times.
 
     for number, cells in layout.records():
@@ -31,25 +33,28 @@ def read(table: Table, context: Context) -> Inventory:
         try:
             if not (0 < len(id) <= limits.MOST_TEXT and id.isprintable()) or " " in id or "+" in id or '"' in id:
                 id = _read_unusual_id(id, number, layout)
-            start, end, count, cluster = read_start(started), read_end(ended, True), counts[runs], labels[cluster]
+            start, end, count = read_start(started), read_end(ended, True), counts[runs]
             if start is not None and end is not None and end < start:
                 raise BadValue(f"the end {quoted(ended)} is before the start {quoted(started)}")
             waiting = start is None and not count and _NOT_STARTED.fullmatch(state) is not None
-            job = new_job(
-                Job, (id, labels[account], start, end, count, cluster, labels[partition], labels[service], (), waiting)
-            )
+            if cluster or partition or service:
+                cluster, partition, service = labels[cluster], labels[partition], labels[service]
+            job = new_job(Job, (id, labels[account], start, end, count, cluster, partition, service, (), waiting))
         except BadValue as fault:
             for message in _all_faults(cells, layout) or [fault]:
                 context.findings.problem(table.place(number), message)
             continue
-        position = positions.setdefault((cluster, id) if cluster else id, len(jobs))
-        if position < len(jobs):
-            _check_repeat(job, table.place(number), jobs[position], table.place(numbers[position]), context)
-        elif position < limits.MOST_JOBS:
+        earlier = seen.setdefault((cluster, id) if cluster else id, job)
+        if earlier is job:
             jobs.append(job)
             numbers.append(number)
+            if len(jobs) > limits.MOST_JOBS:
+                raise too_many_jobs(context)
+        elif earlier == job:
+            context.findings.notice("A repeated row was counted once", table.place(number))
         else:
-            raise too_many_jobs(context)
+            first_rows.update(zip(jobs[len(first_rows) :], numbers[len(first_rows) :], strict=True))
+            context.findings.problem(table.place(number), _disagreement(job, earlier, table.place(first_rows[earlier])))
     if jobs and all(re.fullmatch(r"\d+\.0+", job.id) for job in jobs):
         context.findings.notice(f"Every id ends like {quoted(jobs[0].id)} and is matched as written, zeros included")
     return layout.inventory(table.format, jobs)
@@ -89,12 +94,7 @@ def _all_faults(cells: tuple[str, ...], layout: Layout) -> list[BadValue]:
     return faults
 
 
-def _check_repeat(job: Job, place: str, earlier: Job, earlier_place: str, context: Context) -> None:
-    if job == earlier:
-        context.findings.notice("A repeated row was counted once", place)
-        return
+def _disagreement(job: Job, earlier: Job, earlier_place: str) -> str:
     fields = [field for field, one, other in zip(Job._fields, job, earlier, strict=True) if one != other]
     about = ", ".join(fields).replace("never_started", "state")
-    context.findings.problem(
-        place, f"job {quoted(job.id)} is also on {earlier_place}, and they disagree about: {about}"
-    )
+    return f"job {quoted(job.id)} is also on {earlier_place}, and they disagree about: {about}"
