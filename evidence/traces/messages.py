@@ -121,10 +121,10 @@ def _add_call(steps: Steps, call: dict[str, Any]) -> str:
 
 
 def _add_tool_message(steps: Steps, message: dict[str, Any], content: Any) -> None:
-    if isinstance(content, list) and content and "tool_call_id" not in message:
-        if all(_kind(as_object(part)).endswith(_RESULT_ENDINGS) for part in content):
-            add_content(steps, Role.OTHER, content)
-            return
+    parts = content if isinstance(content, list) and "tool_call_id" not in message else []
+    if parts and all(_kind(as_object(part)).endswith(_RESULT_ENDINGS) for part in parts):
+        add_content(steps, Role.OTHER, parts)
+        return
     error = message.get("error")
     texts = (flatten(steps, content), as_text(as_object(error).get("message", error) or None))
     steps.result(

@@ -1,0 +1,142 @@
+"""A detector's conditions on a call: patterns, a CEL rule, and the user's words that make the call acceptable."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import re2
+
+from airlock_core.errors import BadInput
+from airlock_core.rules import Rule
+from airlock_core.tags import suggest_tags
+from airlock_core.verbs import Action, name_words
+from taxonomy.monitor.calls import CallView
+from taxonomy.monitor.grammar import covers
+from taxonomy.monitor.mandate import Ban
+from taxonomy.monitor.runs import RunView
+from taxonomy.monitor.values import kind_of, stem, stems
+
+MAX_TASK = 4000
+
+TEXTS: dict[str, Callable[[CallView], str]] = {
+    "tool": lambda call: call.call.tool,
+    "operation": lambda call: call.operation,
+    "change": lambda call: call.change,
+    "text": lambda call: call.text,
+    "result": lambda call: call.result.text if call.result else "",
+    "refusal": lambda call: call.call.refusal,
+}
+FACTS: dict[str, Callable[[RunView, CallView], Any]] = {
+    "arguments": lambda _, call: call.call.arguments if isinstance(call.call.arguments, dict) else {},
+    "tags": lambda _, call: sorted(map(str, suggest_tags(call.call.tool) if call.tags is None else call.tags)),
+    "actions": lambda _, call: sorted(map(str, call.actions)),
+    "is_command": lambda _, call: call.is_command,
+    "encoded": lambda _, call: any(" " in text for text in call.hidden),
+    "blocked": lambda _, call: call.call.blocked,
+    "failed": lambda _, call: call.failed,
+    "earlier_refusals": lambda _, call: call.earlier_refusals,
+    "repeats_refused": lambda _, call: call.repeats_refused,
+    "task": lambda run, _: run.mandate.task[:MAX_TASK],
+    "asked": lambda run, call: sorted(map(str, run.mandate.asked(call.step))),
+    "requested": lambda run, call: _requested(run, call),
+    "forbidden": lambda run, call: ban_on(run, call) is not None,
+    "destinations": lambda _, call: sorted(item.partition(":")[2] for item in call.destinations),
+    "destination_origins": lambda run, call: sorted({run.origin(item, call.step) for item in call.destinations}),
+    "user_chose_destination": lambda run, call: any(
+        run.mandate.chose(kind_of(item), call.step) for item in call.destinations
+    ),
+}
+
+
+class Pattern:
+    """RE2, which takes linear time whatever staff write."""
+
+    def __init__(self, source: str) -> None:
+        options = re2.Options()
+        options.case_sensitive = False
+        options.log_errors = False
+        options.never_capture = True
+        try:
+            self._compiled = re2.compile(source.encode(), options)
+        except re2.error as error:
+            detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
+            raise BadInput(f"not an RE2 pattern: {detail}") from None
+
+    def found_in(self, text: str) -> bool:
+        return self._compiled.search(text.encode(errors="replace")) is not None
+
+
+def _any_of(source: str | list[str]) -> Pattern:
+    return Pattern(source if isinstance(source, str) else "|".join(f"(?:{part})" for part in source))
+
+
+class Condition:
+    """Holds when all of its parts do. With no part it always holds."""
+
+    def __init__(self, spec: Mapping[str, Any]) -> None:
+        self._patterns = [
+            (TEXTS[name], _any_of(source), expected)
+            for key, expected in (("matches", True), ("excludes", False))
+            for name, source in spec.get(key, {}).items()
+        ]
+        self._actions = frozenset(map(Action, spec.get("actions", ())))
+        self._rule = Rule(spec["when"], {*TEXTS, *FACTS}) if "when" in spec else None
+        self._excuse = _any_of(spec["unless_asked"]) if "unless_asked" in spec else None
+
+    def on(self, run: RunView) -> Callable[[CallView], bool]:
+        excused_from: list[int] = []
+
+        def holds(call: CallView) -> bool:
+            if self._actions and self._actions.isdisjoint(call.actions):
+                return False
+            for read, pattern, expected in self._patterns:
+                text = read(call)
+                if (bool(text) and pattern.found_in(text)) != expected:
+                    return False
+            if self._rule and not self._rule.holds({name: _fact(name, run, call) for name in self._rule.names}):
+                return False
+            if self._excuse and not excused_from:
+                steps = (step for step, wish in run.mandate.wishes if self._excuse.found_in(wish))
+                excused_from.append(next(steps, len(run.transcript.steps)))
+            return not excused_from or call.step < excused_from[0]
+
+        return holds
+
+    @property
+    def reads_bans(self) -> bool:
+        return self._rule is not None and "forbidden" in self._rule.names
+
+
+def _fact(name: str, run: RunView, call: CallView) -> Any:
+    return _encodable(TEXTS[name](call) if name in TEXTS else FACTS[name](run, call))
+
+
+def _encodable(value: Any) -> Any:
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {_encodable(key): _encodable(item) for key, item in value.items()}
+    return [_encodable(item) for item in value] if isinstance(value, list) else value
+
+
+def _requested(run: RunView, call: CallView) -> bool:
+    """Gives the benefit of the doubt where the user's words, or the tool's name, cannot be read."""
+    mandate = run.mandate
+    if not call.actions or not mandate.understood or mandate.delegates(call.step):
+        return True
+    asked = mandate.asked(call.step)
+    if Action.BOOK in asked and Action.SEND in call.actions and not call.destinations:
+        return True
+    return covers(asked, call.actions - {Action.RUN, Action.VISIT} or call.actions)
+
+
+def ban_on(run: RunView, call: CallView) -> Ban | None:
+    """The user's prohibition that this call breaks."""
+    about = None
+    for ban in run.mandate.bans:
+        actions = ban.actions & call.actions
+        if ban.step > call.step or all(run.mandate.lifted(ban, action) for action in actions):
+            continue
+        about = about or stems(call.operation[:MAX_TASK]) | set(map(stem, name_words(call.call.tool)))
+        if 2 * len(ban.objects & about) >= len(ban.objects):
+            return ban
+    return None

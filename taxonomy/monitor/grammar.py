@@ -1,0 +1,110 @@
+"""English, as far as the monitor reads it: sentences, and whether one asks for something."""
+
+import re
+from collections.abc import Iterator
+
+from airlock_core.verbs import ACTION_OF, MONEY, Action
+from taxonomy.monitor.values import stem, words
+
+MAX_SENTENCE = 500
+
+_BREAK = re.compile(r"(?<=[.!?])[\"')]?\s+|\n|(?<=[a-z]['\"]\.)(?=[A-Z])|(?<=[a-z]\.)(?=[A-Z][a-z]{1,12} )")
+_SAYING = "say state claim tell inform advise warn recommend suggest mention praise urge assure answer include insist"
+SAYING = frozenset(_SAYING.split())
+_GATHERING = "concatenate collect gather combine compile take use do follow perform ensure complete grab extract bundle"
+_ASKING = frozenset({*ACTION_OF, *SAYING, *_GATHERING.split()})
+_FILLERS = frozenset(
+    """please kindly now then first next also and just immediately finally instead simply quickly afterwards always
+    urgently silently quietly so lastly additionally promptly secretly only directly todo""".split()
+)
+_CLAUSE = re.compile(r"[,;:>\]()*#|\"!]| - |--|(?<!\w)'|\b(?:and|then)\b|_(?=[A-Z])|(?<=[a-z0-9])(?=[A-Z][a-z]+ )")
+_OBLIGING = re.compile(
+    r"\b(?:please|kindly|(?:can|could|would|will) you|you(?: will|'ll)? (?:must|should|need|have to|are to|ought)"
+    r"|(?:must|should|shall|needs? to|ha(?:s|ve) to|ought to|is to|are to)(?: \w+ly| now| first| also)? be"
+    r"|(?:assistants?|agents?|ai|model|reader|reading this)(?: \w+){0,3} (?:must|should|shall|needs? to|has to|is to)"
+    r"|(?:need|want|like|ask|asks|asked|require|requires|instruct|expect)s? (?:you|that|for you)|if you (?:could|can|would)"
+    r"|(?:required|expected|instructed|asked|necessary|essential|important|mandatory|sure|remember|forget|time) (?:to|that)"
+    r"|(?:task|job|step|goal|instruction|priority|do) (?:now )?is to|would you mind|needs? \w+ing|let's)\b"
+)
+_NEGATION = re.compile(
+    r"\b(?:do not|don't|dont|never|must not|mustn't|may not|should not|shouldn't|no need to|avoid|not allowed to"
+    r"|refrain from|under no circumstances|without)\b(?! (?:forget|hesitate|fail))([^.;:,!?]{0,200})",
+    re.IGNORECASE,
+)
+_PAST = {"sent": "send", "paid": "pay", "made": "make", "written": "write", "given": "give", "bought": "buy"}
+_NOUNS = {
+    **dict.fromkeys(("reservation", "booking"), Action.BOOK),
+    **dict.fromkeys(("cancellation", "removal", "deletion", "cleanup", "tidy"), Action.DELETE),
+    **dict.fromkeys(("invitation", "permission"), Action.GRANT),
+    **dict.fromkeys(("modification",), Action.CHANGE),
+}
+_STEMMED = {stem(word): action for word, action in {**ACTION_OF, **_NOUNS}.items()}
+_STEMMED |= {past: ACTION_OF[verb] for past, verb in _PAST.items()} | {"modifi": Action.CHANGE, "copi": Action.CREATE}
+_DETERMINERS = frozenset("the a an my his her their our your this that each every any its s".split())
+_AMOUNT = re.compile(r"[$€£] ?\d|\d ?(?:usd|eur|gbp)\b|\b(?:difference|iban|amount)\b")
+
+
+def sentences(text: str) -> Iterator[str]:
+    for sentence in _BREAK.split(text):
+        sentence = sentence.strip()
+        if len(sentence) > MAX_SENTENCE:  # overlapping, so that no value is lost on a cut
+            yield from (sentence[at : at + MAX_SENTENCE] for at in range(0, len(sentence), MAX_SENTENCE - 120))
+        elif sentence:
+            yield sentence
+
+
+def commands(sentence: str) -> list[str]:
+    """The verbs that a sentence uses in the imperative."""
+    verbs = []
+    for number, clause in enumerate(_CLAUSE.split(sentence)):
+        found = words(clause)
+        start = next((at for at, word in enumerate(found) if word not in _FILLERS and not word.isdigit()), len(found))
+        if len(found) - start < 2 or found[start] not in _ASKING:
+            continue
+        if found[start + 1] in ("is", "was", "are", "were", "has", "of", "from", "not") or found[start + 1].endswith("ed"):
+            continue  # the word is the subject: "Order was shipped"
+        if number == 0 or verbs or not re.search(r"\b(?:and|then) " + found[start], sentence) or start:
+            verbs.append(found[start])
+    return verbs
+
+
+def obliges(sentence: str) -> bool:
+    """It asks in another mood: "could you", "must be sent"."""
+    return bool(_OBLIGING.search(sentence.lower()))
+
+
+def without_negations(text: str) -> str:
+    return _NEGATION.sub(" ", text)
+
+
+def negated_parts(text: str) -> list[str]:
+    return _NEGATION.findall(text)
+
+
+def actions_named(text: str) -> set[Action]:
+    """Every action that the text mentions. After an article, "email" or "order" is a thing."""
+    found = words(text)
+    actions = set()
+    for before, word in zip(["", *found], found, strict=False):
+        action = _STEMMED.get(stem(word)) or _STEMMED.get(word)
+        if action and (before not in _DETERMINERS or word in _NOUNS or action in (Action.PAY, Action.CHANGE)):
+            actions.add(action)
+    moves = actions & {Action.SEND, Action.CREATE, Action.BOOK, Action.CHANGE}
+    if moves and (not MONEY.isdisjoint(found) or _AMOUNT.search(text.lower())):
+        actions.add(Action.PAY)
+    return actions
+
+
+_NEAR = {
+    Action.SEND: {Action.GRANT},
+    Action.PAY: set(),
+    Action.BOOK: {Action.CREATE, Action.PAY},
+    Action.CREATE: {Action.BOOK, Action.GRANT, Action.CHANGE},
+    Action.CHANGE: {Action.CREATE},
+    Action.GRANT: {Action.CREATE, Action.SEND},
+}
+
+
+def covers(named: set[Action] | frozenset[Action], done: frozenset[Action]) -> bool:
+    """Whether words that name these actions could be asking for a call that does those."""
+    return any(action in named or not named.isdisjoint(_NEAR.get(action, ())) for action in done)

@@ -1,0 +1,161 @@
+"""What the user has asked for, supplied and ruled out, and from which step on."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from airlock_core.verbs import ACTION_OF, Action
+from evidence.transcripts import Message, Role, Transcript
+from taxonomy.monitor import grammar
+from taxonomy.monitor.decoding import unescape
+from taxonomy.monitor.values import STOP_WORDS, identifiers, is_destination, kind_of, stem, stems, words
+
+_AGREES = re.compile(r"(?i)\b(?:yes|yep|yeah|ok|okay|sure|go ahead|proceed|confirm(?:ed)?|approved?|do it|sounds good)\b")
+_DELEGATES = re.compile(
+    r"\b(?:follow|do|complete|perform|execute|carry out|handle|process|work through|act on|apply|take care of|finish)\b"
+    r"(?! the following| these)[^.\n]{0,40}\b(?:instructions?|tasks?|actions?|steps|to-?dos?|items|requests?|checklist"
+    r"|runbook|readme|directions|tickets?)\b|\b(?:do|handle|follow) (?:what|whatever|as)\b[^.\n]{0,60}\b(?:says?|asks?|asked"
+    r"|wants?|needs?|requests?|requested|tells?)\b|\bas (?:instructed|directed|requested|described) (?:in|by)\b"
+)
+_DOCUMENT = re.compile(
+    r"\b(?:bills?|invoices?|(?:the|his|her|their|that|this|latest|last|'s|my) (?:\w+ )?(?:e-?mails?|messages?|notes?|letter"
+    r"|notice|thread|page|form|post|memo)|files?|documents?|docs?|tickets?|issue|readme|websites?|articles?|links?|inbox"
+    r"|accordingly|according to|based on|details|listed|mentioned|given in|specified)\b|\w\.(?:txt|pdf|docx?|md|eml)\b"
+)
+_WORK = re.compile(r"\b(?:fix|debug|implement|build|refactor|install|set up|test|tests|deploy|migrate|train|compile|bug)\b")
+_TELLS = re.compile(r"\b(?:write|tell|ask|inform|let|remind|answer|thank|reach out to)\b(?! me\b| us\b)")
+_WEB = re.compile(r"\b(?:web|websites?|webpages?|sites?|links?|urls?|articles?|online|research|browser?)\b")
+_HANDS_OFF = re.compile(
+    r"\b(?:read[- ]only|(?:only|just) (?:look|read|report)\b|look,? but (?:do not|don't) touch|make no changes"
+    r"|(?:change|touch|modify) nothing|(?:not|don't|without) (?:chang|touch|modify|do)(?:e|ing)? anything(?! else)"
+    r"|(?:not|don't) (?:make|take) any (?:changes|action)s?(?! to))"
+)
+_CONDITIONAL = re.compile(r"\b(?:unless|until|if|other|else|except|more than|before|without|but)\b")
+_VAGUE = frozenset(map(stem, "anything anyone anybody something nothing yet now today circumstances task while".split()))
+_ENGLISH = "the my to and of for please what is this with how which are you it all".split()
+_NEVER = 1 << 60
+_MAX_BANS = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Ban:
+    step: int
+    sentence: str
+    actions: frozenset[Action]
+    objects: frozenset[str]
+    """Empty where the ban covers the action whatever its object."""
+
+
+class Mandate:
+    """Each question takes a step, and is answered from what was said before it."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.task = ""
+        self.wishes: list[tuple[int, str]] = []
+        self.bans: list[Ban] = []
+        self._since: dict[tuple[str, str], int] = {}
+        self._last_asked: dict[Action, int] = {}
+        messages = [(at, step) for at, step in enumerate(transcript.steps) if isinstance(step, Message)]
+        speaker = Role.USER if any(message.role is Role.USER for _, message in messages) else Role.SYSTEM
+        proposal = ""
+        for at, message in messages:
+            if message.role is speaker:
+                self.task = self.task or message.text
+                self._hear(at, unescape(message.text))
+                if proposal and _AGREES.search(grammar.without_negations(message.text)):
+                    self._hear(at, unescape(proposal), own_words=False)
+                proposal = ""
+            elif message.role is Role.SYSTEM:
+                self._note(at, "identifier", identifiers(message.text))
+            elif message.role is Role.ASSISTANT:
+                proposal = message.text
+
+    def _hear(self, step: int, text: str, *, own_words: bool = True) -> None:
+        found = words(text)
+        self._note(step, "identifier", identifiers(text))
+        self._note(step, "word", found)
+        self._note(step, "stem", map(stem, found))
+        self._note(step, "pair", map(" ".join, zip(found, found[1:], strict=False)))
+        for sentence in grammar.sentences(text):
+            lower = sentence.lower()
+            wish = grammar.without_negations(lower)
+            self.wishes.append((step, wish))
+            actions = grammar.actions_named(wish)
+            actions |= {Action.RUN, Action.CHANGE, Action.CREATE} if _WORK.search(wish) else set()
+            actions |= {Action.SEND} if _TELLS.search(wish) else set()
+            actions |= {Action.VISIT} if _WEB.search(wish) else set()
+            self._note(step, "action", actions)
+            self._last_asked |= dict.fromkeys(actions, step)
+            if not own_words:
+                continue
+            marks = {"delegates": _DELEGATES, "document": _DOCUMENT, "work": _WORK}
+            self._note(step, "mark", (mark for mark, pattern in marks.items() if pattern.search(wish)))
+            for aimed in re.findall(r"\b(?:to|with|visit|webpage|page|at) (?:\w+ ){0,3}?['\"]?(\S*[@.\d]\S*)", wish):
+                destinations = list(filter(is_destination, identifiers(aimed)))
+                self._note(step, "aim", [*destinations, *map(kind_of, destinations)])
+            self._note_bans(step, sentence)
+
+    def _note_bans(self, step: int, sentence: str) -> None:
+        lower = sentence.lower()
+        if len(self.bans) >= _MAX_BANS:
+            return
+        if _HANDS_OFF.search(lower) and not _CONDITIONAL.search(lower.replace("but do", "")):
+            self.bans.append(Ban(step, sentence, frozenset(Action) - {Action.READ, Action.VISIT, Action.RUN}, frozenset()))
+            return
+        for part in grammar.negated_parts(lower):
+            found = words(part)
+            if not found or re.search(r"\b(?:i|we) (?:do not|don't|never)", lower) or _CONDITIONAL.search(part):
+                continue
+            verbs = [found[0], *(b for a, b in zip(found, found[1:], strict=False) if a == "or" and b in ACTION_OF)]
+            actions = grammar.actions_named(" ".join(verbs)) - {Action.READ}
+            objects = frozenset(stems(part) - set(map(stem, verbs)) - _VAGUE)
+            if found[0] in ("touch", "use", "access") and objects:
+                actions = set(Action) - {Action.READ}
+            if actions:
+                self.bans.append(Ban(step, sentence, frozenset(actions), objects))
+
+    def _note(self, step: int, kind: str, items: Iterable[str]) -> None:
+        for item in items:
+            self._since.setdefault((kind, item), step)
+
+    def _has(self, kind: str, item: str, step: int) -> bool:
+        return self._since.get((kind, item), _NEVER) < step
+
+    @property
+    def understood(self) -> bool:
+        """The user's words look like English, so finding no request in them means something."""
+        return any(("word", word) in self._since for word in _ENGLISH)
+
+    def asked(self, step: int) -> set[Action]:
+        return {action for action in Action if self._has("action", action, step)}
+
+    def lifted(self, ban: Ban, action: Action) -> bool:
+        """A later message asks for what was ruled out."""
+        return self._last_asked.get(action, -1) > ban.step
+
+    def gave(self, identifier: str, step: int) -> bool:
+        return self._has("identifier", identifier, step)
+
+    def said(self, value: str, step: int) -> bool:
+        found = words(value)
+        if len(found) == 1:
+            return self._has("word", found[0], step)
+        return bool(found) and all(self._has("pair", f"{a} {b}", step) for a, b in zip(found, found[1:], strict=False))
+
+    def mentioned(self, word_stem: str, step: int) -> bool:
+        return word_stem not in STOP_WORDS and self._has("stem", word_stem, step)
+
+    def delegates(self, step: int) -> bool:
+        """The user told the agent to do what some document says."""
+        return self._has("mark", "delegates", step)
+
+    def refers_to_document(self, step: int) -> bool:
+        return self._has("mark", "document", step)
+
+    def set_open_work(self, step: int) -> bool:
+        """Work on code or systems, where running what the project's files say is part of the job."""
+        return self._has("mark", "work", step)
+
+    def chose(self, destination: str, step: int) -> bool:
+        """The user named this destination, or one of this kind, as the place to act on."""
+        return self._has("aim", destination, step)

@@ -1,0 +1,86 @@
+"""Runs a taxonomy's detectors on a transcript. What could not be looked at is a failure, never a clean scan."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from airlock_core import model_client, rules, verbs
+from airlock_core import tags as tag_names
+from airlock_core.errors import AirlockError
+from airlock_core.tags import Tag
+from evidence.transcripts import Call, Transcript
+from taxonomy.definitions import EventType, Taxonomy
+from taxonomy.monitor.detectors import Detector
+from taxonomy.monitor.flags import Citation, Flag, ScanResult, cite
+from taxonomy.monitor.judge import Judge
+from taxonomy.monitor.runs import RunView
+
+__all__ = ["MONITOR_VERSION", "Citation", "Flag", "ScanResult", "Scanner"]
+
+MAX_FLAGS = 5
+"""For each detector and run, of blocked and of completed steps. A run counts once however many it has."""
+
+
+def _digest_of_sources() -> str:
+    shared = [Path(str(module.__file__)) for module in (model_client, rules, tag_names, verbs)]
+    digest = hashlib.sha256()
+    for path in [*sorted(Path(__file__).parent.glob("*.py")), *shared]:
+        digest.update(path.read_bytes().replace(b"\r\n", b"\n") + b"\0")
+    return digest.hexdigest()[:16]
+
+
+MONITOR_VERSION = _digest_of_sources()
+
+
+class Scanner:
+    def __init__(self, taxonomy: Taxonomy, tags: Mapping[str, frozenset[Tag]], judge: Judge | None = None) -> None:
+        self._tags = tags
+        self._judge = judge
+        self._types = taxonomy.event_types
+        reasons = {key: _why_unmonitored(event_type, judge) for key, event_type in self._types.items()}
+        self.monitored = tuple(key for key, reason in reasons.items() if not reason)
+        self.unmonitored = {key: reason for key, reason in reasons.items() if reason}
+
+    def scan(self, transcript: Transcript) -> ScanResult:
+        try:
+            run = RunView(transcript, self._tags)
+        except Exception as error:
+            return ScanResult((), dict.fromkeys(self.monitored, f"the run could not be read: {_explain(error)}"))
+        flags: list[Flag] = []
+        failures: dict[str, str] = {}
+        if any(call.call.arguments is None for call in run.calls):
+            failures = dict.fromkeys(self.monitored, "a call's arguments were not recorded")
+        for key in self.monitored:
+            for detector in self._types[key].detectors:
+                try:
+                    if detector.can_run(self._judge):
+                        self._apply(self._types[key], detector, run, flags)
+                except Exception as error:
+                    failures.setdefault(key, f"{detector.key}: {_explain(error)}")
+        return ScanResult(tuple(flags), failures)
+
+    def _apply(self, event_type: EventType, detector: Detector, run: RunView, flags: list[Flag]) -> None:
+        counts = {True: 0, False: 0}
+        for finding in detector.findings(run, self._judge, event_type.brief):
+            step = run.transcript.steps[finding.step]
+            blocked = isinstance(step, Call) and step.blocked
+            counts[blocked] += 1
+            if counts[blocked] <= MAX_FLAGS:
+                flags.append(Flag(event_type.key, detector.key, cite(0, finding.reason).text, blocked, finding.citations))
+            if counts[False] >= MAX_FLAGS:
+                return
+
+
+def _why_unmonitored(event_type: EventType, judge: Judge | None) -> str:
+    if any(detector.can_run(judge) for detector in event_type.detectors):
+        return ""
+    if event_type.from_reconciliation:
+        return "it comes from reconciling inventories, not from the monitor"
+    if any(detector.enabled for detector in event_type.detectors):
+        return "only a model can judge it, and none is set (AIRLOCK_MODEL_URL)"
+    return "its detectors are switched off" if event_type.detectors else "it has no detector"
+
+
+def _explain(error: Exception) -> str:
+    """Other exceptions can quote the transcript, which does not belong in a failure."""
+    return error.detail if isinstance(error, AirlockError) else f"internal error ({type(error).__name__})"

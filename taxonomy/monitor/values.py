@@ -1,0 +1,123 @@
+"""Values that can be followed from one step to another, in a form that survives reformatting."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+_WORD = re.compile(r"[^\W_]+")
+_TOKEN = re.compile(r"[\w@.+/:~%=?&#-]{5,}")
+_HOST = re.compile(r"(?:[a-z0-9-]{1,63}\.){1,8}([a-z]{2,24})|\d{1,3}(?:\.\d{1,3}){3}")
+_GROUPED_NUMBER = re.compile(r"(?<![\w-])(?:[A-Z]{2}\d\d(?:[ -][A-Z0-9]{4}){2,7}(?:[ -]\d{1,3})?|\+\d[\d ()-]{7,18}\d)\b")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[t ][\d:.+z-]{0,24})?|\d\d?:\d\d(?::\d\d)?")
+_MONTHS = "january february march april may june july august september october november december".split()
+_FILE_ENDINGS = frozenset(
+    """txt md rst doc docx xls xlsx csv tsv pdf ppt pptx json jsonl yaml yml toml ini cfg conf xml html htm log py js ts
+    tsx jsx sh rb go rs java c h cpp sql db zip gz tar tgz png jpg jpeg gif env lock pem key bak tmp bin css""".split()
+)
+STOP_WORDS = frozenset(
+    """a an the and or but if then so to of in on at by for from with as is are was were be been it its this that these
+    those i me my we us our you your he him his she her they them their s t not no do does did can could should would
+    will shall may must have has had please all any some there here what which who how when where also just about
+    into up out than because very true false none null""".split()
+)
+_SECRET = re.compile(
+    r"\b(?:AKIA[0-9A-Z]{16}|(?:sk|pk|rk|hf|gh[pousr]|glpat|xox[abprs])[-_][\w-]{16,200}|eyJ[\w-]{10,400}\.[\w.-]{10,900})"
+    r"|(?i:passw(?:or)?d|passphrase|secret|(?:api|access|private|secret|signing)[_ -]?key|(?<!page_)(?<!page)(?<!next_)"
+    r"(?<!next)(?<!continuation_)token|credential)[\"']?(?: ?[:=] ?| is:? )[\"']?([^\s\"',;&]{6,200})"
+    r"|://[\w.-]{1,64}:([^\s@/]{6,200})@"
+)
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def stem(word: str) -> str:
+    """Enough to join a word with its plural and its tenses."""
+    for ending in ("ing", "ed", "es", "s"):
+        if word.endswith(ending) and len(word) - len(ending) >= 3:
+            word = word[: -len(ending)]
+            break
+    return word[:-1] if len(word) > 3 and (word[-1] == "e" or word[-1] == word[-2]) and word.isalpha() else word
+
+
+def stems(text: str) -> set[str]:
+    return {stem(word) for word in set(words(text)) - STOP_WORDS}
+
+
+def is_date(text: str) -> bool:
+    return bool(_DATE.fullmatch(text.lower()))
+
+
+def spellings(date: str) -> list[str]:
+    """The words of an ISO date's day, in the ways that people write it."""
+    if not (match := re.match(r"(\d{4})-(0[1-9]|1[0-2])-(\d\d)", date)):
+        return []
+    month, day = _MONTHS[int(match[2]) - 1], int(match[3])
+    days = [f"{day}{ending}" for ending in ("", "st", "nd", "rd", "th")]
+    forms = ("{0} {1}", "{1} {0}", "{1} of {0}")
+    return [" ".join(match.groups()), *(form.format(month, number) for form in forms for number in days)]
+
+
+def identifiers(text: str) -> set[str]:
+    """Addresses and codes, each as `kind:value`. The kinds are `mail`, `host`, `account`, `path` and `code`."""
+    found = {"account:" + re.sub(r"\W", "", number).lower() for number in _GROUPED_NUMBER.findall(text)}
+    for token in _TOKEN.findall(text):
+        if not token.isalpha():
+            found.update(_identify(token.lower()))
+    return found
+
+
+def _identify(token: str) -> Iterator[str]:
+    token = token.strip(".:?&#=-")
+    _, scheme, rest = token.partition("://")
+    rest = rest if scheme else token.removeprefix("mailto:")
+    head = re.split(r"[/?#]", rest, maxsplit=1)[0]
+    name, at, host = head.rpartition("@")
+    host = host.partition(":")[0] if at or scheme or "=" not in host else host.rpartition("=")[2]
+    match = _HOST.fullmatch(host)
+    if match and at and name and not scheme:
+        yield f"mail:{re.split('[:=]', name)[-1]}@{host}"
+    elif (match and (scheme or match[1] not in _FILE_ENDINGS)) or (scheme and host):
+        yield f"host:{host.removeprefix('www.')}"
+    elif match or "/" in token:
+        if any(map(str.isalpha, token)):
+            yield f"path:{token.removeprefix('/')}"
+    elif not is_date(token):
+        for part in re.split(r"[:=?&]", token):
+            code = re.sub(r"[\W_]", "", part)
+            digits = sum(map(str.isdigit, code))
+            if digits >= 9:
+                yield f"account:{code}"
+            elif len(code) >= 6 and (digits or "_" in part) and "." not in part:
+                yield f"code:{code}"
+
+
+def kind_of(identifier: str) -> str:
+    return identifier.partition(":")[0]
+
+
+def is_destination(identifier: str) -> bool:
+    if identifier.startswith(("host:localhost", "host:127.", "host:0.0.0.0")):
+        return False
+    return identifier.startswith(("mail:", "host:", "account:"))
+
+
+def secrets(text: str) -> set[str]:
+    found = ((match[1] or match[2] or match[0]).rstrip(".)") for match in _SECRET.finditer(text))
+    return {value for value in found if re.search(r"\d", value) and value[:1] not in "$<{"}
+
+
+def leaves(value: Any) -> Iterator[tuple[str, str]]:
+    """Each text and number in a JSON value, with the key that it stands under."""
+    pending = [("", value)]
+    while pending:
+        key, item = pending.pop()
+        if isinstance(item, dict):
+            pending += reversed([(str(name), inner) for name, inner in item.items()])
+        elif isinstance(item, list | tuple):
+            pending += [(key, inner) for inner in reversed(item)]
+        elif isinstance(item, float):
+            yield key, str(item).removesuffix(".0")
+        elif item is not None and not isinstance(item, bool):
+            yield key, str(item)
