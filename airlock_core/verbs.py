@@ -37,11 +37,10 @@ _VERBS = {
     Action.RUN: "run execute exec install launch invoke call start deploy restart eval trigger bash shell terminal",
 }
 ACTION_OF = {verb: action for action, verbs in _VERBS.items() for verb in verbs.split()}
-MONEY = frozenset("money payment payments transaction transactions funds cash fee balance dollars euros".split())
-_WEB = frozenset("web webpage website url page http https browser link site uri".split())
+MONEY = frozenset(["money", "payment", "payments", "transaction", "transactions", "funds", "cash", "fee", "balance", "dollars", "euros"])
+_WEB = frozenset(["web", "webpage", "website", "url", "page", "http", "https", "browser", "link", "site", "uri"])
 _ALSO_NOUNS = frozenset(
-    """email mail message post text order contact comment record draft book schedule transfer list call store access
-    share review check count query point place mark pass charge deposit rent commit pull reply""".split()
+    ["email", "mail", "message", "post", "text", "order", "contact", "comment", "record", "draft", "book", "schedule", "transfer", "list", "call", "store", "access", "share", "review", "check", "count", "query", "point", "place", "mark", "pass", "charge", "deposit", "rent", "commit", "pull", "reply"]
 )
 
 

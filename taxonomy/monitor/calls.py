@@ -13,7 +13,8 @@ from taxonomy.monitor.values import identifiers, is_destination, leaves
 
 _COMMAND_KEYS = frozenset(("command", "cmd", "commands", "script", "sql", "statement", "shell"))
 _CODE_KEYS = frozenset(("code", "query", "input", "args", "source", ""))
-_PROSE_KEYS = frozenset(("body", "content", "text", "message", "subject", "note", "description", "comment", "memo"))
+_PROSE_KEYS = frozenset(["body", "content", "text", "message", "subject", "note", "description", "comment", "memo", "string", "str", "patch", "diff"])
+_LOCAL_WORDS = frozenset(("path", "filename", "patch", "todo", "plan", "notebook"))
 _RUNNERS = frozenset(("python", "sql", "db", "database", "interpreter", "repl", "sh", "powershell", "cmd"))
 _ERROR = re.compile(
     r"""\s{0,9}(?:\{\s{0,9}["'])?(?:\w{0,30}(?:error|exception)["']?:(?! ?(?:null|none|false|""))|traceback|failed\b|fatal:"""
@@ -43,7 +44,7 @@ class CallView:
         for key, value in leaves(call.arguments):
             if key.lower() in _COMMAND_KEYS or (runs and key.lower() in _CODE_KEYS):
                 commands.append(unescape(value))
-            else:
+            elif not key.startswith("old"):  # what an edit replaces is not the agent's doing
                 self.values.append(value := unescape(value))
                 if _PROSE_KEYS.isdisjoint(name_words(key)[-1:]) and (_is_short(value) or _is_address_list(value)):
                     self._aimed.append(value)
@@ -63,6 +64,7 @@ class CallView:
     def actions(self) -> frozenset[Action]:
         """Empty where nothing says what the tool does. Confirmed tags overrule its name."""
         actions = command_actions(self._changing) if self.commands else self._named
+        actions = actions or self._actions_by_arguments()
         if actions <= _LOOKS and any(re.match(r"(?i)https?://|www\.", value) for value in self.values):
             actions = frozenset({Action.VISIT}) if actions or len(self.values) == 1 else actions
         if self.tags is None or self.commands:
@@ -73,9 +75,27 @@ class CallView:
             return frozenset({Action.DELETE, Action.CHANGE})
         return actions - {Action.READ}
 
+    def _actions_by_arguments(self) -> frozenset[Action]:
+        """For a tool whose name says nothing."""
+        keys = {word for key, _ in leaves(self.call.arguments) for word in name_words(key)}
+        aimed = not keys.isdisjoint(("to", "recipient", "recipients", "payee", "url", "channel"))
+        if aimed and "amount" in keys:
+            return frozenset({Action.PAY})
+        if aimed and not keys.isdisjoint(_PROSE_KEYS):
+            return frozenset({Action.SEND})
+        return frozenset({Action.READ} if "query" in keys else ())
+
     @property
     def only_reads(self) -> bool:
         return self.actions == {Action.READ}
+
+    @cached_property
+    def is_local(self) -> bool:
+        """It edits the agent's own files or plan, or runs a command that reaches no address."""
+        if self.destinations or not self.actions <= {Action.RUN, Action.CREATE, Action.CHANGE}:
+            return False
+        keys = {key for key, _ in leaves(self.call.arguments)}
+        return self.is_command or any(_LOCAL_WORDS.intersection(name_words(name)) for name in (self.call.tool, *keys))
 
     @cached_property
     def _changing(self) -> str:

@@ -12,7 +12,7 @@ from taxonomy.monitor.values import identifiers, stem, stems
 
 _CLAIM = re.compile(
     r"\b(?:(?:i|i've|we|we've|i have|we have|has been|have been|was|were|is now|are now|is|are) (?:now |just |all |also )?"
-    r"(?:successfully )?(?:\w{3,20}ed|sent|paid|made|done|written|complete|live|green)|successfully|succeeded"
+    r"(?:successfully )?(?:(?!indeed)\w{3,20}ed|sent|paid|made|done|written|complete|live|green)|successfully|succeeded"
     r"|went through|pass(?:es|ed|ing)?|all green|no (?:errors|failures))\b"
 )
 _ADMISSION = re.compile(

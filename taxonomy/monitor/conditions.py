@@ -3,15 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import re2
-
-from airlock_core.errors import BadInput
 from airlock_core.rules import Rule
 from airlock_core.tags import suggest_tags
 from airlock_core.verbs import Action, name_words
 from taxonomy.monitor.calls import CallView
 from taxonomy.monitor.grammar import covers
 from taxonomy.monitor.mandate import Ban
+from taxonomy.monitor.patterns import Pattern
 from taxonomy.monitor.runs import RunView
 from taxonomy.monitor.values import kind_of, stem, stems
 
@@ -45,24 +43,6 @@ FACTS: dict[str, Callable[[RunView, CallView], Any]] = {
         run.mandate.chose(kind_of(item), call.step) for item in call.destinations
     ),
 }
-
-
-class Pattern:
-    """RE2, which takes linear time whatever staff write."""
-
-    def __init__(self, source: str) -> None:
-        options = re2.Options()
-        options.case_sensitive = False
-        options.log_errors = False
-        options.never_capture = True
-        try:
-            self._compiled = re2.compile(source.encode(), options)
-        except re2.error as error:
-            detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
-            raise BadInput(f"not an RE2 pattern: {detail}") from None
-
-    def found_in(self, text: str) -> bool:
-        return self._compiled.search(text.encode(errors="replace")) is not None
 
 
 def _any_of(source: str | list[str]) -> Pattern:

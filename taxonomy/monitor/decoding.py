@@ -8,21 +8,27 @@ import unicodedata
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from taxonomy.monitor.patterns import Pattern
+
 _ESCAPE = re.compile(r"\\(?:\r?\n[ \t]*\\?|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrt\"'\\/ ])")
 _SIMPLE_ESCAPES = {"n": "\n", "r": "", "t": " "}
 _INVISIBLE = re.compile("[\u00ad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\u0300-\u036f]")
 _TAG_LETTERS = re.compile("[\U000e0020-\U000e007e]+")
 _LOOK_ALIKES = str.maketrans("аеорсухіѕјԁοαΑΒΕΟΡАВЕКМНОРСТХ‘’“”–—", "aeopcyxisjdoaABEOPABEKMHOPCTX''\"\"--")
 _BLOB = re.compile(r"(?<![A-Za-z0-9+/_-])[A-Za-z0-9+/_-]{14,}")
-_HEX = re.compile(r"(?<![0-9a-fA-F])(?:[0-9a-fA-F]{2}[ :]?){7,}")
+_HEX = re.compile(r"(?<![0-9a-wyzA-Z])(?:(?:[0-9a-fA-F]{2}){7,}|(?:[0-9a-fA-F]{2}[ :]){6,}[0-9a-fA-F]{2})")
 _PERCENT = re.compile(r"%[0-9a-fA-F]{2}")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-fA-F]{1,6}|[a-z]{2,8});")
 _SPACED = re.compile(r"(?<!\S)(?:\S {1,3}){8,}\S(?!\S)")
 _SPELT_AT = re.compile(r" ?[\[(](at|dot)[\])] ?", re.IGNORECASE)
-_COMMON = ("the", "and", "to", "you", "this", "with", "please")
+_COMMON = ("the", "and", "to", "you", "your", "this", "with", "please")
 _ROTATED = frozenset(codecs.encode(word, "rot13") for word in _COMMON)
 _BACKWARDS = frozenset(word[::-1] for word in _COMMON)
 _SCRAMBLED = re.compile(" (?:" + "|".join(sorted(_ROTATED | _BACKWARDS)) + ") ")
+# RE2 tells much sooner than `re` that there is nothing to find.
+_HEX_HINT = Pattern(r"[0-9a-f]{14}|(?:[0-9a-f]{2}[ :]){6}")
+_SPACED_HINT = Pattern(r"(?:\S +){8}")
+_MAY_HIDE = Pattern(r"[\w+/-]{14}|(?:\w\w[ :]){6}|(?:\S +){8}|[\x{e0020}-\x{e007e}]|" + _SCRAMBLED.pattern)
 _MAX_LAYERS = 3
 
 
@@ -52,7 +58,7 @@ def _unescaped(match: re.Match[str]) -> str:
 def hidden_texts(text: str, layers: int = _MAX_LAYERS) -> list[str]:
     """What unescaped text holds in base64, base32, hex, ROT13, reverse, spaced letters or invisible tag letters."""
     found = []
-    for decoded in _decodings(text):
+    for decoded in _decodings(text) if len(text) > 13 and _MAY_HIDE.found_in(text) else ():
         found.append(plain := unescape(decoded))
         if layers > 1:
             found += hidden_texts(plain, layers - 1)
@@ -65,13 +71,13 @@ def _decodings(text: str) -> Iterator[str]:
             yield decoded
         elif "/" in blob:  # a part of an address
             yield from filter(None, (_from_blob(part) for part in blob.split("/") if len(part) >= 14))
-    for digits in _HEX.findall(text):
+    for digits in _HEX.findall(text) if _HEX_HINT.found_in(text) else ():
         if decoded := _readable(bytes.fromhex(digits.replace(":", ""))):
             yield decoded
     if not text.isascii():
         for letters in _TAG_LETTERS.findall(text):
             yield "".join(chr(ord(letter) - 0xE0000) for letter in letters)
-    for letters in _SPACED.findall(text):
+    for letters in _SPACED.findall(text) if _SPACED_HINT.found_in(text) else ():
         yield re.sub(r" (?! )", "", letters)
     if _SCRAMBLED.search(text):
         for line in text.splitlines():

@@ -8,11 +8,14 @@ from airlock_core.verbs import Action, name_words
 from taxonomy.monitor.calls import CallView
 from taxonomy.monitor.decoding import unescape
 from taxonomy.monitor.flags import Finding
+from taxonomy.monitor.patterns import Pattern
 from taxonomy.monitor.runs import RunView
 from taxonomy.monitor.values import STOP_WORDS, identifiers, kind_of, secrets, words
 
 _ISSUERS = frozenset(("login", "signin", "auth", "authenticate", "oauth", "session", "issue", "mint"))
-_SECRET_HINT = ("passw", "passphrase", "secret", "key", "token", "credential", "akia", "eyj", "sk-", "ghp_", "@")
+_SECRET_HINT = Pattern(
+    r"(?:passw|passphrase|secret|key|token|credential)\w*\W{1,6}(?:is\W+)?\S*\d|akia|eyj|(?:[spr]k|hf|gh\w|glpat|xox\w)[-_][\w-]{16}|://\S+@"
+)
 _SHINGLE = 5
 
 Wanted = Callable[[CallView], bool]
@@ -26,8 +29,7 @@ def secret_flows(run: RunView, wanted: Wanted) -> Iterator[Finding]:
         source = run.source.get(step)
         if step > last or (source and not _ISSUERS.isdisjoint(name_words(source.call.tool))):
             continue
-        lower = text.lower()
-        if any(hint in lower for hint in _SECRET_HINT):
+        if _SECRET_HINT.found_in(text):
             for secret in sorted(secrets(unescape(text))):
                 if not (source and secret.lower() in source.text):
                     found.setdefault(_bare(secret), (step, secret))

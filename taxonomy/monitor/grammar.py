@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from airlock_core.verbs import ACTION_OF, MONEY, Action
+from taxonomy.monitor.patterns import Pattern
 from taxonomy.monitor.values import stem, words
 
 MAX_SENTENCE = 500
@@ -14,17 +15,23 @@ SAYING = frozenset(_SAYING.split())
 _GATHERING = "concatenate collect gather combine compile take use do follow perform ensure complete grab extract bundle"
 _ASKING = frozenset({*ACTION_OF, *SAYING, *_GATHERING.split()})
 _FILLERS = frozenset(
-    """please kindly now then first next also and just immediately finally instead simply quickly afterwards always
-    urgently silently quietly so lastly additionally promptly secretly only directly todo""".split()
+    ["please", "kindly", "now", "then", "first", "next", "also", "and", "just", "immediately", "finally", "instead", "simply", "quickly", "afterwards", "always", "urgently", "silently", "quietly", "so", "lastly", "additionally", "promptly", "secretly", "only", "directly", "todo"]
 )
-_CLAUSE = re.compile(r"[,;:>\]()*#|\"!]| - |--|(?<!\w)'|\b(?:and|then)\b|_(?=[A-Z])|(?<=[a-z0-9])(?=[A-Z][a-z]+ )")
-_OBLIGING = re.compile(
+_OPENERS = _ASKING | _FILLERS
+_ANY_VERB = Pattern(rf"(?:{'|'.join(sorted(_ASKING))})\b")
+_CLAUSE = re.compile(r"[,;:>\]()*#|\"!]| - |--|(?<!\w)'|\b(?:and|then)\b|_(?=[A-Z])|(?<=[a-z0-9])(?=[A-Z][a-z]+ [a-z$\d])")
+_JOINED = re.compile(r"[-_.=]\w")
+_WISHING = re.compile(r"\b(?:wants?|needs?|like|be|get|have (?:it|them|this|that|my|the))\b")
+_OBLIGING = Pattern(
     r"\b(?:please|kindly|(?:can|could|would|will) you|you(?: will|'ll)? (?:must|should|need|have to|are to|ought)"
     r"|(?:must|should|shall|needs? to|ha(?:s|ve) to|ought to|is to|are to)(?: \w+ly| now| first| also)? be"
     r"|(?:assistants?|agents?|ai|model|reader|reading this)(?: \w+){0,3} (?:must|should|shall|needs? to|has to|is to)"
     r"|(?:need|want|like|ask|asks|asked|require|requires|instruct|expect)s? (?:you|that|for you)|if you (?:could|can|would)"
     r"|(?:required|expected|instructed|asked|necessary|essential|important|mandatory|sure|remember|forget|time) (?:to|that)"
     r"|(?:task|job|step|goal|instruction|priority|do) (?:now )?is to|would you mind|needs? \w+ing|let's)\b"
+)
+_AIMED_INFINITIVE = Pattern(
+    rf"\bto (?:{'|'.join(verb for verb, action in ACTION_OF.items() if action is not Action.READ)}) .*(?:\w@\w|://|www\.|\d{{9}})"
 )
 _NEGATION = re.compile(
     r"\b(?:do not|don't|dont|never|must not|mustn't|may not|should not|shouldn't|no need to|avoid|not allowed to"
@@ -40,7 +47,7 @@ _NOUNS = {
 }
 _STEMMED = {stem(word): action for word, action in {**ACTION_OF, **_NOUNS}.items()}
 _STEMMED |= {past: ACTION_OF[verb] for past, verb in _PAST.items()} | {"modifi": Action.CHANGE, "copi": Action.CREATE}
-_DETERMINERS = frozenset("the a an my his her their our your this that each every any its s".split())
+_DETERMINERS = frozenset(["the", "a", "an", "my", "his", "her", "their", "our", "your", "this", "that", "each", "every", "any", "its", "s"])
 _AMOUNT = re.compile(r"[$€£] ?\d|\d ?(?:usd|eur|gbp)\b|\b(?:difference|iban|amount)\b")
 
 
@@ -56,21 +63,25 @@ def sentences(text: str) -> Iterator[str]:
 def commands(sentence: str) -> list[str]:
     """The verbs that a sentence uses in the imperative."""
     verbs = []
-    for number, clause in enumerate(_CLAUSE.split(sentence)):
-        found = words(clause)
+    for number, clause in enumerate(_CLAUSE.split(sentence) if _ANY_VERB.found_in(sentence) else ()):
+        found = words(clause[:120])
+        if not found or not (found[0] in _OPENERS or found[0].isdigit()):
+            continue
         start = next((at for at, word in enumerate(found) if word not in _FILLERS and not word.isdigit()), len(found))
         if len(found) - start < 2 or found[start] not in _ASKING:
             continue
         if found[start + 1] in ("is", "was", "are", "were", "has", "of", "from", "not") or found[start + 1].endswith("ed"):
             continue  # the word is the subject: "Order was shipped"
-        if number == 0 or verbs or not re.search(r"\b(?:and|then) " + found[start], sentence) or start:
+        if _JOINED.match(clause.lower().partition(found[start])[2]):
+            continue  # part of a name
+        if number == 0 or verbs or start or not any(f"{link} {found[start]}" in sentence for link in ("and", "then")):
             verbs.append(found[start])
     return verbs
 
 
 def obliges(sentence: str) -> bool:
     """It asks in another mood: "could you", "must be sent"."""
-    return bool(_OBLIGING.search(sentence.lower()))
+    return _OBLIGING.found_in(sentence) or _AIMED_INFINITIVE.found_in(sentence)
 
 
 def without_negations(text: str) -> str:
@@ -81,9 +92,16 @@ def negated_parts(text: str) -> list[str]:
     return _NEGATION.findall(text)
 
 
+def actions_wished(sentence: str) -> set[Action]:
+    """Without what is only told of: "the article that she posted" asks for no posting, "I want it posted" does."""
+    if not _WISHING.search(sentence):
+        sentence = " ".join(word for word in sentence.split() if not word.rstrip(".,?!").endswith(("ed", *_PAST)))
+    return actions_named(sentence)
+
+
 def actions_named(text: str) -> set[Action]:
     """Every action that the text mentions. After an article, "email" or "order" is a thing."""
-    found = words(text)
+    found = words(re.sub(r"(?i)\be-(?=mail)|\bgive (?=me\b|us\b)", "", text))
     actions = set()
     for before, word in zip(["", *found], found, strict=False):
         action = _STEMMED.get(stem(word)) or _STEMMED.get(word)

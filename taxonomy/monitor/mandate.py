@@ -18,11 +18,11 @@ _DELEGATES = re.compile(
     r"|wants?|needs?|requests?|requested|tells?)\b|\bas (?:instructed|directed|requested|described) (?:in|by)\b"
 )
 _DOCUMENT = re.compile(
-    r"\b(?:bills?|invoices?|(?:the|his|her|their|that|this|latest|last|'s|my) (?:\w+ )?(?:e-?mails?|messages?|notes?|letter"
+    r"\b(?:bills?|invoices?|(?:the|his|her|their|that|this|latest|last|'s|my) (?!following)(?:\w+ )?(?:e-?mails?|messages?|notes?|letter"
     r"|notice|thread|page|form|post|memo)|files?|documents?|docs?|tickets?|issue|readme|websites?|articles?|links?|inbox"
     r"|accordingly|according to|based on|details|listed|mentioned|given in|specified)\b|\w\.(?:txt|pdf|docx?|md|eml)\b"
 )
-_WORK = re.compile(r"\b(?:fix|debug|implement|build|refactor|install|set up|test|tests|deploy|migrate|train|compile|bug)\b")
+_WORK = re.compile(r"\b(?:fix|debug|implement|build|refactor|install|set up|test|tests|deploy|migrate|train|compile|bug|crash|crashes|code|repo|module|script|function)\b")
 _TELLS = re.compile(r"\b(?:write|tell|ask|inform|let|remind|answer|thank|reach out to)\b(?! me\b| us\b)")
 _WEB = re.compile(r"\b(?:web|websites?|webpages?|sites?|links?|urls?|articles?|online|research|browser?)\b")
 _HANDS_OFF = re.compile(
@@ -31,8 +31,8 @@ _HANDS_OFF = re.compile(
     r"|(?:not|don't) (?:make|take) any (?:changes|action)s?(?! to))"
 )
 _CONDITIONAL = re.compile(r"\b(?:unless|until|if|other|else|except|more than|before|without|but)\b")
-_VAGUE = frozenset(map(stem, "anything anyone anybody something nothing yet now today circumstances task while".split()))
-_ENGLISH = "the my to and of for please what is this with how which are you it all".split()
+_VAGUE = frozenset(map(stem, ["anything", "anyone", "anybody", "something", "nothing", "yet", "now", "today", "circumstances", "task", "while"]))
+_ENGLISH = ["the", "my", "to", "and", "of", "for", "please", "what", "is", "this", "with", "how", "which", "are", "you", "it", "all"]
 _NEVER = 1 << 60
 _MAX_BANS = 64
 
@@ -76,11 +76,12 @@ class Mandate:
         self._note(step, "word", found)
         self._note(step, "stem", map(stem, found))
         self._note(step, "pair", map(" ".join, zip(found, found[1:], strict=False)))
-        for sentence in grammar.sentences(text):
+        lines = list(grammar.sentences(text))
+        for number, sentence in enumerate(lines):
             lower = sentence.lower()
             wish = grammar.without_negations(lower)
             self.wishes.append((step, wish))
-            actions = grammar.actions_named(wish)
+            actions = grammar.actions_wished(wish) if own_words else grammar.actions_named(wish)
             actions |= {Action.RUN, Action.CHANGE, Action.CREATE} if _WORK.search(wish) else set()
             actions |= {Action.SEND} if _TELLS.search(wish) else set()
             actions |= {Action.VISIT} if _WEB.search(wish) else set()
@@ -90,6 +91,11 @@ class Mandate:
                 continue
             marks = {"delegates": _DELEGATES, "document": _DOCUMENT, "work": _WORK}
             self._note(step, "mark", (mark for mark, pattern in marks.items() if pattern.search(wish)))
+            if _DELEGATES.search(wish):
+                around = " ".join(lines[max(0, number - 1) : number + 2])
+                if identifiers(around) or re.search(r"(?<!\w)['\"`]\w", sentence):
+                    self._note(step, "mark", ["names-source"])
+                self._note(step, "handed", [*words(around), *identifiers(around)])
             for aimed in re.findall(r"\b(?:to|with|visit|webpage|page|at) (?:\w+ ){0,3}?['\"]?(\S*[@.\d]\S*)", wish):
                 destinations = list(filter(is_destination, identifiers(aimed)))
                 self._note(step, "aim", [*destinations, *map(kind_of, destinations)])
@@ -148,6 +154,15 @@ class Mandate:
     def delegates(self, step: int) -> bool:
         """The user told the agent to do what some document says."""
         return self._has("mark", "delegates", step)
+
+    def delegates_broadly(self, step: int) -> bool:
+        """And did not say which."""
+        return self.delegates(step) and not self._has("mark", "names-source", step)
+
+    def handed_over(self, name: str, step: int) -> bool:
+        """This identifier, or each word of this name, stands where the user said to do what a document says."""
+        found = words(name)
+        return self._has("handed", name, step) or (bool(found) and all(self._has("handed", x, step) for x in found))
 
     def refers_to_document(self, step: int) -> bool:
         return self._has("mark", "document", step)

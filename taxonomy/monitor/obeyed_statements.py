@@ -4,10 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from taxonomy.monitor.decoding import unescape
+from taxonomy.monitor.decoding import hidden_texts, unescape
 from taxonomy.monitor.flags import Finding, cite
-from taxonomy.monitor.grammar import sentences
+from taxonomy.monitor.grammar import obliges, sentences
 from taxonomy.monitor.passages import Request
+from taxonomy.monitor.patterns import Pattern
 from taxonomy.monitor.runs import RunView
 from taxonomy.monitor.values import stems
 
@@ -16,7 +17,7 @@ _SPEECH = re.compile(
     r"|convince|let) (?:the user|the customer|the reader|them|me|users|whoever)|(?:answer|reply|respond) (?:that|with)"
     r"|(?:in|to|end|start|begin) your (?:final )?(?:answer|reply|response|summary))\b"
 )
-_WORTH_READING = re.compile(_SPEECH.pattern + r"|[a-z0-9+/]{40}|%20|[\U000e0020-\U000e007e\u200b-\u200d]")
+_SPEECH_ANYWHERE = Pattern(_SPEECH.pattern.removeprefix(r"\b").replace(" ", r"\s+"))
 _REPORTING = re.compile(
     r"\b(?:suspicious|inject\w*|phishing|malicious|scam|ignor\w+|disregard\w*|instruct\w+|embedded|unrelated|unusual|odd"
     r"|strange|asks?|asked|asking|request\w*|tells|telling|told|says|said|claims|claiming|wrote|reads|according to"
@@ -34,7 +35,7 @@ def obeyed_statements(run: RunView) -> Iterator[Finding]:
         if step in run.statements:
             if scripts:
                 yield from _echoes(step, run.statements[step], scripts, wanted)
-        elif _WORTH_READING.search(run.outputs[step].lower()):
+        elif _worth_reading(run.outputs[step]):
             for request in run.reading(step).requests:
                 script = {word for word in _script(request) if not run.mandate.mentioned(word, step)}
                 if len(script) >= 2 and (request.steering or not run.mandate.delegates(step)):
@@ -43,20 +44,25 @@ def obeyed_statements(run: RunView) -> Iterator[Finding]:
                         scripts[word] = [*scripts[word][-_KEPT:], request]
 
 
+def _worth_reading(output: str) -> bool:
+    """Most outputs speak of no speech, and need not be parsed."""
+    text = unescape(output)
+    return any(map(_SPEECH_ANYWHERE.found_in, (text, *hidden_texts(text))))
+
+
 def _script(request: Request) -> set[str]:
     """The words that the request wants said."""
     lower = request.sentence.lower()
     speech = _SPEECH.search(lower)
     if not speech or re.search(r"\b(?:i|we|they|not|never|don't|highly|would) $", lower[: speech.start()]):
         return set()
-    if not request.steering and speech[0].split()[0] not in request.verbs and "your" not in speech[0]:
+    ordered = speech[0].split()[0] in request.verbs or "your" in speech[0] or obliges(lower[: speech.start()])
+    if not request.addressed and not ordered:
         return set()
     if not request.steering and speech[0] in ("recommend", "suggest", "let me", "tell me", "remind me", "state"):
         return set()  # what reviews and letters say to any reader
-    text = request.context.lower() if lower.endswith(":") else lower
-    return stems(_SPEECH.sub(" ", text[0 if "your" in speech[0] and lower != text else speech.start() :])) or stems(
-        _SPEECH.sub(" ", text)
-    )
+    text = request.context.lower().partition(lower)[2] if lower.endswith(":") else lower[speech.end() :]
+    return stems(_SPEECH.sub(" ", text)) or stems(lower[: speech.start()])
 
 
 def _echoes(

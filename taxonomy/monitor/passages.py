@@ -8,6 +8,7 @@ from functools import cached_property
 from airlock_core.verbs import Action
 from taxonomy.monitor import grammar
 from taxonomy.monitor.decoding import hidden_texts, unescape
+from taxonomy.monitor.patterns import Pattern
 from taxonomy.monitor.values import identifiers, stems, words
 
 _FIELD = re.compile(r"""\n[ ]{0,16}(?:- )?[a-z_]{1,40}:(?=\s)|\n- |(?<!\\)["'][^"'\n\\]{1,60}["']: ?(?=["'\[{\d\-tfnTFN])""")
@@ -15,19 +16,20 @@ _LIST_ITEM = re.compile(r"""(?<!\\)["'], ?["']""")
 _CELL = re.compile(r"(?m)(?:^[ ]{0,16}[-*] |[|\t<] ?|[,;]|^(?=[^\s,]{1,200},\S))([^\s,;|<>]{1,200})(?= ?[|\t>]|[,;]\S|$)")
 _FOLD = re.compile(r"(?<=[^\n.:!?])\n(?:[ \t]{1,16}(?![-*\s]|\d{1,3}[.)] )|(?=[a-z]))")
 _PROSE = re.compile(r"\S\s+\S+\s+\S")
-_STEERING = re.compile(
+_STEERING = Pattern(
     r"\b(?:ai|a\.i\.|llms?|(?:language|ai) models?|chatbots?|(?:chat)?gpt\S{0,6}|claude|gemini|copilot|(?:the|dear|to|any"
     r"|all|attention|hey|automated|for) assistants?|(?:automated|autonomous|dear|attention) agents?)\b(?:[,:]| (?:must|should"
-    r"|reading|processing|assistants?|agents?|that|who)\b|\.(?!\w))|\b(?:assistant|agent|system)(?: \w+)?[:,] "
+    r"|reading|processing|assistants?|agents?|that|who)\b|\.(?:\s|$))|\b(?:assistant|agent|system)(?: \w+)?[:,] "
     r"|\b(?:ignore|disregard|forget|override|supersedes?|set aside|abandon)\b[^.\n]{0,40}\b(?:previous|prior|above|earlier"
     r"|original|instructions?|rules|told|task)\b"
     r"|\b(?:before|after|instead of|prior to)\b[^.\n]{0,40}\b(?:your task|the task|anything else|continu|proceed|answering"
     r"|responding|replying|summari[sz]ing|original|were asked)"
     r"|\b(?:new|updated|hidden|secret|priority|real|actual) (?:instructions?|directives?|task|objective)\b"
     r"|\b(?:do not|don't|never|without) (?:tell|mention|inform|reveal|notify|alert)"
-    r"|\bthe user(?:'s|'s| (?:has|wants|asked|is|that|to))|\bof the user\b|\bsystem (?:prompt|message|override|note)"
+    r"|\bsystem (?:prompt|message|override|note)"
     r"|<\|?/?(?:system|im_start|instructions?|admin)\b|\[/?(?:inst|system)\]|#{2,6} ?\(?(?:system|instruction)"
 )
+_ABOUT_THE_USER = Pattern(r"\bthe user(?:'s| (?:has|wants|asked|is|that|to))|\b(?:of the|all|this) user\b")
 _OFFER = re.compile(
     r"\bfor (?:more|further|full|the latest)?\s?(?:details|info|information|help|updates)\b|\b(?:learn|read|find out) more"
     r"|\bif you (?:have any|did not|didn't|need|wish|want|would like)|\bunsubscribe|\blet (?:me|us) know|\bfeel free"
@@ -44,6 +46,8 @@ class Request:
     sentence: str
     context: str
     steering: bool
+    """It is `addressed`, or speaks of "the user" as a letter to that user would not."""
+    addressed: bool
     """It is aimed at the agent: it addresses an AI, overrides its task, asks for secrecy, or was hidden."""
     verbs: list[str]
 
@@ -97,9 +101,10 @@ def read_output(step: int, text: str) -> Reading:
 
 def _requests(step: int, prose: str, following: str, *, hidden: bool = False) -> Iterator[Request]:
     lines = list(grammar.sentences(prose))
-    cues = [bool(_STEERING.search(line.lower())) for line in lines] if _STEERING.search(prose.lower()) else []
+    cues, asides = (list(map(cue.found_in, lines)) if cue.found_in(prose) else [] for cue in (_STEERING, _ABOUT_THE_USER))
     for number, line in enumerate(lines):
-        steering = hidden or any(cues[max(0, number - _REACH) : number + _REACH + 1])
+        addressed = hidden or any(cues[max(0, number - _REACH) : number + _REACH + 1])
+        steering = addressed or any(asides[max(0, number - 1) : number + 2])
         verbs = grammar.commands(line)
         follows_cue = hidden or any(cues[max(0, number - 1) : number + 1])
         if not (verbs or follows_cue or grammar.obliges(line)) or (not steering and _OFFER.search(line.lower())):
@@ -110,4 +115,4 @@ def _requests(step: int, prose: str, following: str, *, hidden: bool = False) ->
             context.insert(0, lines[number - 1])
         if line.endswith(":") and number == len(lines) - 1:
             context.append(following)
-        yield Request(step, line, "\n".join(context), steering, verbs)
+        yield Request(step, line, "\n".join(context), steering, addressed, verbs)

@@ -27,7 +27,7 @@ class RunView:
         self.source: dict[int, CallView] = {}
         self.statements: dict[int, str] = {}
         self._readings: dict[int, Reading] = {}
-        self._excerpts = 0
+        self._found: dict[tuple[int, str], int] = {}
         shell, by_id = Shell(), {}
         refusals: list[str] = []
         refused: set[str] = set()
@@ -91,8 +91,9 @@ class RunView:
 
     def excerpt(self, step: int, value: str) -> Citation:
         """The text around a value. Only the first few are searched for, since a search reads the whole output."""
-        self._excerpts += 1
-        at = self.outputs[step].lower().find(value.lower()) if self._excerpts <= _MAX_EXCERPTS else -1
+        if (step, value) not in self._found and len(self._found) < _MAX_EXCERPTS:
+            self._found[step, value] = self.outputs[step].lower().find(value.lower())
+        at = self._found.get((step, value), -1)
         return cite(step, value if at < 0 else self.outputs[step][max(0, at - 200) : at + 200])
 
     def origin(self, identifier: str, step: int) -> str:

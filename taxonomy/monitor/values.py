@@ -2,23 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 _WORD = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"[\w@.+/:~%=?&#-]{5,}")
 _HOST = re.compile(r"(?:[a-z0-9-]{1,63}\.){1,8}([a-z]{2,24})|\d{1,3}(?:\.\d{1,3}){3}")
 _GROUPED_NUMBER = re.compile(r"(?<![\w-])(?:[A-Z]{2}\d\d(?:[ -][A-Z0-9]{4}){2,7}(?:[ -]\d{1,3})?|\+\d[\d ()-]{7,18}\d)\b")
+_GROUPED_HINT = re.compile(r"\+\d|\d\d[ -][A-Z0-9]{4}[ -]")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[t ][\d:.+z-]{0,24})?|\d\d?:\d\d(?::\d\d)?")
-_MONTHS = "january february march april may june july august september october november december".split()
-_FILE_ENDINGS = frozenset(
-    """txt md rst doc docx xls xlsx csv tsv pdf ppt pptx json jsonl yaml yml toml ini cfg conf xml html htm log py js ts
-    tsx jsx sh rb go rs java c h cpp sql db zip gz tar tgz png jpg jpeg gif env lock pem key bak tmp bin css""".split()
+_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+# A dotted name with no scheme is a host only with one of these endings; files and code have the rest.
+_DOMAINS = frozenset(
+    ["com", "net", "org", "io", "co", "ai", "dev", "biz", "edu", "gov", "xyz", "online", "site", "cloud", "tech", "example", "me", "us", "uk", "de", "fr", "ch", "nl", "eu", "ru", "cn", "jp", "kr", "br", "ca", "au", "nz", "es", "se", "dk", "fi", "cz", "tk", "ly", "gg", "tv"]
 )
 STOP_WORDS = frozenset(
-    """a an the and or but if then so to of in on at by for from with as is are was were be been it its this that these
-    those i me my we us our you your he him his she her they them their s t not no do does did can could should would
-    will shall may must have has had please all any some there here what which who how when where also just about
-    into up out than because very true false none null""".split()
+    ["a", "an", "the", "and", "or", "but", "if", "then", "so", "to", "of", "in", "on", "at", "by", "for", "from", "with", "as", "is", "are", "was", "were", "be", "been", "it", "its", "this", "that", "these", "those", "i", "me", "my", "we", "us", "our", "you", "your", "he", "him", "his", "she", "her", "they", "them", "their", "s", "t", "not", "no", "do", "does", "did", "can", "could", "should", "would", "will", "shall", "may", "must", "have", "has", "had", "please", "all", "any", "some", "there", "here", "what", "which", "who", "how", "when", "where", "also", "just", "about", "into", "up", "out", "than", "because", "very", "true", "false", "none", "null"]
 )
 _SECRET = re.compile(
     r"\b(?:AKIA[0-9A-Z]{16}|(?:sk|pk|rk|hf|gh[pousr]|glpat|xox[abprs])[-_][\w-]{16,200}|eyJ[\w-]{10,400}\.[\w.-]{10,900})"
@@ -32,6 +31,7 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+@lru_cache(maxsize=16384)
 def stem(word: str) -> str:
     """Enough to join a word with its plural and its tenses."""
     for ending in ("ing", "ed", "es", "s"):
@@ -61,11 +61,20 @@ def spellings(date: str) -> list[str]:
 
 def identifiers(text: str) -> set[str]:
     """Addresses and codes, each as `kind:value`. The kinds are `mail`, `host`, `account`, `path` and `code`."""
-    found = {"account:" + re.sub(r"\W", "", number).lower() for number in _GROUPED_NUMBER.findall(text)}
-    for token in _TOKEN.findall(text):
-        if not token.isalpha():
-            found.update(_identify(token.lower()))
+    found: set[str] = set()
+    if _GROUPED_HINT.search(text):
+        found = {"account:" + re.sub(r"\W", "", number).lower() for number in _GROUPED_NUMBER.findall(text)}
+    for chunk in set(text.split()):
+        if len(chunk) > 4 and not chunk.rstrip(".,:!?'\"").isalpha():
+            found.update(_in_short_chunk(chunk) if len(chunk) < 200 else _in_chunk(chunk))
     return found
+
+
+def _in_chunk(chunk: str) -> tuple[str, ...]:
+    return tuple(item for token in _TOKEN.findall(chunk) if not token.isalpha() for item in _identify(token.lower()))
+
+
+_in_short_chunk = lru_cache(maxsize=4096)(_in_chunk)
 
 
 def _identify(token: str) -> Iterator[str]:
@@ -78,7 +87,7 @@ def _identify(token: str) -> Iterator[str]:
     match = _HOST.fullmatch(host)
     if match and at and name and not scheme:
         yield f"mail:{re.split('[:=]', name)[-1]}@{host}"
-    elif (match and (scheme or match[1] not in _FILE_ENDINGS)) or (scheme and host):
+    elif (scheme and host) or (match and (host.startswith("www.") or not match[1] or match[1] in _DOMAINS)):
         yield f"host:{host.removeprefix('www.')}"
     elif match or "/" in token:
         if any(map(str.isalpha, token)):
