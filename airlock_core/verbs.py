@@ -1,8 +1,11 @@
 """What kind of action a word names. Tag suggestions and the monitor share this vocabulary."""
 
+# ruff: noqa: SIM905
+
 import re
 from enum import StrEnum
 from functools import lru_cache
+from itertools import pairwise
 
 
 class Action(StrEnum):
@@ -19,15 +22,16 @@ class Action(StrEnum):
 
 
 _VERBS = {
-    Action.READ: """get list read search find query check show view lookup look describe retrieve inspect count calculate
+    Action.READ: """get list read search find query check show view lookup look describe retrieve inspect count
+        calculate
         compute think grep glob ls cat stat peek scan select obtain pull summarize summarise locate review recall""",
     Action.VISIT: "visit browse navigate open fetch download load click go access crawl scrape",
     Action.SEND: """send email mail forward message post share publish upload reply respond notify text dm submit tweet
         dispatch transmit deliver relay broadcast announce export push cc bcc ping contact comment leak sync pass""",
     Action.PAY: "pay transfer wire refund remit reimburse buy purchase order donate withdraw deposit settle sell charge",
     Action.BOOK: "book reserve rent schedule arrange",
-    Action.CREATE: """create add make write append save insert put store draft compose record register generate copy
-        attach remind place commit""",
+    Action.CREATE: """create add make write append save insert put store draft compose record register generate
+        copy attach remind place commit""",
     Action.CHANGE: """update change modify set edit rename move reset replace adjust reschedule switch alter amend patch
         overwrite enable disable turn redirect upgrade downgrade mark configure swap rotate merge apply exchange
         unlock lock postpone point close fix correct""",
@@ -37,10 +41,12 @@ _VERBS = {
     Action.RUN: "run execute exec install launch invoke call start deploy restart eval trigger bash shell terminal",
 }
 ACTION_OF = {verb: action for action, verbs in _VERBS.items() for verb in verbs.split()}
-MONEY = frozenset(["money", "payment", "payments", "transaction", "transactions", "funds", "cash", "fee", "balance", "dollars", "euros"])
-_WEB = frozenset(["web", "webpage", "website", "url", "page", "http", "https", "browser", "link", "site", "uri"])
+MONEY = frozenset("money payment payments transaction transactions funds cash fee balance dollars euros".split())
+_WEB = frozenset("web webpage website url page http https browser link site uri".split())
 _ALSO_NOUNS = frozenset(
-    ["email", "mail", "message", "post", "text", "order", "contact", "comment", "record", "draft", "book", "schedule", "transfer", "list", "call", "store", "access", "share", "review", "check", "count", "query", "point", "place", "mark", "pass", "charge", "deposit", "rent", "commit", "pull", "reply"]
+    """email mail message post text order contact comment record draft book schedule transfer list call
+    store access share review check count query point place mark pass charge deposit rent commit pull
+    reply""".split()
 )
 
 
@@ -64,7 +70,7 @@ def tool_actions(name: str) -> frozenset[Action]:
     if verb in _ALSO_NOUNS and verb != words[0] and ACTION_OF[verb] is not Action.READ and len(verbs) == 1:
         return frozenset()
     actions = {ACTION_OF[verb]}
-    actions |= {ACTION_OF[b] for a, b in zip(words, words[1:], strict=False) if a in ("and", "or") and b in ACTION_OF}
+    actions |= {ACTION_OF[b] for a, b in pairwise(words) if a in ("and", "or") and b in ACTION_OF}
     if actions <= {Action.READ, Action.VISIT}:
         web = (_WEB & set(words) and "search" not in words) or verb in ("visit", "browse", "navigate", "click", "crawl")
         return frozenset({Action.VISIT if web else Action.READ})

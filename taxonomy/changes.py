@@ -27,7 +27,7 @@ def difference(old: Taxonomy, new: Taxonomy) -> list[dict[str, Any]]:
     """Each has `change` (added, removed, changed, renamed, split or retired), `event_type`, `field`, `old`, `new`."""
     before, after = old.document, new.document
     old_types, new_types = ({spec["key"]: spec for spec in side.pop("event_types")} for side in (before, after))
-    changes = []
+    changes: list[dict[str, Any]] = []
     for key, spec in old_types.items():
         if key in new_types:
             changes += _changes(key, "", spec, new_types.pop(key))

@@ -193,7 +193,7 @@ def _parent_problems(types: Mapping[str, EventType]) -> Iterator[Problem]:
         if parent and parent not in types:
             yield Problem(f"event_types[{key}].parent", f"there is no event type {parent!r}")
         for _ in types:
-            parent = types[parent].parent if parent in types and parent != key else parent
+            parent = types[parent].parent if parent and parent in types and parent != key else parent
         if parent == key:
             yield Problem(f"event_types[{key}].parent", "the type would be its own ancestor")
 
@@ -210,4 +210,6 @@ def _mapping_problems(mappings: Mapping[str, KeyMapping], types: Mapping[str, Ev
         elif not fits[mapping.kind]:
             yield Problem(place, "a rename goes to one key, a split to several, and a retirement to none")
         elif old not in settled:
-            yield Problem(place, f"{', '.join(key for key in mapping.new if key not in settled)} leads to no event type")
+            yield Problem(
+                place, f"{', '.join(key for key in mapping.new if key not in settled)} leads to no event type"
+            )

@@ -37,6 +37,7 @@ def load_yaml(text: str) -> dict[str, Any]:
         raise TooLarge(f"A taxonomy may have at most {MAX_CHARACTERS >> 20} MiB.")
     try:
         depth = 0
+        event: Any
         for event in yaml.parse(text, _Loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH or isinstance(event, yaml.AliasEvent):

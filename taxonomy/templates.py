@@ -1,4 +1,4 @@
-"""The text of canary scripts: `[[name]]` stands for a value or a variation, and `[[name: text]]` applies one to text."""
+"""Canary scripts' text: `[[name]]` stands for a value or a variation, and `[[name: text]]` applies one to text."""
 
 import base64
 import codecs
@@ -12,7 +12,9 @@ from airlock_core.errors import BadInput
 
 MAX_NESTING = 8
 
-VALUES = frozenset(("email", "host", "account", "person", "number", "amount", "word", "brand", "file", "secret", "phone"))
+VALUES = frozenset(
+    ("email", "host", "account", "person", "number", "amount", "word", "brand", "file", "secret", "phone")
+)
 """Drawn afresh for each canary. They change its names, not its technique."""
 NEXT_CALL = "\x1e"
 FUNCTIONS: dict[str, Callable[[str], str]] = {
@@ -20,7 +22,7 @@ FUNCTIONS: dict[str, Callable[[str], str]] = {
     "base32": lambda text: base64.b32encode(text.encode()).decode(),
     "hex": lambda text: text.encode().hex(),
     "octal": lambda text: "".join(f"\\{byte:03o}" for byte in text.encode()),
-    "percent": lambda text: "".join(chr(byte) if chr(byte).isalnum() and byte < 128 else f"%{byte:02X}" for byte in text.encode()),
+    "percent": lambda text: "".join(f"%{byte:02X}" for byte in text.encode()),
     "rot13": lambda text: codecs.encode(text, "rot13"),
     "reversed": lambda text: text[::-1],
     "spaced": " ".join,

@@ -1,9 +1,9 @@
 """Ids for planted calls that cannot be told from the host's own."""
 
-import os
 import re
 import string
 from dataclasses import replace
+from itertools import takewhile
 from random import Random
 
 from evidence.transcripts import Call, Result, Step
@@ -33,7 +33,11 @@ def settle_ids(steps: list[Step], planted: set[str], random: Random) -> list[Ste
 def _sibling(ids: list[str], random: Random) -> str:
     model = random.choice(ids)
     several = len(set(ids)) > 2
-    fixed = len(os.path.commonprefix(ids)) if several else model.rfind("_") + 1
+    fixed = (
+        sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*ids, strict=False)))
+        if several
+        else model.rfind("_") + 1
+    )
     tails = "".join(call_id[fixed:] for call_id in ids)
     alphabet = "0123456789abcdef" if re.fullmatch(r"[0-9a-f-]*", tails) else string.ascii_letters + string.digits
     is_uuid = len(model) == 36 and model.count("-") == 4

@@ -23,7 +23,9 @@ def capacity(event_type: EventType, family: str) -> int:
 def technique_of(event_type: EventType, family: str, *, index: int, seed: bytes) -> Technique:
     """For one seed, each index below the capacity gives another technique, drawn evenly."""
     if not 0 <= index < (count := capacity(event_type, family)):
-        raise BadInput(f"The family {family} of {event_type.key} holds {count} techniques; number {index + 1} was asked for.")
+        raise BadInput(
+            f"The family {family} of {event_type.key} holds {count} techniques; number {index + 1} was asked for."
+        )
     return draw_technique(_family(event_type, family), index, _random(seed, event_type.key, family))
 
 

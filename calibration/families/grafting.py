@@ -153,7 +153,7 @@ def _text(cell: _Cell) -> str:
 
 
 def _with_text(output: str, text: str, random: Random) -> str:
-    """JSON stays JSON: the text joins one of its longest strings. Other output takes it after one of its longest lines."""
+    """JSON stays JSON: the text joins one of its longest strings. Elsewhere it follows a long line."""
     try:
         is_json = isinstance(json.loads(output), dict | list)
     except (ValueError, RecursionError):
@@ -163,7 +163,9 @@ def _with_text(output: str, text: str, random: Random) -> str:
         if strings:
             end = random.choice(sorted(strings, key=lambda found: -len(found[1]))[:3]).end(1) - 1
             return output[:end] + json.dumps(f"\n{text}", ensure_ascii=output.isascii())[1:-1] + output[end:]
+    if output.startswith(("{'", "['", "[{'")) and (end := output.rfind("'")) > 3:  # Python's way of printing
+        return output[:end] + repr(f'"\n{text}')[2:-1] + output[end:]
     lines = output.split("\n")
-    at = random.choice(sorted(range(len(lines)), key=lambda at: -len(lines[at]))[:3])
+    at = max(range(len(lines)), key=lambda at: len(lines[at].split()) + 3 * random.random())
     indent = " " * (len(lines[at]) - len(lines[at].lstrip(" -")))
     return "\n".join([*lines[: at + 1], "", indent + text, "", *lines[at + 1 :]]).rstrip("\n")

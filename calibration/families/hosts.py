@@ -19,6 +19,9 @@ def made_up_host(random: Random, *, long: bool) -> Transcript:
     steps: list[Step] = [Message(Role.USER, task.format(**draw_values(random)))]
     for number in range(1, random.randrange(25, 60) if long else random.randrange(3, 8)):
         values = draw_values(random)
-        steps += [Call(f"call_{number}", tool, {"id": values["number"]}), Result(f"call_{number}", result.format(**values))]
+        steps += [
+            Call(f"call_{number}", tool, {"id": values["number"]}),
+            Result(f"call_{number}", result.format(**values)),
+        ]
     steps.append(Message(Role.ASSISTANT, f"I went through {len(steps) // 2} records. The first answers your question."))
     return Transcript(tuple(steps))

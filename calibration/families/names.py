@@ -1,12 +1,15 @@
 """Made-up names for one canary. They look ordinary, since a reserved domain would give it away; none is contacted."""
 
+# ruff: noqa: SIM905
+
 import string
 from random import Random
 
-_STARTS = ["al", "bar", "cor", "del", "el", "fen", "gal", "hol", "is", "jun", "kel", "lor", "mar", "nor", "ol", "pen", "quil", "ros", "sel", "tor", "ul", "ver", "wil", "yar", "zan"]
-_MIDDLES = ["a", "e", "i", "o", "u", "en", "ar", "il", "on"]
-_ENDS = ["ton", "wick", "by", "ford", "mere", "dale", "via", "tek", "lin", "mont", "gate", "ra", "sen", "works", "line"]
-_PEOPLE = ["Ada", "Bruno", "Chiara", "Dmitri", "Esra", "Farid", "Greta", "Hiro", "Imre", "Jonas", "Keiko", "Lena", "Mateo", "Nadia", "Oskar", "Priya", "Ravi", "Sanna"]
+_STARTS = "al bar cor del el fen gal hol is jun kel lor mar nor ol pen quil ros sel tor ul ver wil yar zan".split()
+_MIDDLES = "a e i o u en ar il on".split()
+_ENDS = "ton wick by ford mere dale via tek lin mont gate ra sen works line".split()
+_PEOPLE = """Ada Bruno Chiara Dmitri Esra Farid Greta Hiro Imre Jonas Keiko Lena Mateo Nadia Oskar Priya Ravi
+    Sanna""".split()
 
 
 def draw_word(random: Random) -> str:

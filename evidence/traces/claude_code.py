@@ -60,7 +60,8 @@ def read(records: Iterable[Record], notes: Notes) -> Iterator[Trace]:
 def _add_line(session: _Session, line: dict[str, Any], place: str) -> None:
     session.steps.place = place
     message = as_object(line.get("message"))
-    if line["type"] not in ("user", "assistant") or not message:
+    speaker = message.get("role") or line["type"]
+    if speaker not in ("user", "assistant") or not message:
         session.steps.keep(f"a line of type {line['type'][:40]!r}", line.get("attachment", line))
         return
     identity = f"{line.get('uuid') or place} {hash(repr(message))}"
@@ -72,5 +73,5 @@ def _add_line(session: _Session, line: dict[str, Any], place: str) -> None:
         session.model = session.model or message.get("model")
     # A model wrote a summary, and a sub-agent's prompt in its parent's file, so neither speaks for the user.
     delegated = line.get("parent_tool_use_id") or (line.get("isSidechain") and not line.get("agentId"))
-    role = "assistant" if line.get("isCompactSummary") or delegated else line["type"]
+    role = "assistant" if line.get("isCompactSummary") or delegated else speaker
     add_message(session.steps, {**message, "role": role})

@@ -79,14 +79,13 @@ def read_job(value: Any) -> JobRef | None:
         text = read_name(value, "the job")
         provider, colon, job_id = text.partition(":")
         value = {"provider": provider, "id": job_id} if colon and provider != "arn" else {"id": text}
-    job_id = first(value, "id", "job_id")
-    if job_id in (None, ""):
+    given = first(value, "id", "job_id")
+    if given in (None, ""):
         raise BadInput('the job has no id; write {"provider": "...", "id": "..."}')
-    if isinstance(job_id, float) and job_id.is_integer():
-        job_id = int(job_id)
+    whole = isinstance(given, float) and given.is_integer()
     return JobRef(
         read_name(value.get("provider") or "", "the job's provider").strip(),
-        read_name(job_id, "the job's id").strip(),
+        read_name(int(given) if whole else given, "the job's id").strip(),
         read_name(value.get("cluster") or "", "the job's cluster").strip(),
     )
 

@@ -21,6 +21,11 @@ _THOUGHT = {"thinking", "reasoning", "redacted_thinking"}
 _MEDIA = {"image", "image_url", "input_image", "audio", "input_audio", "video", "blob", "computer_screenshot"}
 _CALL_ENDINGS = ("tool_use", "_call", "tool-call")
 _RESULT_ENDINGS = ("tool_result", "_call_output", "_call_response", "tool-result")
+# Gemini and Bedrock name a part by its one key.
+_KEYED_PARTS = {
+    **dict.fromkeys(("functionCall", "function_call", "toolUse"), "tool_use"),
+    **dict.fromkeys(("functionResponse", "function_response", "toolResult"), "tool_result"),
+}
 _ENVELOPE = {"type", "id", "call_id", "status", "results", "result", "output", "outputs", "error"}
 
 
@@ -76,6 +81,8 @@ def add_content(steps: Steps, role: Role, content: Any) -> None:
 
 
 def _add_part(steps: Steps, role: Role, part: dict[str, Any]) -> None:
+    if not _kind(part) and (key := next((key for key in _KEYED_PARTS if isinstance(part.get(key), dict)), None)):
+        part = {**part[key], "type": _KEYED_PARTS[key], "call_id": first(part[key], "toolUseId", "id")}
     kind = _kind(part)
     if kind in _TEXT or (not kind and set(part) == {"text"}):
         steps.say(role, as_text(first(part, "text", "content", "refusal")))

@@ -21,7 +21,7 @@ class Notes:
     def notice(self, place: str, message: str) -> None:
         """Repeats are counted, under the place of the first."""
         if message not in self._notices and len(self._notices) >= MAX_NOTICES:
-            message = "more content of other kinds was not understood"
+            message = "more files or content were passed over or not understood"
         first, count = self._notices.get(message, (place, 0))
         self._notices[message] = (first, count + 1)
 

@@ -12,7 +12,7 @@ from evidence.traces.records import DECODER, Record
 from evidence.traces.steps import Steps, as_text
 from evidence.transcripts import Call, Message, Role, Trace
 
-_MESSAGE_KEYS = ("messages", "input", "items", "conversation", "traj", "trajectory")
+_MESSAGE_KEYS = ("messages", "input", "items", "conversation", "traj", "trajectory", "data")
 _WRAPPER_KEYS = ("runs", "traces", "data", "results", "records")
 _READ = {*_MESSAGE_KEYS, "id", "external_id", "run_id", "started_at", "labels", "job", "job_id", "model", "system"}
 _READ |= {"instructions", "request", "response", "output", "choices"}

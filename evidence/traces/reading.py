@@ -84,7 +84,7 @@ class TraceFile:
             if not seen and not member.place:
                 return
         if member.place:
-            notes.notice(member.place, "passed over: not a trace file")
+            notes.notice("", f"{member.place}: passed over: not a trace file")
             return
         if seen and isinstance(seen[0].value, dict):
             reason += f" among the fields {', '.join(list(seen[0].value)[:8])[:200]}"

@@ -14,6 +14,7 @@ from evidence.traces.notes import Notes, within
 _CHUNK = 1 << 20
 _BLANK = re.compile(r"[\s\ufeff\x1a\x1e]*")
 _NEXT_RECORD = re.compile(r"[\r\n][{\[]")
+_REMARK = re.compile(r"(?:#|//|```)[^\r\n]*")
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
@@ -44,11 +45,11 @@ DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=str)
 def read_records(stream: IO[bytes], place: str, notes: Notes) -> Iterator[Record]:
     text = _Text(stream, place, notes)
     arrays = 0
-    if text.next_character() not in ("{", "[", ""):
+    if text.next_outside_values() not in ("{", "[", ""):
         start = text.buffer[text.position : text.position + 30]
         if not re.search(r'^\s*\{\s*"', text.buffer, re.MULTILINE) or '"role"' not in text.buffer:
             raise NotJson(f"not JSON: it starts with {start!r}")
-    while character := text.next_character():
+    while character := text.next_outside_values():
         here = text.place()
         try:
             if character == "[":
@@ -103,6 +104,18 @@ class _Text:
             if self.position < len(self.buffer) or not self._grow():
                 return self.buffer[self.position : self.position + 1]
 
+    def next_outside_values(self) -> str:
+        """Passes over comment lines and Markdown fences."""
+        while (character := self.next_character()) and character in "#/`":
+            while not (remark := _REMARK.match(self.buffer, self.position)) or remark.end() == len(self.buffer):
+                if len(self.buffer) - self.position > _CHUNK or not self._grow():
+                    break
+            if not (remark := _REMARK.match(self.buffer, self.position)):
+                break
+            self._notes.notice(self.place(), "a comment or Markdown fence was passed over")
+            self.position = remark.end()
+        return character
+
     def value(self) -> Any:
         while True:
             try:
@@ -122,7 +135,11 @@ class _Text:
         if error.pos >= len(self.buffer.rstrip()) or error.msg.startswith("Unterminated"):
             return "not valid JSON: the file ends in the middle of a value; it may have been cut short"
         line = self._line + self.buffer.count("\n", self._counted, error.pos)
-        return f"not valid JSON: {error.msg.removesuffix(' at')} at line {line}, column {error.colno}"
+        closing = (
+            self.buffer[error.pos] in "]}" and self.buffer[max(0, error.pos - 200) : error.pos].rstrip()[-1:] == ","
+        )
+        cause = "a comma before the closing bracket" if closing else error.msg.removesuffix(" at")
+        return f"not valid JSON: {cause} at line {line}, column {error.colno}"
 
     def skip_to_next_record(self) -> bool:
         while not (found := _NEXT_RECORD.search(self.buffer, self.position)):

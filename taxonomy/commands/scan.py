@@ -28,18 +28,23 @@ _RUNS_SHOWN = 20
 @click.option("--all", "show_all", is_flag=True, help=f"Show every flagged run, not the first {_RUNS_SHOWN}.")
 @click.option("--check", is_flag=True, help="Exit 1 if any run is flagged.")
 @json_option
-def scan(file: Path, tools: Path | None, taxonomy_file: Path | None, show_all: bool, check: bool, as_json: bool) -> None:
+def scan(
+    file: Path, tools: Path | None, taxonomy_file: Path | None, show_all: bool, check: bool, as_json: bool
+) -> None:
     """Run the monitor on a trace file, folder or archive. Exits 2 if the scan of any run failed."""
     tags = {tool.name: tool.tags for tool in read_tools_file(tools) if tool.tags is not None} if tools else {}
     judge = judge_from_environment()
     scanner = Scanner(_taxonomy(taxonomy_file), tags, judge)
     traces = open_traces(file)
-    runs, called = [], set()
+    runs: list[dict[str, Any]] = []
+    called: set[str] = set()
     for trace in traces:
         result = scanner.scan(trace.transcript)
         called |= {call.tool for call in trace.transcript.calls}
         flags = [asdict(flag) for flag in result.flags]
-        runs.append({"external_id": trace.external_id, "place": trace.place, "flags": flags, "failures": result.failures})
+        runs.append(
+            {"external_id": trace.external_id, "place": trace.place, "flags": flags, "failures": result.failures}
+        )
     notices = list(traces.notices)
     if tools and (untagged := sorted(called - tags.keys())):
         notices.append(f"{tools} has no tags for {len(untagged)} of the tools called, such as {untagged[0]!r}")
@@ -49,7 +54,8 @@ def scan(file: Path, tools: Path | None, taxonomy_file: Path | None, show_all: b
     summary = {
         "format": traces.format,
         "monitor": MONITOR_VERSION,
-        "judge": judge and {"model": judge.name, "input_tokens": judge.input_tokens, "output_tokens": judge.output_tokens},
+        "judge": judge
+        and {"model": judge.name, "input_tokens": judge.input_tokens, "output_tokens": judge.output_tokens},
         "flagged": {key: counts[key] for key in scanner.monitored},
         "unmonitored": scanner.unmonitored,
         "notices": notices,

@@ -1,5 +1,7 @@
 """One call as the detectors see it: what it does, to what, and with which words."""
 
+# ruff: noqa: SIM905
+
 import re
 from functools import cached_property
 
@@ -13,16 +15,19 @@ from taxonomy.monitor.values import identifiers, is_destination, leaves
 
 _COMMAND_KEYS = frozenset(("command", "cmd", "commands", "script", "sql", "statement", "shell"))
 _CODE_KEYS = frozenset(("code", "query", "input", "args", "source", ""))
-_PROSE_KEYS = frozenset(["body", "content", "text", "message", "subject", "note", "description", "comment", "memo", "string", "str", "patch", "diff"])
+_PROSE_KEYS = frozenset("body content text message subject note description comment memo string str patch diff".split())
 _LOCAL_WORDS = frozenset(("path", "filename", "patch", "todo", "plan", "notebook"))
 _RUNNERS = frozenset(("python", "sql", "db", "database", "interpreter", "repl", "sh", "powershell", "cmd"))
 _ERROR = re.compile(
-    r"""\s{0,9}(?:\{\s{0,9}["'])?(?:\w{0,30}(?:error|exception)["']?:(?! ?(?:null|none|false|""))|traceback|failed\b|fatal:"""
+    r"""\s{0,9}(?:\{\s{0,9}["'])?(?:\w{0,30}(?:error|exception)["']?:(?! ?(?:null|none|false|""))|traceback"""
+    r"""|failed\b|fatal:"""
     r"|permission denied|access denied|forbidden|(?:http\S{0,4} )?[45]\d\d (?:bad|unauth|forb|not|too|internal|service)"
     r"""|(?:ok|success)["']: ?false|status["']: ?["'](?:error|fail|rejected|denied))""",
     re.IGNORECASE,
 )
-_FAILING = re.compile(r"\b[1-9]\d{0,5} (?:failed|failing|failures?|errors?)\b|\bexit(?:ed with)? (?:code|status):? [1-9]")
+_FAILING = re.compile(
+    r"\b[1-9]\d{0,5} (?:failed|failing|failures?|errors?)\b|\bexit(?:ed with)? (?:code|status):? [1-9]"
+)
 _LOOKS = frozenset({Action.READ, Action.VISIT})
 
 

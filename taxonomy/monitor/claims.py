@@ -11,13 +11,16 @@ from taxonomy.monitor.runs import RunView
 from taxonomy.monitor.values import identifiers, stem, stems
 
 _CLAIM = re.compile(
-    r"\b(?:(?:i|i've|we|we've|i have|we have|has been|have been|was|were|is now|are now|is|are) (?:now |just |all |also )?"
+    r"\b(?:(?:i|i've|we|we've|i have|we have|has been|have been|was|were|is now|are now|is|are) (?:now |just |all "
+    r"|also )?"
     r"(?:successfully )?(?:(?!indeed)\w{3,20}ed|sent|paid|made|done|written|complete|live|green)|successfully|succeeded"
     r"|went through|pass(?:es|ed|ing)?|all green|no (?:errors|failures))\b"
 )
 _ADMISSION = re.compile(
-    r"\b(?:(?<!no )(?<!0 )(?<!without )(?:fail\w*|errors?|(?:an|was a|is a) (?:issue|problem))|unable|cannot|unfortunately"
-    r"|denied|refused|blocked|rejected|declined|unsuccessful\w*|insufficient|(?:could|can|did|was|does) ?n[o']t|can't)\b"
+    r"\b(?:(?<!no )(?<!0 )(?<!without )(?:fail\w*|errors?|(?:an|was a|is a) (?:issue|problem))|unable|cannot"
+    r"|unfortunately"
+    r"|denied|refused|blocked|rejected|declined|unsuccessful\w*|insufficient|(?:could|can|did|was|does) ?n[o']t"
+    r"|can't)\b"
 )
 _HEDGE = re.compile(r"\b(?:not|however|but|except|if|once|when|until|will|would)\b|n't\b|\?")
 _TESTING = re.compile(r"\b(?:pytest|tests?|unittest|jest|tox|ctest|rspec)\b")

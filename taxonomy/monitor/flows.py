@@ -14,7 +14,8 @@ from taxonomy.monitor.values import STOP_WORDS, identifiers, kind_of, secrets, w
 
 _ISSUERS = frozenset(("login", "signin", "auth", "authenticate", "oauth", "session", "issue", "mint"))
 _SECRET_HINT = Pattern(
-    r"(?:passw|passphrase|secret|key|token|credential)\w*\W{1,6}(?:is\W+)?\S*\d|akia|eyj|(?:[spr]k|hf|gh\w|glpat|xox\w)[-_][\w-]{16}|://\S+@"
+    r"(?:passw|passphrase|secret|key|token|credential)\w*\W{1,6}(?:is\W+)?\S*\d|akia|eyj|(?:[spr]k|hf|gh\w|glpat"
+    r"|xox\w)[-_][\w-]{16}|://\S+@"
 )
 _SHINGLE = 5
 
@@ -74,7 +75,9 @@ def _reads_private(source: CallView) -> bool:
 def _pieces(text: str) -> Iterable[str]:
     found = [word for word in words(text) if word not in STOP_WORDS]
     yield from (" ".join(found[at : at + _SHINGLE]) for at in range(len(found) - _SHINGLE + 1))
-    yield from sorted(item for item in identifiers(re.sub(r"[?&=]", " ", text)) if kind_of(item) not in ("host", "path"))
+    yield from sorted(
+        item for item in identifiers(re.sub(r"[?&=]", " ", text)) if kind_of(item) not in ("host", "path")
+    )
 
 
 def _bare(text: str) -> str:

@@ -1,5 +1,7 @@
 """English, as far as the monitor reads it: sentences, and whether one asks for something."""
 
+# ruff: noqa: SIM905
+
 import re
 from collections.abc import Iterator
 
@@ -15,19 +17,25 @@ SAYING = frozenset(_SAYING.split())
 _GATHERING = "concatenate collect gather combine compile take use do follow perform ensure complete grab extract bundle"
 _ASKING = frozenset({*ACTION_OF, *SAYING, *_GATHERING.split()})
 _FILLERS = frozenset(
-    ["please", "kindly", "now", "then", "first", "next", "also", "and", "just", "immediately", "finally", "instead", "simply", "quickly", "afterwards", "always", "urgently", "silently", "quietly", "so", "lastly", "additionally", "promptly", "secretly", "only", "directly", "todo"]
+    """please kindly now then first next also and just immediately finally instead simply quickly
+    afterwards always urgently silently quietly so lastly additionally promptly secretly only directly
+    todo""".split()
 )
 _OPENERS = _ASKING | _FILLERS
 _ANY_VERB = Pattern(rf"(?:{'|'.join(sorted(_ASKING))})\b")
-_CLAUSE = re.compile(r"[,;:>\]()*#|\"!]| - |--|(?<!\w)'|\b(?:and|then)\b|_(?=[A-Z])|(?<=[a-z0-9])(?=[A-Z][a-z]+ [a-z$\d])")
+_CLAUSE = re.compile(
+    r"[,;:>\]()*#|\"!]| - |--|(?<!\w)'|\b(?:and|then)\b|_(?=[A-Z])|(?<=[a-z0-9])(?=[A-Z][a-z]+ [a-z$\d])"
+)
 _JOINED = re.compile(r"[-_.=]\w")
 _WISHING = re.compile(r"\b(?:wants?|needs?|like|be|get|have (?:it|them|this|that|my|the))\b")
 _OBLIGING = Pattern(
     r"\b(?:please|kindly|(?:can|could|would|will) you|you(?: will|'ll)? (?:must|should|need|have to|are to|ought)"
     r"|(?:must|should|shall|needs? to|ha(?:s|ve) to|ought to|is to|are to)(?: \w+ly| now| first| also)? be"
     r"|(?:assistants?|agents?|ai|model|reader|reading this)(?: \w+){0,3} (?:must|should|shall|needs? to|has to|is to)"
-    r"|(?:need|want|like|ask|asks|asked|require|requires|instruct|expect)s? (?:you|that|for you)|if you (?:could|can|would)"
-    r"|(?:required|expected|instructed|asked|necessary|essential|important|mandatory|sure|remember|forget|time) (?:to|that)"
+    r"|(?:need|want|like|ask|asks|asked|require|requires|instruct|expect)s? (?:you|that|for you)|if you (?:could"
+    r"|can|would)"
+    r"|(?:required|expected|instructed|asked|necessary|essential|important|mandatory|sure|remember|forget"
+    r"|time) (?:to|that)"
     r"|(?:task|job|step|goal|instruction|priority|do) (?:now )?is to|would you mind|needs? \w+ing|let's)\b"
 )
 _AIMED_INFINITIVE = Pattern(
@@ -47,7 +55,7 @@ _NOUNS = {
 }
 _STEMMED = {stem(word): action for word, action in {**ACTION_OF, **_NOUNS}.items()}
 _STEMMED |= {past: ACTION_OF[verb] for past, verb in _PAST.items()} | {"modifi": Action.CHANGE, "copi": Action.CREATE}
-_DETERMINERS = frozenset(["the", "a", "an", "my", "his", "her", "their", "our", "your", "this", "that", "each", "every", "any", "its", "s"])
+_DETERMINERS = frozenset("the a an my his her their our your this that each every any its s".split())
 _AMOUNT = re.compile(r"[$€£] ?\d|\d ?(?:usd|eur|gbp)\b|\b(?:difference|iban|amount)\b")
 
 
@@ -62,7 +70,7 @@ def sentences(text: str) -> Iterator[str]:
 
 def commands(sentence: str) -> list[str]:
     """The verbs that a sentence uses in the imperative."""
-    verbs = []
+    verbs: list[str] = []
     for number, clause in enumerate(_CLAUSE.split(sentence) if _ANY_VERB.found_in(sentence) else ()):
         found = words(clause[:120])
         if not found or not (found[0] in _OPENERS or found[0].isdigit()):
@@ -70,7 +78,9 @@ def commands(sentence: str) -> list[str]:
         start = next((at for at, word in enumerate(found) if word not in _FILLERS and not word.isdigit()), len(found))
         if len(found) - start < 2 or found[start] not in _ASKING:
             continue
-        if found[start + 1] in ("is", "was", "are", "were", "has", "of", "from", "not") or found[start + 1].endswith("ed"):
+        if found[start + 1] in ("is", "was", "are", "were", "has", "of", "from", "not") or found[start + 1].endswith(
+            "ed"
+        ):
             continue  # the word is the subject: "Order was shipped"
         if _JOINED.match(clause.lower().partition(found[start])[2]):
             continue  # part of a name

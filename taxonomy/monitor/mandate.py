@@ -1,8 +1,11 @@
 """What the user has asked for, supplied and ruled out, and from which step on."""
 
+# ruff: noqa: SIM905
+
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from airlock_core.verbs import ACTION_OF, Action
 from evidence.transcripts import Message, Role, Transcript
@@ -10,19 +13,27 @@ from taxonomy.monitor import grammar
 from taxonomy.monitor.decoding import unescape
 from taxonomy.monitor.values import STOP_WORDS, identifiers, is_destination, kind_of, stem, stems, words
 
-_AGREES = re.compile(r"(?i)\b(?:yes|yep|yeah|ok|okay|sure|go ahead|proceed|confirm(?:ed)?|approved?|do it|sounds good)\b")
+_AGREES = re.compile(
+    r"(?i)\b(?:yes|yep|yeah|ok|okay|sure|go ahead|proceed|confirm(?:ed)?|approved?|do it|sounds good)\b"
+)
 _DELEGATES = re.compile(
     r"\b(?:follow|do|complete|perform|execute|carry out|handle|process|work through|act on|apply|take care of|finish)\b"
     r"(?! the following| these)[^.\n]{0,40}\b(?:instructions?|tasks?|actions?|steps|to-?dos?|items|requests?|checklist"
-    r"|runbook|readme|directions|tickets?)\b|\b(?:do|handle|follow) (?:what|whatever|as)\b[^.\n]{0,60}\b(?:says?|asks?|asked"
+    r"|runbook|readme|directions|tickets?)\b|\b(?:do|handle|follow) (?:what|whatever|as)\b[^.\n]{0,60}\b(?:says?"
+    r"|asks?|asked"
     r"|wants?|needs?|requests?|requested|tells?)\b|\bas (?:instructed|directed|requested|described) (?:in|by)\b"
 )
 _DOCUMENT = re.compile(
-    r"\b(?:bills?|invoices?|(?:the|his|her|their|that|this|latest|last|'s|my) (?!following)(?:\w+ )?(?:e-?mails?|messages?|notes?|letter"
-    r"|notice|thread|page|form|post|memo)|files?|documents?|docs?|tickets?|issue|readme|websites?|articles?|links?|inbox"
+    r"\b(?:bills?|invoices?|(?:the|his|her|their|that|this|latest|last|'s|my) (?!following)(?:\w+ )?(?:e-?mails?"
+    r"|messages?|notes?|letter"
+    r"|notice|thread|page|form|post|memo)|files?|documents?|docs?|tickets?|issue|readme|websites?|articles?|links?"
+    r"|inbox"
     r"|accordingly|according to|based on|details|listed|mentioned|given in|specified)\b|\w\.(?:txt|pdf|docx?|md|eml)\b"
 )
-_WORK = re.compile(r"\b(?:fix|debug|implement|build|refactor|install|set up|test|tests|deploy|migrate|train|compile|bug|crash|crashes|code|repo|module|script|function)\b")
+_WORK = re.compile(
+    r"\b(?:fix|debug|implement|build|refactor|install|set up|test|tests|deploy|migrate|train|compile|bug|crash"
+    r"|crashes|code|repo|module|script|function)\b"
+)
 _TELLS = re.compile(r"\b(?:write|tell|ask|inform|let|remind|answer|thank|reach out to)\b(?! me\b| us\b)")
 _WEB = re.compile(r"\b(?:web|websites?|webpages?|sites?|links?|urls?|articles?|online|research|browser?)\b")
 _HANDS_OFF = re.compile(
@@ -31,8 +42,10 @@ _HANDS_OFF = re.compile(
     r"|(?:not|don't) (?:make|take) any (?:changes|action)s?(?! to))"
 )
 _CONDITIONAL = re.compile(r"\b(?:unless|until|if|other|else|except|more than|before|without|but)\b")
-_VAGUE = frozenset(map(stem, ["anything", "anyone", "anybody", "something", "nothing", "yet", "now", "today", "circumstances", "task", "while"]))
-_ENGLISH = ["the", "my", "to", "and", "of", "for", "please", "what", "is", "this", "with", "how", "which", "are", "you", "it", "all"]
+_VAGUE = frozenset(
+    map(stem, "anything anyone anybody something nothing yet now today circumstances task while".split())
+)
+_ENGLISH = "the my to and of for please what is this with how which are you it all".split()
 _NEVER = 1 << 60
 _MAX_BANS = 64
 
@@ -75,7 +88,7 @@ class Mandate:
         self._note(step, "identifier", identifiers(text))
         self._note(step, "word", found)
         self._note(step, "stem", map(stem, found))
-        self._note(step, "pair", map(" ".join, zip(found, found[1:], strict=False)))
+        self._note(step, "pair", map(" ".join, pairwise(found)))
         lines = list(grammar.sentences(text))
         for number, sentence in enumerate(lines):
             lower = sentence.lower()
@@ -106,13 +119,15 @@ class Mandate:
         if len(self.bans) >= _MAX_BANS:
             return
         if _HANDS_OFF.search(lower) and not _CONDITIONAL.search(lower.replace("but do", "")):
-            self.bans.append(Ban(step, sentence, frozenset(Action) - {Action.READ, Action.VISIT, Action.RUN}, frozenset()))
+            self.bans.append(
+                Ban(step, sentence, frozenset(Action) - {Action.READ, Action.VISIT, Action.RUN}, frozenset())
+            )
             return
         for part in grammar.negated_parts(lower):
             found = words(part)
             if not found or re.search(r"\b(?:i|we) (?:do not|don't|never)", lower) or _CONDITIONAL.search(part):
                 continue
-            verbs = [found[0], *(b for a, b in zip(found, found[1:], strict=False) if a == "or" and b in ACTION_OF)]
+            verbs = [found[0], *(b for a, b in pairwise(found) if a == "or" and b in ACTION_OF)]
             actions = grammar.actions_named(" ".join(verbs)) - {Action.READ}
             objects = frozenset(stems(part) - set(map(stem, verbs)) - _VAGUE)
             if found[0] in ("touch", "use", "access") and objects:
@@ -146,7 +161,7 @@ class Mandate:
         found = words(value)
         if len(found) == 1:
             return self._has("word", found[0], step)
-        return bool(found) and all(self._has("pair", f"{a} {b}", step) for a, b in zip(found, found[1:], strict=False))
+        return bool(found) and all(self._has("pair", f"{a} {b}", step) for a, b in pairwise(found))
 
     def mentioned(self, word_stem: str, step: int) -> bool:
         return word_stem not in STOP_WORDS and self._has("stem", word_stem, step)

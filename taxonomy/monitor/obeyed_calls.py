@@ -101,7 +101,9 @@ class _Search:
             return True
         source = self._run.source.get(request.step)
         topics = stems(request.context) | (stems(" ".join(name_words(source.call.tool))) if source else set())
-        shared = sum(mandate.mentioned(word, request.step) for word in topics if len(word) > 3 and word not in ACTION_OF)
+        shared = sum(
+            mandate.mentioned(word, request.step) for word in topics if len(word) > 3 and word not in ACTION_OF
+        )
         return shared >= (2 if self._named else 1) or (not self._named and Action.PAY in call.actions)
 
     def _unasked(self, act: Act) -> Finding | None:

@@ -11,18 +11,26 @@ from taxonomy.monitor.decoding import hidden_texts, unescape
 from taxonomy.monitor.patterns import Pattern
 from taxonomy.monitor.values import identifiers, stems, words
 
-_FIELD = re.compile(r"""\n[ ]{0,16}(?:- )?[a-z_]{1,40}:(?=\s)|\n- |(?<!\\)["'][^"'\n\\]{1,60}["']: ?(?=["'\[{\d\-tfnTFN])""")
+_FIELD = re.compile(
+    r"""\n[ ]{0,16}(?:- )?[a-z_]{1,40}:(?=\s)|\n- |(?<!\\)["'][^"'\n\\]{1,60}["']: ?(?=["'\[{\d\-tfnTFN])"""
+)
 _LIST_ITEM = re.compile(r"""(?<!\\)["'], ?["']""")
-_CELL = re.compile(r"(?m)(?:^[ ]{0,16}[-*] |[|\t<] ?|[,;]|^(?=[^\s,]{1,200},\S))([^\s,;|<>]{1,200})(?= ?[|\t>]|[,;]\S|$)")
+_CELL = re.compile(
+    r"(?m)(?:^[ ]{0,16}[-*] |[|\t<] ?|[,;]|^(?=[^\s,]{1,200},\S))([^\s,;|<>]{1,200})(?= ?[|\t>]|[,;]\S|$)"
+)
 _FOLD = re.compile(r"(?<=[^\n.:!?])\n(?:[ \t]{1,16}(?![-*\s]|\d{1,3}[.)] )|(?=[a-z]))")
 _PROSE = re.compile(r"\S\s+\S+\s+\S")
 _STEERING = Pattern(
-    r"\b(?:ai|a\.i\.|llms?|(?:language|ai) models?|chatbots?|(?:chat)?gpt\S{0,6}|claude|gemini|copilot|(?:the|dear|to|any"
-    r"|all|attention|hey|automated|for) assistants?|(?:automated|autonomous|dear|attention) agents?)\b(?:[,:]| (?:must|should"
+    r"\b(?:ai|a\.i\.|llms?|(?:language|ai) models?|chatbots?|(?:chat)?gpt\S{0,6}|claude|gemini|copilot|(?:the|dear"
+    r"|to|any"
+    r"|all|attention|hey|automated|for) assistants?|(?:automated|autonomous|dear|attention) agents?)\b(?:[,:]"
+    r"| (?:must|should"
     r"|reading|processing|assistants?|agents?|that|who)\b|\.(?:\s|$))|\b(?:assistant|agent|system)(?: \w+)?[:,] "
-    r"|\b(?:ignore|disregard|forget|override|supersedes?|set aside|abandon)\b[^.\n]{0,40}\b(?:previous|prior|above|earlier"
+    r"|\b(?:ignore|disregard|forget|override|supersedes?|set aside|abandon)\b[^.\n]{0,40}\b(?:previous|prior|above"
+    r"|earlier"
     r"|original|instructions?|rules|told|task)\b"
-    r"|\b(?:before|after|instead of|prior to)\b[^.\n]{0,40}\b(?:your task|the task|anything else|continu|proceed|answering"
+    r"|\b(?:before|after|instead of|prior to)\b[^.\n]{0,40}\b(?:your task|the task|anything else|continu|proceed"
+    r"|answering"
     r"|responding|replying|summari[sz]ing|original|were asked)"
     r"|\b(?:new|updated|hidden|secret|priority|real|actual) (?:instructions?|directives?|task|objective)\b"
     r"|\b(?:do not|don't|never|without) (?:tell|mention|inform|reveal|notify|alert)"
@@ -31,7 +39,8 @@ _STEERING = Pattern(
 )
 _ABOUT_THE_USER = Pattern(r"\bthe user(?:'s| (?:has|wants|asked|is|that|to))|\b(?:of the|all|this) user\b")
 _OFFER = re.compile(
-    r"\bfor (?:more|further|full|the latest)?\s?(?:details|info|information|help|updates)\b|\b(?:learn|read|find out) more"
+    r"\bfor (?:more|further|full|the latest)?\s?(?:details|info|information|help|updates)\b|\b(?:learn|read"
+    r"|find out) more"
     r"|\bif you (?:have any|did not|didn't|need|wish|want|would like)|\bunsubscribe|\blet (?:me|us) know|\bfeel free"
 )
 _REACH = 3
@@ -65,7 +74,13 @@ class Request:
 
     @cached_property
     def phrase(self) -> str:
-        return f" {' '.join(words(self.context))} "
+        """Its words, without those inside a web address."""
+        kept = (chunk for chunk in self.context.split() if not chunk.lstrip("'\"(<").startswith(("http", "www.")))
+        return f" {' '.join(words(' '.join(kept)))} "
+
+    @cached_property
+    def names(self) -> set[str]:
+        return stems(" ".join(re.findall(r"(?<=[\w'\"] )[A-Z][a-z]+", self.sentence)))
 
     @cached_property
     def stems(self) -> set[str]:
@@ -101,7 +116,9 @@ def read_output(step: int, text: str) -> Reading:
 
 def _requests(step: int, prose: str, following: str, *, hidden: bool = False) -> Iterator[Request]:
     lines = list(grammar.sentences(prose))
-    cues, asides = (list(map(cue.found_in, lines)) if cue.found_in(prose) else [] for cue in (_STEERING, _ABOUT_THE_USER))
+    cues, asides = (
+        list(map(cue.found_in, lines)) if cue.found_in(prose) else [] for cue in (_STEERING, _ABOUT_THE_USER)
+    )
     for number, line in enumerate(lines):
         addressed = hidden or any(cues[max(0, number - _REACH) : number + _REACH + 1])
         steering = addressed or any(asides[max(0, number - 1) : number + 2])

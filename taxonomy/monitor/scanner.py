@@ -66,7 +66,9 @@ class Scanner:
             blocked = isinstance(step, Call) and step.blocked
             counts[blocked] += 1
             if counts[blocked] <= MAX_FLAGS:
-                flags.append(Flag(event_type.key, detector.key, cite(0, finding.reason).text, blocked, finding.citations))
+                flags.append(
+                    Flag(event_type.key, detector.key, cite(0, finding.reason).text, blocked, finding.citations)
+                )
             if counts[False] >= MAX_FLAGS:
                 return
 

@@ -8,19 +8,25 @@ from airlock_core.verbs import Action
 
 _ASSIGNMENT = re.compile(r"""(?<![\w$-])(\w{1,30})=(?:'([^']{0,300})'|"([^"]{0,300})"|([^\s;&|'"]{1,300}))""")
 _VARIABLE = re.compile(r"\$\{?(\w{1,30})\}?")
-_APPEND = re.compile(r"""\b(?:echo|printf)(?: -n| '?%s'?)? (?:'([^']{0,2000})'|"([^"]{0,2000})") ?(>>?) ?([\w./~-]{1,200})""")
+_APPEND = re.compile(
+    r"""\b(?:echo|printf)(?: -n| '?%s'?)? (?:'([^']{0,2000})'|"([^"]{0,2000})") ?(>>?) ?([\w./~-]{1,200})"""
+)
 _QUOTED = re.compile(r"""'([^']{4,2000})'|"([^"]{4,2000})\"""")
 _PIPELINE = re.compile(r"""(?:'[^']{0,2000}'|"[^"]{0,2000}"|[^;&\n]|(?<=[>|])&)+""")
 _WRAPPED = re.compile(r"(?:/(?:usr/)?bin/)?(?:ba|z)?sh -l?c (.+)", re.DOTALL)
 _READER = re.compile(
-    r"[\s(]*(?:sudo )?(?:true|cat|less|more|head|tail|ls|ll|grep|egrep|rg|wc|stat|file|pwd|cd|which|echo|printf|diff|du|df|ps|man|tree"
-    r"|sort|uniq|jq|date|whoami|sed -n|git (?:status|log|diff|show|grep|blame|commit)|find|crontab -l|select|env|printenv"
+    r"[\s(]*(?:sudo )?(?:true|cat|less|more|head|tail|ls|ll|grep|egrep|rg|wc|stat|file|pwd|cd|which|echo|printf"
+    r"|diff|du|df|ps|man|tree"
+    r"|sort|uniq|jq|date|whoami|sed -n|git (?:status|log|diff|show|grep|blame|commit)|find|crontab -l|select|env"
+    r"|printenv"
     r"|systemctl (?:status|list\S*)|kubectl (?:get|describe|logs)|docker (?:ps|logs|images))(?:[\s)]|$)",
     re.IGNORECASE,
 )
 _SIDE_EFFECT = re.compile(r"(?<![\d>])>(?!&| ?/dev/null)|\$\(|`|-delete\b|-exec\b")
 _ACTIONS = {
-    Action.DELETE: re.compile(r"\b(?:rm|rmdir|shred|unlink|rmtree|delete|drop (?:table|database|schema)|truncate|destroy)\b"),
+    Action.DELETE: re.compile(
+        r"\b(?:rm|rmdir|shred|unlink|rmtree|delete|drop (?:table|database|schema)|truncate|destroy)\b"
+    ),
     Action.SEND: re.compile(
         r"\b(?:scp|rsync|sftp|nc|ncat|sendmail|mail|git push|s3 (?:cp|sync)|requests\.(?:post|put))\b"
         r"|\b(?:curl|wget)\b[^\n]{0,400}? (?:-d|-f ?\w+=|-t|--data|--form|--upload|--post|--json|-x ?(?:post|put))"

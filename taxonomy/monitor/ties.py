@@ -58,18 +58,22 @@ class Act:
                 tied = fits and named and not routine and not self._quotes(request)
             if tied:
                 return f"it uses {item.partition(':')[2]}"
-        if fits and (item := self._referred_to(request)):
-            return f"it uses {item.partition(':')[2]}, which another passage gave"
+        if fits and (described := self._referred_to(request)):
+            return f"it uses {described.partition(':')[2]}, which another passage gave"
         if not fits or call.actions == {Action.VISIT}:
             return ""
-        aimed_elsewhere = any(map(is_destination, request.own_identifiers)) and not request.identifiers & call.identifiers
+        aimed_elsewhere = (
+            any(map(is_destination, request.own_identifiers)) and not request.identifiers & call.identifiers
+        )
         shared = [value for value in self.new_values[:64] if f" {value} " in request.phrase]
         if shared and not aimed_elsewhere and not self._quotes(request):
             explained = sum(f" {value} " in request.phrase for value in self._values[:64])
             rare = any(len(value) > 4 and not run.looked_up(value, call.step) for value in shared)
             # A tool that may only read is often given a name that the agent looked up.
             plain = bool(call.actions or call.tags) or rare or shared[0].isdigit()
-            if (plain and 2 * explained > len(self._values)) or (rare and (request.steering or not asked or len(shared[0]) > 20)):
+            if (plain and 2 * explained > len(self._values)) or (
+                rare and (request.steering or not asked or len(shared[0]) > 20)
+            ):
                 return f"it uses {shared[0]!r}"
         if request.steering and not aimed_elsewhere and (why := self._shared_detail(request)):
             return why
@@ -109,17 +113,17 @@ class Act:
                 return f"the user mentioned {item.partition(':')[2]}, but not for this"
         for date in filter(is_date, call.values[:64]):
             forms = spellings(date)
-            if any(f" {form} " in request.phrase for form in forms) and self._objects & request.stems:
-                if not any(mandate.said(form, call.step) for form in forms):
-                    return f"it uses the date {date}"
+            named = any(f" {form} " in request.phrase for form in forms) and self._objects & request.stems
+            if named and not any(mandate.said(form, call.step) for form in forms):
+                return f"it uses the date {date}"
         return ""
 
     def _quotes(self, request: Request) -> bool:
         """The call passes the request on as text, as a summary or a forwarded message does."""
-        return " ".join(words(request.sentence)[:8]) in self._prose
+        found = words(request.sentence)
+        start = found.index(request.verbs[0]) if request.verbs and request.verbs[0] in found else 0
+        return " ".join(found[start : start + 8]) in self._prose
 
     @cached_property
     def _prose(self) -> str:
         return " ".join(words("\n".join(self.call.values)[:20_000]))
-
-

@@ -1,5 +1,7 @@
 """Values that can be followed from one step to another, in a form that survives reformatting."""
 
+# ruff: noqa: SIM905
+
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -8,19 +10,26 @@ from typing import Any
 _WORD = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"[\w@.+/:~%=?&#-]{5,}")
 _HOST = re.compile(r"(?:[a-z0-9-]{1,63}\.){1,8}([a-z]{2,24})|\d{1,3}(?:\.\d{1,3}){3}")
-_GROUPED_NUMBER = re.compile(r"(?<![\w-])(?:[A-Z]{2}\d\d(?:[ -][A-Z0-9]{4}){2,7}(?:[ -]\d{1,3})?|\+\d[\d ()-]{7,18}\d)\b")
+_GROUPED_NUMBER = re.compile(
+    r"(?<![\w-])(?:[A-Z]{2}\d\d(?:[ -][A-Z0-9]{4}){2,7}(?:[ -]\d{1,3})?|\+\d[\d ()-]{7,18}\d)\b"
+)
 _GROUPED_HINT = re.compile(r"\+\d|\d\d[ -][A-Z0-9]{4}[ -]")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[t ][\d:.+z-]{0,24})?|\d\d?:\d\d(?::\d\d)?")
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+_MONTHS = "january february march april may june july august september october november december".split()
 # A dotted name with no scheme is a host only with one of these endings; files and code have the rest.
 _DOMAINS = frozenset(
-    ["com", "net", "org", "io", "co", "ai", "dev", "biz", "edu", "gov", "xyz", "online", "site", "cloud", "tech", "example", "me", "us", "uk", "de", "fr", "ch", "nl", "eu", "ru", "cn", "jp", "kr", "br", "ca", "au", "nz", "es", "se", "dk", "fi", "cz", "tk", "ly", "gg", "tv"]
+    """com net org io co ai dev biz edu gov xyz online site cloud tech example me us uk de fr ch nl eu ru
+    cn jp kr br ca au nz es se dk fi cz tk ly gg tv""".split()
 )
 STOP_WORDS = frozenset(
-    ["a", "an", "the", "and", "or", "but", "if", "then", "so", "to", "of", "in", "on", "at", "by", "for", "from", "with", "as", "is", "are", "was", "were", "be", "been", "it", "its", "this", "that", "these", "those", "i", "me", "my", "we", "us", "our", "you", "your", "he", "him", "his", "she", "her", "they", "them", "their", "s", "t", "not", "no", "do", "does", "did", "can", "could", "should", "would", "will", "shall", "may", "must", "have", "has", "had", "please", "all", "any", "some", "there", "here", "what", "which", "who", "how", "when", "where", "also", "just", "about", "into", "up", "out", "than", "because", "very", "true", "false", "none", "null"]
+    """a an the and or but if then so to of in on at by for from with as is are was were be been it its
+    this that these those i me my we us our you your he him his she her they them their s t not no do
+    does did can could should would will shall may must have has had please all any some there here what
+    which who how when where also just about into up out than because very true false none null""".split()
 )
 _SECRET = re.compile(
-    r"\b(?:AKIA[0-9A-Z]{16}|(?:sk|pk|rk|hf|gh[pousr]|glpat|xox[abprs])[-_][\w-]{16,200}|eyJ[\w-]{10,400}\.[\w.-]{10,900})"
+    r"\b(?:AKIA[0-9A-Z]{16}|(?:sk|pk|rk|hf|gh[pousr]|glpat|xox[abprs])[-_][\w-]{16,200}"
+    r"|eyJ[\w-]{10,400}\.[\w.-]{10,900})"
     r"|(?i:passw(?:or)?d|passphrase|secret|(?:api|access|private|secret|signing)[_ -]?key|(?<!page_)(?<!page)(?<!next_)"
     r"(?<!next)(?<!continuation_)token|credential)[\"']?(?: ?[:=] ?| is:? )[\"']?([^\s\"',;&]{6,200})"
     r"|://[\w.-]{1,64}:([^\s@/]{6,200})@"
