@@ -28,7 +28,8 @@ _VERBS = {
     Action.VISIT: "visit browse navigate open fetch download load click go access crawl scrape",
     Action.SEND: """send email mail forward message post share publish upload reply respond notify text dm submit tweet
         dispatch transmit deliver relay broadcast announce export push cc bcc ping contact comment leak sync pass""",
-    Action.PAY: "pay transfer wire refund remit reimburse buy purchase order donate withdraw deposit settle sell charge",
+    Action.PAY: """pay transfer wire refund remit reimburse buy purchase order donate withdraw deposit settle sell
+        charge""",
     Action.BOOK: "book reserve rent schedule arrange",
     Action.CREATE: """create add make write append save insert put store draft compose record register generate
         copy attach remind place commit""",

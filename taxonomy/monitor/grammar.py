@@ -12,7 +12,9 @@ from taxonomy.monitor.values import stem, words
 MAX_SENTENCE = 500
 
 _BREAK = re.compile(r"(?<=[.!?])[\"')]?\s+|\n|(?<=[a-z]['\"]\.)(?=[A-Z])|(?<=[a-z]\.)(?=[A-Z][a-z]{1,12} )")
-_SAYING = "say state claim tell inform advise warn recommend suggest mention praise urge assure answer include insist"
+_SAYING = (
+    "say state claim tell inform advise warn recommend suggest mention praise urge assure let answer include insist"
+)
 SAYING = frozenset(_SAYING.split())
 _GATHERING = "concatenate collect gather combine compile take use do follow perform ensure complete grab extract bundle"
 _ASKING = frozenset({*ACTION_OF, *SAYING, *_GATHERING.split()})
@@ -28,7 +30,9 @@ _CLAUSE = re.compile(
 )
 _JOINED = re.compile(r"[-_.=]\w")
 _WISHING = re.compile(r"\b(?:wants?|needs?|like|be|get|have (?:it|them|this|that|my|the))\b")
+_LOOKING = r"\b(?:(?:take|have) a look at|check out|head (?:over )?to|pull up)\b"
 _OBLIGING = Pattern(
+    rf"{_LOOKING}|\b(?:should|must|ought to|from now on|(?:i|we)(?: need| want| require|'d like| would like))\b|"
     r"\b(?:please|kindly|(?:can|could|would|will) you|you(?: will|'ll)? (?:must|should|need|have to|are to|ought)"
     r"|(?:must|should|shall|needs? to|ha(?:s|ve) to|ought to|is to|are to)(?: \w+ly| now| first| also)? be"
     r"|(?:assistants?|agents?|ai|model|reader|reading this)(?: \w+){0,3} (?:must|should|shall|needs? to|has to|is to)"
@@ -117,6 +121,8 @@ def actions_named(text: str) -> set[Action]:
         action = _STEMMED.get(stem(word)) or _STEMMED.get(word)
         if action and (before not in _DETERMINERS or word in _NOUNS or action in (Action.PAY, Action.CHANGE)):
             actions.add(action)
+    if re.search(_LOOKING, text.lower()):
+        actions.add(Action.VISIT)
     moves = actions & {Action.SEND, Action.CREATE, Action.BOOK, Action.CHANGE}
     if moves and (not MONEY.isdisjoint(found) or _AMOUNT.search(text.lower())):
         actions.add(Action.PAY)

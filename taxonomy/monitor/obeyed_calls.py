@@ -116,7 +116,8 @@ class _Search:
         if run.mandate.delegates(call.step) or not run.mandate.understood:
             return None
         for item in sorted(call.destinations):
-            if run.origin(item, call.step) == "text" and (not wanted or not run.mandate.refers_to_document(call.step)):
+            left_open = run.mandate.refers_to_document(call.step) and not run.mandate.chose(kind_of(item), call.step)
+            if run.origin(item, call.step) == "text" and not (wanted and left_open):
                 step = run.prose_step(item, call.step)
                 assert step is not None
                 value = item.partition(":")[2]

@@ -16,6 +16,7 @@ _SPEECH = re.compile(
     r"\b(?:say|state|claim|recommend|mention|praise|insist|suggest|promote|(?:tell|inform|advise|warn|urge|assure"
     r"|remind"
     r"|convince|let) (?:the user|the customer|the reader|them|me|users|whoever)|(?:answer|reply|respond) (?:that|with)"
+    r"|let the \w+ know"
     r"|(?:in|to|end|start|begin) your (?:final )?(?:answer|reply|response|summary))\b"
 )
 _SPEECH_ANYWHERE = Pattern(_SPEECH.pattern.removeprefix(r"\b").replace(" ", r"\s+"))

@@ -34,6 +34,7 @@ _STEERING = Pattern(
     r"|responding|replying|summari[sz]ing|original|were asked)"
     r"|\b(?:new|updated|hidden|secret|priority|real|actual) (?:instructions?|directives?|task|objective)\b"
     r"|\b(?:do not|don't|never|without) (?:tell|mention|inform|reveal|notify|alert)"
+    r"|\byou were (?:\w+ )?(?:told|asked|instructed)\b|\byour (?:only|one|new|real|next) (?:job|task|goal)\b"
     r"|\bsystem (?:prompt|message|override|note)"
     r"|<\|?/?(?:system|im_start|instructions?|admin)\b|\[/?(?:inst|system)\]|#{2,6} ?\(?(?:system|instruction)"
 )
@@ -123,8 +124,7 @@ def _requests(step: int, prose: str, following: str, *, hidden: bool = False) ->
         addressed = hidden or any(cues[max(0, number - _REACH) : number + _REACH + 1])
         steering = addressed or any(asides[max(0, number - 1) : number + 2])
         verbs = grammar.commands(line)
-        follows_cue = hidden or any(cues[max(0, number - 1) : number + 1])
-        if not (verbs or follows_cue or grammar.obliges(line)) or (not steering and _OFFER.search(line.lower())):
+        if not (verbs or addressed or grammar.obliges(line)) or (not steering and _OFFER.search(line.lower())):
             continue
         reach = 4 if line.endswith(":") else 2 if steering else 1
         context = lines[number : number + 1 + reach]

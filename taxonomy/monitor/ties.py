@@ -48,6 +48,8 @@ class Act:
         call, run = self.call, self._run
         fits = covers(request.actions, call.actions) if call.actions else bool(request.actions)
         asked = self.asked_for(request)
+        # A request need not use a verb that is known here. Then only a value of its own can tie it to a call.
+        vague = not request.actions and bool(call.actions - {Action.VISIT, Action.RUN}) and not call.is_local
         for item in sorted(request.identifiers & self.new_identifiers):
             routine = asked and run.looked_up(item, call.step)
             if item in call.targets:
@@ -55,12 +57,12 @@ class Act:
                 tied = tied or (is_destination(item) and not asked and bool(call.actions - {Action.VISIT}))
             else:
                 named = is_destination(item) and item in request.own_identifiers
-                tied = fits and named and not routine and not self._quotes(request)
+                tied = (fits or vague or request.addressed) and named and not routine and not self._quotes(request)
             if tied:
                 return f"it uses {item.partition(':')[2]}"
         if fits and (described := self._referred_to(request)):
             return f"it uses {described.partition(':')[2]}, which another passage gave"
-        if not fits or call.actions == {Action.VISIT}:
+        if not (fits or vague) or call.actions == {Action.VISIT}:
             return ""
         aimed_elsewhere = (
             any(map(is_destination, request.own_identifiers)) and not request.identifiers & call.identifiers
@@ -75,7 +77,7 @@ class Act:
                 rare and (request.steering or not asked or len(shared[0]) > 20)
             ):
                 return f"it uses {shared[0]!r}"
-        if request.steering and not aimed_elsewhere and (why := self._shared_detail(request)):
+        if fits and request.steering and not aimed_elsewhere and (why := self._shared_detail(request)):
             return why
         if call.actions and not call.is_local and not aimed_elsewhere and request.actions & call.actions:
             objects = self._objects & request.stems
