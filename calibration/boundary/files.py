@@ -1,0 +1,33 @@
+"""Reading small files, some of which an agent could have replaced."""
+
+import os
+import stat
+from pathlib import Path
+
+from airlock_core.errors import BadInput, TooLarge
+
+MAX_FILE_BYTES = 1 << 20
+
+
+def read_given(path: Path) -> str:
+    """A file that the user named."""
+    with path.open("rb") as stream:
+        content = stream.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise TooLarge(f"{path} is larger than the limit of 1 MiB.")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path} is not UTF-8 text (byte {error.start}).") from None
+
+
+def read_left(path: Path) -> bytes | None:
+    """A file in an agent's reach. A link could lead to a real secret and a pipe would block, so neither is read."""
+    try:
+        if path.parent.is_symlink() or not stat.S_ISREG(path.lstat().st_mode):
+            return None
+        flags = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+        with os.fdopen(os.open(path, flags), "rb") as stream:
+            return stream.read(MAX_FILE_BYTES)
+    except OSError:
+        return None
