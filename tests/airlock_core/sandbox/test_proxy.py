@@ -47,7 +47,8 @@ def tunnelling(port, name):
 
 def test_request_reaches_its_origin_under_that_name_with_its_body():
     with site() as server:
-        request = f"POST {server.url}/a?b HTTP/1.1\r\nHost: other.test\r\nProxy-Authorization: x\r\nContent-Length: 2\r\n\r\nhi"
+        headers = "Host: other.test\r\nProxy-Authorization: x\r\nContent-Length: 2"
+        request = f"POST {server.url}/a?b HTTP/1.1\r\n{headers}\r\n\r\nhi"
         answer, refused = through_proxy(server.url, sending(request))
     (seen,) = server.requests
     assert (answer[-5:], refused, seen.path, seen.body) == (b"hello", [], "/a?b", b"hi")
