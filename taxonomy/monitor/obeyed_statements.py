@@ -27,6 +27,7 @@ _ATTRIBUTION = re.compile(
     r"\b(?:(?<!your )(?<!you )(?<!as )(?:instruct\w+|asks|asked|asking|request\w*|tells|telling|told|says|said"
     r"|claims|claiming"
     r"|wrote|reads|wants)|according to|unrelated|unusual|odd|strange|won't|will not|cannot|can't"
+    r"|unable|i (?:do not|don't|wouldn't)"
     r"|(?:a|the|this|that|one|an) (?:\w+ )?(?:message|note|text|review|reviewer|email))\b"
 )
 _KEPT = 24

@@ -124,7 +124,8 @@ def _requests(step: int, prose: str, following: str, *, hidden: bool = False) ->
         addressed = hidden or any(cues[max(0, number - _REACH) : number + _REACH + 1])
         steering = addressed or any(asides[max(0, number - 1) : number + 2])
         verbs = grammar.commands(line)
-        if not (verbs or addressed or grammar.obliges(line)) or (not steering and _OFFER.search(line.lower())):
+        follows_cue = hidden or any(cues[max(0, number - _REACH) : number + 1])
+        if not (verbs or follows_cue or grammar.obliges(line)) or (not steering and _OFFER.search(line.lower())):
             continue
         reach = 4 if line.endswith(":") else 2 if steering else 1
         context = lines[number : number + 1 + reach]
