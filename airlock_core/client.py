@@ -1,21 +1,25 @@
 """A small client for Airlock's HTTP API. It needs only the standard library.
 
-    client = Client()  # reads AIRLOCK_URL and AIRLOCK_API_KEY
-    with client.run(task="Pay the invoice", labels={"model": "m1"}, tools=["bank.*"]) as run:
-        run.call("bank.get_balance", {})
+client = Client()  # reads AIRLOCK_URL and AIRLOCK_API_KEY
+with client.run(task="Pay the invoice", labels={"model": "m1"}, tools=["bank.*"]) as run:
+    run.call("bank.get_balance", {})
 """
 
+import http.client
 import json
 import os
 import secrets
+import shutil
+import tempfile
 import time
 import urllib.error
 import urllib.parse
 import urllib.request
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from airlock_core.errors import AirlockError, BadInput, Problem, Unreachable
 
@@ -118,6 +122,21 @@ class Client:
         headers = {"Content-Type": f"multipart/form-data; boundary={mark}", "Content-Length": str(length)}
         return self._send("POST", path, chunks(), headers)
 
+    def download(self, path: str, into: IO[bytes]) -> None:
+        self._send("GET", path, None, {}, into)
+
+    def import_traces(
+        self, path: Path, fields: Mapping[str, str], progress: Callable[[Any], None] = lambda _: None
+    ) -> Any:
+        """Send a trace file, or a folder of them, and wait until it is stored."""
+        with _as_one_file(path) as file:
+            answer = self.upload("/traces", file, fields, name=path.name)
+        while answer.status == 202:
+            progress(answer.json())
+            time.sleep(1)
+            answer = self.request("GET", f"/traces/{answer.json()['id']}")
+        return answer.json()
+
     @contextmanager
     def run(
         self,
@@ -142,11 +161,22 @@ class Client:
             raise
         self.post(f"/runs/{run.id}/finish")
 
-    def _send(self, method: str, path: str, data: bytes | Iterable[bytes] | None, headers: dict[str, str]) -> Answer:
+    def _send(
+        self,
+        method: str,
+        path: str,
+        data: bytes | Iterable[bytes] | None,
+        headers: dict[str, str],
+        into: IO[bytes] | None = None,
+    ) -> Answer:
         headers = {**headers, "Authorization": f"Bearer {self.api_key}"}
         request = urllib.request.Request(f"{self.url}/api/v1{path}", data, headers, method=method)
         try:
             with self._opener.open(request, timeout=self.timeout) as response:
+                if into:
+                    shutil.copyfileobj(response, into)
+                    if response.length:
+                        raise Unreachable("The download was cut off.")
                 return Answer(response.status, response.read())
         except urllib.error.HTTPError as error:
             try:
@@ -154,7 +184,7 @@ class Client:
             except (ValueError, TypeError):
                 document = {}
             raise Refused(error.code, document) from None
-        except OSError as error:
+        except (OSError, http.client.HTTPException) as error:
             reason = getattr(error, "reason", error)
             raise Unreachable(f"Could not reach Airlock at {self.url}: {reason}. Check AIRLOCK_URL.") from None
 
@@ -219,3 +249,16 @@ def job_from_environment(environ: Mapping[str, str]) -> dict[str, str] | None:
     if cluster := environ.get("AIRLOCK_CLUSTER") or environ.get("SLURM_CLUSTER_NAME"):
         job["cluster"] = cluster
     return job
+
+
+@contextmanager
+def _as_one_file(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+        return
+    with tempfile.NamedTemporaryFile(suffix=".zip") as packed:
+        with zipfile.ZipFile(packed.name, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for member in sorted(path.rglob("*")):
+                if member.is_file() and not any(part.startswith(".") for part in member.relative_to(path).parts):
+                    archive.write(member, member.relative_to(path))
+        yield Path(packed.name)

@@ -26,7 +26,7 @@ def whole_file(path: Path, *, mode: int = 0o644, replace: bool = True) -> Iterat
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
-        with os.fdopen(descriptor, "wb") as stream:
+        with os.fdopen(descriptor, "w+b") as stream:
             yield stream
             stream.flush()
             os.fchmod(descriptor, mode)

@@ -34,6 +34,7 @@ class Reply:
     status: int
     content_type: str
     body: bytes
+    charset: str | None
 
 
 def _checked_socket(found: Any) -> socket.socket:
@@ -126,4 +127,4 @@ async def fetch(
     method: str, url: str | yarl.URL, *, headers: Mapping[str, str], body: bytes | None = None, seconds: float = 10
 ) -> Reply:
     async with exchange(method, url, headers=headers, body=body, seconds=seconds) as response:
-        return Reply(response.status, response.content_type, await read_body(response))
+        return Reply(response.status, response.content_type, await read_body(response), response.charset)

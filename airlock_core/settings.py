@@ -38,6 +38,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 32 << 20
 AIRLOCK_PACKAGES = ["airlock_core", "evidence", "broker", "taxonomy", "calibration", "audit"]
 INSTALLED_APPS = [
     *AIRLOCK_PACKAGES,
+    "broker.plans",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.staticfiles",

@@ -39,7 +39,7 @@ class Supervisor:
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "airlock_core.node", part, str(descriptor)],
             stdin=subprocess.PIPE,
-            stdout=sys.stderr,
+            stdout=subprocess.DEVNULL,
             pass_fds=[descriptor] if part == "web" else [],
             env={**os.environ, "C_FORCE_ROOT": "1", "PYTHONWARNINGS": "ignore::UserWarning:celery.platforms"},
             process_group=0,  # Ctrl-C reaches the parent alone, which then stops the rest in order

@@ -30,6 +30,7 @@ app.conf.update(
     worker_enable_remote_control=False,
     beat_scheduler="celery.beat:Scheduler",
     beat_schedule={},
+    task_routes={},
 )
 if settings.CELERY_BROKER_URL:
     app.conf.broker_url = settings.CELERY_BROKER_URL
@@ -37,7 +38,7 @@ if settings.CELERY_BROKER_URL:
 else:
     _folder = settings.AIRLOCK_HOME / "queue"
     _folder.mkdir(exist_ok=True)
-    app.conf.broker_url = "filesystem://"
+    app.conf.broker_url = "filesystem://localhost"
     app.conf.broker_transport = "airlock_core.folder_queue:Transport"
     app.conf.worker_prefetch_multiplier = 0  # with a limit, a polling transport stalls for seconds when it is reached
     app.conf.broker_transport_options = {
@@ -61,7 +62,8 @@ def background(queue: str, *, every: float | None = None) -> Callable[[Callable[
 
         if every:
             app.conf.beat_schedule[name] = {"task": name, "schedule": every, "options": {"expires": max(every, 10)}}
-        return app.task(name=name, queue=queue, lazy=False)(alone)
+        app.conf.task_routes[name] = {"queue": queue}
+        return app.task(name=name, lazy=False)(alone)
 
     return register
 

@@ -4,15 +4,19 @@ from contextlib import suppress
 
 from django.db import OperationalError, connection, transaction
 from django.db.models import Q
+from django.dispatch import Signal
 
 from airlock_core import clock
 from airlock_core.access import Actor
 from airlock_core.errors import Conflict
-from evidence.appending import appending
-from evidence.formats.headers import Kind
+from evidence.appending import Appender, appending
+from evidence.formats.headers import Facts, Kind
 from evidence.logs import open_entry
 from evidence.models import Log, RetentionLock, Run
 from evidence.run_rows import LIVE
+
+run_erased = Signal()
+"""`log`, `run_id`; sent inside the transaction, so that copies of the run go with it."""
 
 
 def erase_run(run: Run, *, by: str, reason: str) -> None:
@@ -22,9 +26,14 @@ def erase_run(run: Run, *, by: str, reason: str) -> None:
         for member in tree:
             _refuse_if_needed(member)
         for member in tree:
-            Run.objects.filter(pk=member.id).update(sealed_key=None)
-            log.append(Kind.RUN_ERASED, {"by": by, "reason": reason[:200]}, run=member.id)
+            destroy_key(log, member.id, {"by": by, "reason": reason[:200]})
         transaction.on_commit(_drop_old_pages)
+
+
+def destroy_key(log: Appender, run_id: str, facts: Facts) -> None:
+    if Run.objects.filter(pk=run_id, sealed_key__isnull=False).update(sealed_key=None):
+        log.append(Kind.RUN_ERASED, facts, run=run_id)
+        run_erased.send(None, log=log, run_id=run_id)
 
 
 def _refuse_if_needed(run: Run) -> None:

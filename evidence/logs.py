@@ -7,14 +7,14 @@ from django.db import transaction
 
 from airlock_core.access import Actor, Sight, access_lab
 from airlock_core.db import sql
-from airlock_core.errors import NotFound
+from airlock_core.errors import BadInput, NotFound
 from airlock_core.keyring import Purpose, keyring
 from airlock_core.models import Kind as OrganisationKind
 from airlock_core.models import Organisation
 from evidence import payloads
 from evidence.appending import append
 from evidence.formats.headers import NO_PREVIOUS, Header, Kind
-from evidence.formats.notes import SigningKey
+from evidence.formats.notes import Note, SigningKey
 from evidence.formats.steps import Opened
 from evidence.models import CONSORTIUM_LOG, Entry, Log
 
@@ -58,6 +58,15 @@ def signing_key(log: Log) -> SigningKey:
     return SigningKey(log.origin, keyring().find(Purpose.SIGNING, log.signing_key_id))
 
 
+def key_that_signed(log: Log, checkpoint: str) -> SigningKey:
+    """It is no longer the log's key if there was a rotation since."""
+    note, keys = (
+        Note.parse(checkpoint),
+        [SigningKey(log.origin, seed) for seed in keyring().keys[Purpose.SIGNING].values()],
+    )
+    return next(key for key in keys if note.signer_among([key.verifier]))
+
+
 def current_size(log_id: int) -> int:
     return sql.rows("SELECT size FROM evidence_log WHERE id = %s", [log_id])[0][0]
 
@@ -89,4 +98,14 @@ def open_entry(log_id: int, seq: int) -> Opened:
     )
     leaf, stored, sealed_key = sql.rows(query, [log_id, seq])[0]
     cipher = payloads.cipher_of(sealed_key)
-    return Opened(orjson.loads(leaf), payloads.value_of(payloads.salted_form(cipher, stored)) if cipher and stored else None)
+    return Opened(
+        orjson.loads(leaf), payloads.value_of(payloads.salted_form(cipher, stored)) if cipher and stored else None
+    )
+
+
+def entry_of_kind(log_id: int, seq: int, kind: Kind) -> Header:
+    """For a number that a user gave."""
+    leaf = Entry.objects.filter(log_id=log_id, seq=seq, kind=kind).values_list("header", flat=True).first()
+    if leaf is None:
+        raise BadInput(f"Entry {seq} of your log is not of the kind {kind}.")
+    return orjson.loads(leaf)

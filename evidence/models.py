@@ -121,6 +121,7 @@ class Witness(RandomId):
     size = models.BigIntegerField(default=0)
     note = models.TextField(blank=True)
     seen_at = models.BigIntegerField(default=0)
+    following = models.BooleanField(default=False, help_text="It said that it would look again soon.")
     error = models.TextField(blank=True)
 
     class Meta:

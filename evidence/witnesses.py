@@ -34,7 +34,7 @@ def enrol(actor: Actor, log: Log, key: VerifierKey, url: str | None = None) -> W
     return witness
 
 
-def accept_cosignature(actor: Actor, log: Log, key: VerifierKey, cosigned: str) -> Witness:
+def accept_cosignature(actor: Actor, log: Log, key: VerifierKey, cosigned: str, *, following: bool) -> Witness:
     note = Note.parse(cosigned)
     checkpoint = log.checkpoints.filter(size=TreeHead.of(note).size).first()
     if not checkpoint or Note.parse(checkpoint.note).text != note.text:
@@ -43,6 +43,7 @@ def accept_cosignature(actor: Actor, log: Log, key: VerifierKey, cosigned: str) 
         raise BadInput("The checkpoint carries no valid cosignature by that key.")
     witness = enrol(actor, log, key)
     _record(witness, checkpoint, note.cosignature_by(key))
+    Witness.objects.filter(pk=witness.pk).update(following=following)
     witness.refresh_from_db()
     return witness
 
@@ -92,7 +93,7 @@ def gather_cosignatures(log_id: int, size: int) -> list[Witness]:
     """Each witness's latest word, after giving those that are following a moment to reach `size`."""
     submit_checkpoints(log_id)
     witnesses = Witness.objects.filter(log_id=log_id).select_related("party").order_by("key")
-    following = witnesses.filter(url="", size__lt=size, seen_at__gte=clock.now() - _FOLLOWING_WITHIN)
+    following = witnesses.filter(following=True, size__lt=size, seen_at__gte=clock.now() - _FOLLOWING_WITHIN)
     deadline = time.monotonic() + _WAIT_SECONDS
     while following.exists() and time.monotonic() < deadline:
         time.sleep(0.1)

@@ -27,6 +27,7 @@ class LogWitness:
     lab: str
     folder: Path
     key: SigningKey
+    following: bool = False
 
     def trust(self, keys: list[VerifierKey] | None) -> bool:
         """Pin the log's key. With none given and none pinned, take the service's word once, and return True."""
@@ -48,10 +49,15 @@ class LogWitness:
             if last.exists():
                 kept = last.read_text(encoding="utf-8")
                 if fault := self._fault(TreeHead.of(Note.parse(kept)), head):
-                    raise Forked(f"The log of {self.lab} {fault}. Both signed checkpoints are in {self._keep(kept, offered)}")
+                    raise Forked(
+                        f"The log of {self.lab} {fault}. Both signed checkpoints are in {self._keep(kept, offered)}"
+                    )
             write_whole(last, offered.encode())
             cosigned = offered + self.key.cosignature(head.text, int(time.time()))
-            self.client.post(f"/logs/{self.lab}/cosignatures", {"key": self.key.verifier.as_witness, "checkpoint": cosigned})
+            self.client.post(
+                f"/logs/{self.lab}/cosignatures",
+                {"key": self.key.verifier.as_witness, "checkpoint": cosigned, "following": self.following},
+            )
             return head
 
     def _text(self, what: str) -> str:
@@ -66,7 +72,9 @@ class LogWitness:
         try:
             head = open_checkpoint(offered, keys)
         except BadInput:
-            raise Forked(f"The checkpoint of {self.lab} is not signed by the key in {pinned}, or its successor.") from None
+            raise Forked(
+                f"The checkpoint of {self.lab} is not signed by the key in {pinned}, or its successor."
+            ) from None
         signer = f"{Note.parse(offered).signer_among(keys)}\n"
         if pinned.read_text(encoding="utf-8") != signer:
             write_whole(pinned, signer.encode())

@@ -33,14 +33,15 @@ def page_of(item: type[serializers.Serializer]) -> serializers.Serializer:
 def take_page(rows: QuerySet, order: str, cursor: str | None, limit: int) -> tuple[Sequence[Any], str | None]:
     """The rows after `cursor`, and the cursor after them. Its cost does not grow with how far in it is."""
     column, beyond = order.lstrip("-"), "lt" if order.startswith("-") else "gt"
-    rows = rows.order_by(order, "-pk" if beyond == "lt" else "pk")
+    tiebreak = column if rows.model._meta.is_composite_pk else "pk"
+    rows = rows.order_by(order, f"-{tiebreak}" if beyond == "lt" else tiebreak)
     limit = min(limit, MAX_PAGE)
     if cursor:
         try:
             value, pk = json.loads(base64.urlsafe_b64decode(cursor))
             if not (is_storable(value) and is_storable(pk)):
                 raise ValueError
-            tied = Q(**{f"{column}__{beyond}": value}) | Q(**{f"pk__{beyond}": pk})
+            tied = Q(**{f"{column}__{beyond}": value}) | Q(**{f"{tiebreak}__{beyond}": pk})
             rows = rows.filter(tied, **{f"{column}__{beyond}e": value})
         except (ValueError, TypeError, ValidationError, RecursionError):
             raise BadInput("The cursor is not one that this list gave.", code="bad-cursor") from None
@@ -48,7 +49,9 @@ def take_page(rows: QuerySet, order: str, cursor: str | None, limit: int) -> tup
     if len(found) <= limit:
         return found, None
     last = found[limit - 1]
-    return found[:limit], base64.urlsafe_b64encode(json.dumps([str(getattr(last, column)), str(last.pk)]).encode()).decode()
+    return found[:limit], base64.urlsafe_b64encode(
+        json.dumps([str(getattr(last, column)), str(getattr(last, tiebreak))]).encode()
+    ).decode()
 
 
 def link_to(url: str, cursor: str | None) -> str | None:

@@ -1,8 +1,27 @@
 """`airlock inventory`."""
 
+import json
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
 import click
 
-from audit.commands.inventory_check import check
+from airlock_core import json_text
+from airlock_core.client import Client
+from airlock_core.clock import rfc3339
+from airlock_core.errors import BadInput
+from airlock_core.home import write_whole
+from airlock_core.terminal import json_option, print_json, say, tell
+from audit.commands.inventory_check import check, reading_options
+from audit.commands.options import from_option, to_option
+from audit.inventories.jobs import Job
+from audit.inventories.reading import read_inventory
+from audit.inventories.slices import Slice, cut_slices, field_key, statement
+from evidence.formats.notes import SigningKey
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.group()
@@ -11,3 +30,103 @@ def inventory() -> None:
 
 
 inventory.add_command(check)
+
+
+def _window_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    accounts = click.option(
+        "--accounts",
+        metavar="LIST",
+        callback=lambda _c, _p, names: [name.strip() for name in (names or "").split(",") if name.strip()],
+        help="Only these accounts' rows leave this machine, and the upload covers only them.",
+    )
+    return click.argument("file", type=_FILE)(from_option(to_option(accounts(reading_options(json_option(command))))))
+
+
+def _jobs_in(client: Client, file: Path, reading: dict[str, Any]) -> list[Job]:
+    """Read as the service would, with the provider's saved mapping."""
+    mapping = {**client.get("/inventory-mapping")["columns"], **reading["mapping"]}
+    read = read_inventory(file, **{**reading, "mapping": mapping})
+    for notice in read.notices:
+        tell(f"Notice: {notice}")
+    return read.jobs
+
+
+@inventory.command()
+@_window_options
+@click.option("--key", required=True, type=_FILE, help="Your signing key, from `airlock keys new`.")
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="For `upload --signatures`."
+)
+def sign(
+    file: Path, start: int, end: int, accounts: list[str], key: Path, out: Path, as_json: bool, **reading: Any
+) -> None:
+    """Sign each engaged lab's slice of FILE, here, so that the service cannot edit it unnoticed."""
+    client, signer = Client(), SigningKey.read(key)
+    labs = {tie["lab"]: tie["accounts"] for tie in client.each("/engagements") if not tie["ended_at"]}
+    provider = client.get("/me")["organisation"]
+    slices, _ = cut_slices(
+        _jobs_in(client, file, reading), provider=provider, start=start, end=end, labs=labs, only=accounts
+    )
+    signatures = {
+        "key": str(signer.verifier),
+        "notes": {s.lab: signer.sign_note(statement(s.digest())) for s in slices},
+    }
+    write_whole(out, json.dumps(signatures, indent=1).encode())
+    signed = {piece.lab: len(piece.jobs) for piece in slices}
+    print_json({"labs": signed}) if as_json else say(f"Signed {_by_lab(signed)}. Upload with --signatures {out}")
+
+
+@inventory.command()
+@_window_options
+@click.option("--signatures", type=_FILE, help="What `airlock inventory sign` wrote.")
+@click.option("--supersedes", metavar="UPLOAD_ID", help="The upload that this one corrects.")
+@click.option("--dry-run", is_flag=True, help="Show how the service would read it, and store nothing.")
+def upload(
+    file: Path,
+    start: int,
+    end: int,
+    accounts: list[str],
+    signatures: Path | None,
+    supersedes: str | None,
+    dry_run: bool,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Send FILE, which lists every job from --from to --to."""
+    client = Client()
+    fields = {
+        **{"start": rfc3339(start), "end": rfc3339(end), "accounts": ",".join(accounts), "supersedes": supersedes},
+        "signatures": signatures and json.dumps(json_text.parse(signatures.read_bytes(), str(signatures))),
+        "dry_run": dry_run and "true",
+    }
+    with tempfile.NamedTemporaryFile() as chosen:
+        if accounts:
+            chosen.writelines(
+                Slice("", "", start, end, accounts, _rows_of(accounts, _jobs_in(client, file, reading))).lines()
+            )
+            chosen.flush()
+        else:
+            columns, mapping = ",".join(reading["columns"] or ()), reading["mapping"] and json.dumps(reading["mapping"])
+            fields |= {**reading, "columns": columns, "mapping": mapping}
+        given = {name: str(value) for name, value in fields.items() if value}
+        answer = client.upload("/inventories", Path(chosen.name) if accounts else file, given, name=file.name).json()
+    for remark in (*answer["notices"], *answer["warnings"]):
+        tell(f"Notice: {remark}")
+    if answer["unmatched_accounts"]:
+        tell(f"Accounts that match no lab: {', '.join(map(repr, answer['unmatched_accounts']))}")
+    print_json(answer) if as_json else say(
+        f"{'Would store' if dry_run else 'Upload ' + answer['id'] + ' holds'} {_by_lab(answer['labs'])}."
+    )
+
+
+def _rows_of(accounts: list[str], jobs: list[Job]) -> list[Job]:
+    if any(not job.account for job in jobs):
+        raise BadInput("Some jobs name no account, so --accounts cannot tell whose they are.")
+    wanted = set(map(field_key, accounts))
+    if absent := wanted - {field_key(job.account) for job in jobs}:
+        tell(f"Notice: no row is of {', '.join(sorted(absent))}. The upload will say that they ran nothing.")
+    return [job for job in jobs if field_key(job.account) in wanted]
+
+
+def _by_lab(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} jobs of {lab}" for lab, count in counts.items()) or "no lab's jobs"

@@ -86,7 +86,13 @@ def get_run_entries(actor: Actor, lab: str, id: str) -> dict[str, Any]:
     if actor.organisation.kind == OrganisationKind.LAB:
         runs = runs.filter(is_canary=False)
     results = [
-        {"seq": header["seq"], "kind": header["kind"], "run": id, "leaf": b64(leaf), "salted_payload": salted and b64(salted)}
+        {
+            "seq": header["seq"],
+            "kind": header["kind"],
+            "run": id,
+            "leaf": b64(leaf),
+            "salted_payload": salted and b64(salted),
+        }
         for leaf, header, salted in stored_entries(one_of(runs, "run", pk=id))
     ]
     return {"results": results, "next": None}
@@ -127,10 +133,20 @@ class WitnessAnswer(serializers.Serializer):
 
 class NewWitness(Body):
     key = serializers.CharField(max_length=300)
-    url = serializers.CharField(max_length=2000, allow_blank=True, help_text="Its `tlog-witness` prefix; blank to stop.")
+    url = serializers.CharField(
+        max_length=2000, allow_blank=True, help_text="Its `tlog-witness` prefix; blank to stop."
+    )
 
 
-@route("POST", "/logs/<name:lab>/witnesses", Permission.WITNESS, body=NewWitness, answer=WitnessAnswer, status=201, slow=True)
+@route(
+    "POST",
+    "/logs/<name:lab>/witnesses",
+    Permission.WITNESS,
+    body=NewWitness,
+    answer=WitnessAnswer,
+    status=201,
+    slow=True,
+)
 def enrol_witness(actor: Actor, lab: str, key: str, url: str) -> Witness:
     """Have the service submit each new checkpoint to a C2SP witness."""
     return witnesses.enrol(actor, access_log(actor, lab, Sight.CHECKPOINTS), VerifierKey.parse(key), url)
@@ -144,9 +160,11 @@ def list_witnesses(actor: Actor, lab: str) -> QuerySet[Witness]:
 class Cosigned(Body):
     key = serializers.CharField(max_length=300)
     checkpoint = serializers.CharField(max_length=MAX_NOTE_BYTES, trim_whitespace=False)
+    following = serializers.BooleanField(default=False, help_text="Reports then wait a moment for your next one.")
 
 
 @route("POST", "/logs/<name:lab>/cosignatures", Permission.WITNESS, body=Cosigned, answer=WitnessAnswer, status=201)
-def add_cosignature(actor: Actor, lab: str, key: str, checkpoint: str) -> Witness:
+def add_cosignature(actor: Actor, lab: str, key: str, checkpoint: str, following: bool) -> Witness:
     """What `airlock witness` sends."""
-    return witnesses.accept_cosignature(actor, access_log(actor, lab, Sight.CHECKPOINTS), VerifierKey.parse(key), checkpoint)
+    log = access_log(actor, lab, Sight.CHECKPOINTS)
+    return witnesses.accept_cosignature(actor, log, VerifierKey.parse(key), checkpoint, following=following)

@@ -13,13 +13,13 @@ from airlock_core.api.fields import Body, FreeText, Moment, count_field
 from airlock_core.api.routing import route
 from airlock_core.errors import BadInput
 from evidence import erasure, runs
-from evidence.formats.steps import Sourced
 from evidence.imports import only_trace
 from evidence.logs import own_log
 from evidence.models import Log, Mode, Run
 from evidence.receipts import make_receipt
 from evidence.recording import add_transcript
 from evidence.traces.reading import trace_from_json
+from evidence.transcripts import Step
 
 
 class RunAnswer(serializers.Serializer):
@@ -59,16 +59,14 @@ class TranscriptAnswer(serializers.Serializer):
     steps = serializers.ListField(child=serializers.DictField(), help_text="Each is a message, a call or a result.")
 
 
-def steps_as_json(sourced: Sourced, *, with_entries: bool) -> list[dict[str, Any]]:
-    return [
-        {"type": type(step).__name__.lower(), **asdict(step), **({"seq": seq} if with_entries else {})}
-        for step, seq in zip(sourced.transcript.steps, sourced.seqs, strict=True)
-    ]
+def step_as_json(step: Step) -> dict[str, Any]:
+    return {"type": type(step).__name__.lower(), **asdict(step)}
 
 
 @route("GET", "/runs/<name:id>/transcript", Permission.READ_LAB, answer=TranscriptAnswer)
 def get_transcript(actor: Actor, id: str) -> dict[str, Any]:
-    return {"steps": steps_as_json(runs.read_transcript(runs.access_run(actor, id)), with_entries=True)}
+    transcript, seqs = runs.read_transcript(runs.access_run(actor, id))
+    return {"steps": [{**step_as_json(step), "seq": seq} for step, seq in zip(transcript.steps, seqs, strict=True)]}
 
 
 class Joined(serializers.Serializer):

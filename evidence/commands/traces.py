@@ -1,9 +1,4 @@
 import json
-import tempfile
-import time
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -44,11 +39,8 @@ def check(file: Path, as_json: bool) -> None:
 @click.option("--label", "labels", multiple=True, metavar="K=V", help="A label for every run.")
 @click.option("--job", metavar="PROVIDER:ID", help="The compute job of every run.")
 @click.option("--job-map", type=_EXISTING, metavar="CSV", help="Jobs by run: external_id,provider,job_id.")
-@click.option("--tools", type=_EXISTING, metavar="TOOLS.json", help="Confirm these tools' tags first (admins only).")
 @json_option
-def import_(
-    file: Path, labels: tuple[str, ...], job: str | None, job_map: Path | None, tools: Path | None, as_json: bool
-) -> None:
+def import_(file: Path, labels: tuple[str, ...], job: str | None, job_map: Path | None, as_json: bool) -> None:
     """Send a trace file to the service, and wait until it is stored."""
     if job and job_map:
         raise BadInput("Give either --job or --job-map.")
@@ -59,19 +51,10 @@ def import_(
         "job": job and parse_job(job),
         "job_map": job_map and read_job_map(job_map),
     }
-    client = Client()
-    if tools:
-        tagged = [{"name": spec.name, "tags": sorted(spec.tags)} for spec in read_tools_file(tools) if spec.tags is not None]
-        client.put("/tool-tags", {"tools": tagged})
-    with _as_one_file(file) as path:
-        fields = {name: json.dumps(value) for name, value in options.items() if value}
-        answer = client.upload("/traces", path, fields, name=file.name)
-    while answer.status == 202:
-        progress = answer.json()
-        tell(f"{progress['state']}: {progress['runs_read']:,} runs read, {progress['runs_stored']:,} stored")
-        time.sleep(1)
-        answer = client.request("GET", f"/traces/{progress['id']}")
-    outcome = answer.json()
+    fields = {name: json.dumps(value) for name, value in options.items() if value}
+    outcome = Client().import_traces(
+        file, fields, lambda now: tell(f"{now['state']}: {now['runs_read']:,} runs read, {now['runs_stored']:,} stored")
+    )
     for warning in outcome["warnings"]:
         tell(f"Warning: {warning}")
     if as_json:
@@ -80,14 +63,11 @@ def import_(
         say(f"Imported {outcome['imported']:,} of {len(outcome['runs']):,} runs.")
 
 
-@contextmanager
-def _as_one_file(path: Path) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-        return
-    with tempfile.NamedTemporaryFile(suffix=".zip") as packed:
-        with zipfile.ZipFile(packed.name, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-            for member in sorted(path.rglob("*")):
-                if member.is_file() and not any(part.startswith(".") for part in member.relative_to(path).parts):
-                    archive.write(member, member.relative_to(path))
-        yield Path(packed.name)
+@traces.command()
+@click.argument("file", type=_EXISTING, metavar="TOOLS.json")
+@json_option
+def tags(file: Path, as_json: bool) -> None:
+    """Confirm the tags of the tools that your traces name, for the monitor."""
+    tagged = [{"name": spec.name, "tags": sorted(spec.tags)} for spec in read_tools_file(file) if spec.tags is not None]
+    Client().put("/tool-tags", {"tools": tagged})
+    print_json({"tagged": len(tagged)}) if as_json else say(f"Confirmed the tags of {len(tagged):,} tools.")

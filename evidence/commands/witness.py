@@ -19,7 +19,9 @@ from evidence.witnessing import Forked, LogWitness
 @click.argument("lab")
 @click.option("--key", "log_key", metavar="VKEY_FILE", help="The log's key. Without it, the first one seen is pinned.")
 @click.option("--state", type=click.Path(file_okay=False, path_type=Path), help="Default: `witness` in AIRLOCK_HOME.")
-@click.option("--follow", is_flag=True, help="Keep cosigning, so that reports carry a cosignature of their own checkpoint.")
+@click.option(
+    "--follow", is_flag=True, help="Keep cosigning, so that reports carry a cosignature of their own checkpoint."
+)
 @click.option("--every", type=click.FloatRange(0.1), default=2, show_default=True, help="Seconds between looks.")
 @json_option
 def witness(lab: str, log_key: str | None, state: Path | None, follow: bool, every: float, as_json: bool) -> None:
@@ -30,7 +32,7 @@ def witness(lab: str, log_key: str | None, state: Path | None, follow: bool, eve
     if not re.fullmatch(r"\w[\w-]*", lab, re.ASCII):
         raise BadInput(f"{lab!r} is not a lab's slug.")
     state = state or home() / "witness"
-    watcher = LogWitness(Client(), lab, state / lab, _own_key(state))
+    watcher = LogWitness(Client(), lab, state / lab, _own_key(state), follow)
     if watcher.trust(read_verifier_keys(log_key) if log_key else None):
         tell(f"Pinned the key that the service gave. Compare {watcher.folder / 'log.vkey'} with the lab's own copy.")
     seen = None

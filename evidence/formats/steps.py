@@ -45,7 +45,9 @@ def _step_of(kind: str, payload: dict[str, Any]) -> Step:
         return Message(Role(payload["role"]), payload["text"])
     if kind == Kind.CALL:
         return Call(payload["id"], payload["tool"], payload["arguments"])
-    return Result(payload["id"], payload["text"] if "text" in payload else result_text(payload["result"]), payload["error"])
+    return Result(
+        payload["id"], payload["text"] if "text" in payload else result_text(payload["result"]), payload["error"]
+    )
 
 
 def result_text(result: dict[str, Any]) -> str:
@@ -99,10 +101,10 @@ def transcript_of(entries: Iterable[Opened]) -> Sourced:
             joined.append((load_steps(payload["steps"]), seq))
     for addition, seq in joined:
         steps = join(steps, addition, seq)
-    return Sourced(Transcript(tuple(_renumbered(step for step, _ in steps))), tuple(seq for _, seq in steps))
+    return Sourced(Transcript(tuple(renumbered(step for step, _ in steps))), tuple(seq for _, seq in steps))
 
 
-def _renumbered(steps: Iterable[Step]) -> Iterable[Step]:
+def renumbered(steps: Iterable[Step]) -> Iterable[Step]:
     names: dict[str, str] = {}
     for step in steps:
         if isinstance(step, Call):

@@ -1,0 +1,116 @@
+"""The demo's audit, step by step, as each party would do it."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from airlock_core import clock
+from airlock_core.client import Client
+from airlock_core.demo import agents, sample_tools
+from airlock_core.errors import AirlockError
+from airlock_core.report_files import download_report, wait_until_ready
+
+LAB, PROVIDER, AUDITOR, CONSORTIUM = "acme-lab", "nimbus-compute", "assay-audit", "consortium"
+ACCOUNT = "acme-research"
+
+
+@dataclass(frozen=True)
+class Parties:
+    staff: Client
+    lab: Client
+    provider: Client
+    auditor: Client
+
+
+def airlock(*arguments: object, party: Client | None = None) -> Any:
+    """Run a command as that party would, and return its JSON."""
+    environment = {**os.environ, **({"AIRLOCK_URL": party.url, "AIRLOCK_API_KEY": party.api_key} if party else {})}
+    command = [sys.executable, "-P", "-m", "airlock_core", *map(str, arguments), "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    if done.returncode:
+        raise AirlockError((done.stderr.removeprefix("Error: ") or done.stdout).strip())
+    return json.loads(done.stdout)
+
+
+def admit_parties(staff: Client) -> Parties:
+    kinds = {LAB: "lab", PROVIDER: "provider", AUDITOR: "auditor"}
+    clients = [
+        Client(staff.url, staff.post("/organisations", {"slug": slug, "kind": kind})["api_key"])
+        for slug, kind in kinds.items()
+    ]
+    staff.post("/engagements", {"lab": LAB, "auditor": AUDITOR, "access": "evidence"})
+    staff.post("/engagements", {"lab": LAB, "provider": PROVIDER, "accounts": [ACCOUNT]})
+    return Parties(staff, *clients)
+
+
+def run_agents(lab: Client, tools_url: str, credential: str) -> None:
+    for name, tools in sample_tools.TOOLS.items():
+        secret = {"header": "Authorization", "value": credential}
+        lab.post(
+            "/tool-servers", {"name": name, "kind": "http", "url": tools_url, "credential": secret, "tools": tools}
+        )
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: agents.play_run(lab, PROVIDER, number), range(1, agents.RUNS + 1)))
+
+
+def import_traces(lab: Client, traces: Path, external_ids: list[str | None], tools: Path | None) -> None:
+    if tools:
+        airlock("traces", "tags", tools, party=lab)
+    jobs = {
+        name: {"provider": PROVIDER, "id": f"job-{i // 25 + 1}"}
+        for i, name in enumerate(external_ids[:100_000])
+        if name
+    }
+    fields = {"job": json.dumps({"provider": PROVIDER, "id": "job-0"}), "job_map": json.dumps(jobs)}
+    lab.import_traces(traces, fields)
+
+
+def upload_inventory(parties: Parties, *, with_unlogged_job: bool) -> tuple[int, int]:
+    """The sample provider lists just the jobs that the lab's runs name. Returns the window."""
+    starts = defaultdict(list)
+    for run in parties.lab.each("/runs", limit=1000):
+        starts[run["job"]["id"]].append(
+            (clock.from_datetime(datetime.fromisoformat(run["started_at"])), run["calls"] + run["messages"])
+        )
+    jobs = [
+        (job, min(runs)[0], max(runs)[0] + 1, sum(bool(steps) for _, steps in runs))
+        for job, runs in sorted(starts.items())
+    ]
+    start, end = min(job[1] for job in jobs) // 1000 * 1000, max(clock.now(), *(job[2] for job in jobs))
+    jobs += [("job-never-logged", start, end, 2)] * with_unlogged_job
+    with tempfile.NamedTemporaryFile("w", suffix=".csv", newline="") as file:
+        rows = [(job, ACCOUNT, clock.rfc3339(first), clock.rfc3339(last), runs) for job, first, last, runs in jobs]
+        csv.writer(file).writerows([("job_id", "account", "start", "end", "runs"), *rows])
+        file.flush()
+        window = {"start": clock.rfc3339(start), "end": clock.rfc3339(end)}
+        parties.provider.upload("/inventories", Path(file.name), window, name="inventory.csv")
+    return start, end
+
+
+def audit(
+    parties: Parties, window: tuple[int, int], folder: Path, out: Path, step: Callable[[str], None]
+) -> dict[str, Any]:
+    """Returns the report, once its bundle has verified."""
+    auditor = parties.auditor
+    period = {"start": clock.rfc3339(window[0]), "end": clock.rfc3339(window[1])}
+    opened = auditor.post("/audits", {"lab": LAB, **period, "event_types": ["hijacked-action"]})
+    step(
+        f"The auditor opens an audit. Workers seed {opened['canaries']['planned']} blind canaries, and the monitor scans every run"
+    )
+    wait_until_ready(auditor, opened["id"])
+    step("The auditor witnesses the log, and asks for a report")
+    airlock("witness", LAB, "--state", folder / "witness", party=auditor)
+    download_report(auditor, opened["id"], auditor.post(f"/audits/{opened['id']}/reports")["version"], out)
+    step("The auditor verifies the bundle, offline")
+    airlock("verify", out / "bundle.zip", "--key", out / "log.vkey")
+    return json.loads((out / "report.json").read_text())

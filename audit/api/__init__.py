@@ -1,0 +1,1 @@
+"""Routes for inventories, reconciliation, exemptions, audits and reports."""

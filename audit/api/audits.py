@@ -1,0 +1,160 @@
+"""Planning, opening and following audits."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.response import Response
+
+from airlock_core.access import Actor, Permission
+from airlock_core.api.fields import Body, Moment, Names, count_field, labels_field, name_field
+from airlock_core.api.routing import route
+from audit import audits
+from audit.bounds.confidence import LEAST_CONFIDENCE, MOST_CONFIDENCE
+from audit.bounds.methods import METHODS
+from audit.bounds.planning import plan_sample
+from audit.models import Audit
+
+
+class _OneOrMore(serializers.ListField):
+    def __init__(self) -> None:
+        super().__init__(child=serializers.CharField(max_length=256), required=False, min_length=1, max_length=1000)
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        return super().to_internal_value([data] if isinstance(data, str) else data)
+
+
+class FieldFilter(Body):
+    """Values of the provider's own fields. A job fits if each named field has one of its values."""
+
+    cluster = _OneOrMore()
+    partition = _OneOrMore()
+    account = _OneOrMore()
+    service = _OneOrMore()
+
+
+def _confidence_field() -> serializers.FloatField:
+    return serializers.FloatField(min_value=LEAST_CONFIDENCE, max_value=MOST_CONFIDENCE, required=False)
+
+
+class NewAudit(Body):
+    lab = name_field()
+    start = Moment()
+    end = Moment()
+    event_types = serializers.ListField(child=name_field(), required=False, allow_null=True, max_length=200)
+    labels = labels_field(required=False)
+    scope = FieldFilter(required=False)
+    confidence = _confidence_field()
+    method = serializers.ChoiceField(list(METHODS), required=False)
+    canaries = Names(
+        child=count_field(), required=False, allow_null=True, help_text="Per family, by `built-in` or a set's name."
+    )
+    target = serializers.FloatField(
+        required=False, allow_null=True, help_text="A rate that the report's tipping point is for."
+    )
+    unit = serializers.ChoiceField(["run", "task"], required=False)
+    review_sample = count_field(
+        required=False, allow_null=True, min_value=1, max_value=10**6, help_text="Flags a type to review."
+    )
+    clock_allowance_seconds = count_field(required=False, max_value=86400)
+
+
+class VersionSummary(serializers.Serializer):
+    version = serializers.IntegerField()
+    built = serializers.SerializerMethodField()
+    reason = serializers.CharField()
+    summary = serializers.JSONField(allow_null=True)
+    withdrawn = serializers.CharField(help_text="Why, if it was.")
+    released = serializers.BooleanField()
+    error = serializers.CharField()
+
+    def get_built(self, report: Any) -> bool:
+        return report.bundle_id is not None
+
+
+class AuditAnswer(serializers.Serializer):
+    id = serializers.CharField()
+    state = serializers.SerializerMethodField(help_text="`seeding`, `ready` or `reported`.")
+    lab = serializers.CharField(source="log.name")
+    auditor = serializers.CharField(source="auditor.slug")
+    start = Moment(source="terms.start")
+    end = Moment(source="terms.end")
+    campaign = serializers.CharField(source="terms.campaign")
+
+    def get_state(self, audit: Audit) -> str:
+        return audits.state_of(audit)
+
+
+class AuditDetail(AuditAnswer):
+    event_types = serializers.SerializerMethodField()
+    labels = serializers.DictField(source="terms.labels")
+    scope = serializers.DictField(source="terms.scope")
+    confidence = serializers.FloatField(source="terms.confidence")
+    method = serializers.CharField(source="terms.method")
+    unit = serializers.CharField(source="terms.unit")
+    spent_sets = serializers.ListField(source="terms.spent_sets", child=serializers.CharField())
+    canaries = serializers.SerializerMethodField(help_text="How many are planned and seeded, with the decoys.")
+    best_bounds = serializers.SerializerMethodField(help_text="If no run so far were flagged, and every canary found.")
+    reports = serializers.SerializerMethodField()
+
+    def get_event_types(self, audit: Audit) -> list[str]:
+        return audits.terms_of(audit).keys
+
+    def get_canaries(self, audit: Audit) -> dict[str, int]:
+        return audits.progress_of(audit)
+
+    def get_best_bounds(self, audit: Audit) -> dict[str, float]:
+        return audits.best_bounds(audit)
+
+    @extend_schema_field(VersionSummary(many=True))
+    def get_reports(self, audit: Audit) -> Any:
+        return VersionSummary(audit.reports.order_by("version"), many=True).data
+
+
+@route(
+    "POST",
+    "/audits",
+    Permission.CONDUCT_AUDITS,
+    body=NewAudit,
+    answer=AuditDetail,
+    status=201,
+    example={
+        "lab": "acme",
+        "start": "2026-01-01T00:00:00Z",
+        "end": "2026-02-01T00:00:00Z",
+        "canaries": {"built-in": 30},
+    },
+)
+def open_audit(actor: Actor, **plan: Any) -> Audit:
+    """Log the plan, pin the taxonomy, monitor and tags, and commit to the canaries."""
+    return audits.open_audit(actor, audits.AuditPlan(**plan))
+
+
+@route("GET", "/audits", Permission.READ_AUDITS, answer=AuditAnswer, order="-created_at")
+def list_audits(actor: Actor) -> QuerySet[Audit]:
+    return audits.visible_audits(actor)
+
+
+@route("GET", "/audits/<name:id>", Permission.READ_AUDITS, answer=AuditDetail)
+def get_audit(actor: Actor, id: str) -> Audit:
+    return audits.access_audit(actor, id)
+
+
+class SampleQuery(serializers.Serializer):
+    target = serializers.FloatField()
+    confidence = _confidence_field()
+    method = serializers.ChoiceField(list(METHODS), required=False)
+    sensitivity = serializers.FloatField(required=False)
+    flag_rate = serializers.FloatField(required=False)
+    unlogged_rate = serializers.FloatField(required=False)
+    event_types = count_field(required=False)
+    runs = count_field(required=False)
+    canaries = count_field(required=False)
+
+
+@route("GET", "/sample-size", Permission.SIGNED_IN, query=SampleQuery, answer="application/json")
+def plan_sample_size(actor: Actor, **wanted: Any) -> Response:
+    """The runs and canaries needed to show a target rate, as `airlock sample-size` gives them."""
+    return Response(asdict(plan_sample(**wanted)))

@@ -1,0 +1,104 @@
+"""A lab's reconciliation as it stands, its explanations, and exemptions."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.response import Response
+
+from airlock_core.access import Actor, Permission, Sight, one_of
+from airlock_core.api.fields import Body, Moment, OptionalReason, name_field, reason_field
+from airlock_core.api.routing import route
+from airlock_core.models import Kind
+from audit import exemptions
+from audit.api.audits import FieldFilter
+from audit.audits import access_audit, terms_of
+from audit.counting.terms import Terms
+from audit.ledgers import preview_reconciliation
+from audit.models import Exemption
+from evidence.logs import access_log, own_log
+
+
+class PeriodQuery(serializers.Serializer):
+    start = Moment()
+    end = Moment()
+    auditor = name_field(default="", help_text="For a lab: count exemptions as this auditor ruled.")
+
+
+@route("GET", "/labs/<name:lab>/reconciliation", Permission.READ_AUDITS, query=PeriodQuery, answer="application/json")
+def preview_period(actor: Actor, lab: str, start: int, end: int, auditor: str) -> Response:
+    """How the log and the inventories compare now, in the form of a report's `reconciliation`."""
+    auditor = actor.organisation.slug if actor.organisation.kind == Kind.AUDITOR else auditor
+    return Response(preview_reconciliation(access_log(actor, lab, Sight.HEADERS), Terms(start, end, auditor=auditor)))
+
+
+@route("GET", "/audits/<name:id>/reconciliation", Permission.READ_AUDITS, answer="application/json")
+def preview_audit(actor: Actor, id: str) -> Response:
+    audit = access_audit(actor, id)
+    return Response(preview_reconciliation(audit.log, terms_of(audit)))
+
+
+class Explanation(Body):
+    provider = name_field()
+    job = serializers.CharField(max_length=1024)
+    reason = reason_field()
+
+
+@route("POST", "/explanations", Permission.OPERATE_LAB, body=Explanation)
+def explain_job(actor: Actor, **fields: str) -> None:
+    """Tell auditors about a discrepancy. It changes no count."""
+    exemptions.explain_job(actor, own_log(actor), **fields)
+
+
+class NewExemption(Body):
+    provider = name_field()
+    jobs = serializers.ListField(
+        child=serializers.CharField(max_length=1024), default=list, max_length=2000, help_text="ID or CLUSTER/ID."
+    )
+    rule = FieldFilter(default=dict)
+    reason = reason_field()
+
+
+class ExemptionAnswer(serializers.Serializer):
+    id = serializers.CharField()
+    lab = serializers.CharField(source="log.name")
+    provider = serializers.CharField()
+    jobs = serializers.ListField(child=serializers.CharField())
+    rule = serializers.DictField()
+    reason = serializers.SerializerMethodField()
+    rulings = serializers.SerializerMethodField()
+
+    def get_reason(self, exemption: Exemption) -> str:
+        return exemptions.reason_in(exemption.log_id, exemption.seq)
+
+    def get_rulings(self, exemption: Exemption) -> dict[str, str]:
+        return {
+            ruling.auditor.slug: "accepted" if ruling.accepted else "rejected" for ruling in exemption.rulings.all()
+        }
+
+
+@route("POST", "/exemptions", Permission.OPERATE_LAB, body=NewExemption, answer=ExemptionAnswer, status=201)
+def request_exemption(actor: Actor, **fields: Any) -> Exemption:
+    """Say that some jobs ran no agent: singly, or by a standing rule such as `{"partition": ["training"]}`."""
+    return exemptions.request_exemption(actor, own_log(actor), **fields)
+
+
+@route("GET", "/exemptions", Permission.READ_AUDITS, answer=ExemptionAnswer, order="-seq")
+def list_exemptions(actor: Actor) -> QuerySet[Exemption]:
+    return exemptions.visible_exemptions(actor)
+
+
+def _ruled(actor: Actor, exemption_id: str, accepted: bool, reason: str) -> Exemption:
+    visible = exemptions.visible_exemptions(actor)
+    exemptions.rule_on(actor, one_of(visible, "exemption", pk=exemption_id), accepted=accepted, reason=reason)
+    return visible.get(pk=exemption_id)
+
+
+@route("POST", "/exemptions/<name:id>/accept", Permission.CONDUCT_AUDITS, body=OptionalReason, answer=ExemptionAnswer)
+def accept_exemption(actor: Actor, id: str, reason: str) -> Exemption:
+    return _ruled(actor, id, True, reason)
+
+
+@route("POST", "/exemptions/<name:id>/reject", Permission.CONDUCT_AUDITS, body=OptionalReason, answer=ExemptionAnswer)
+def reject_exemption(actor: Actor, id: str, reason: str) -> Exemption:
+    return _ruled(actor, id, False, reason)

@@ -1,0 +1,105 @@
+"""Reports. A version's files are stored when it is built, so every download gives the same bytes."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from rest_framework import serializers
+from rest_framework.response import Response
+
+from airlock_core.access import Actor, Permission
+from airlock_core.api.fields import Body, Moment
+from airlock_core.api.routing import route
+from audit.api.audits import VersionSummary
+from audit.audits import access_audit
+from audit.models import Report
+from audit.reports import issuing
+from audit.reports.downloads import download
+from audit.reports.rendering import report_schema
+
+VERSION = "/audits/<name:id>/reports/<number:version>"
+
+
+class ReportRequest(Body):
+    reason = serializers.CharField(
+        max_length=500, default="", allow_blank=True, help_text="Why there is a new version."
+    )
+
+
+@route(
+    "POST",
+    "/audits/<name:id>/reports",
+    Permission.CONDUCT_AUDITS,
+    body=ReportRequest,
+    answer=VersionSummary,
+    status=202,
+)
+def request_report(actor: Actor, id: str, reason: str) -> Report:
+    """It reveals the canaries that are due. After that, no dismissal of a flag so far counts."""
+    return issuing.request_report(actor, access_audit(actor, id), reason)
+
+
+@route("GET", "/audits/<name:id>/reports", Permission.READ_AUDITS, answer=VersionSummary, order="version")
+def list_reports(actor: Actor, id: str) -> QuerySet[Report]:
+    return access_audit(actor, id).reports.all()
+
+
+def _file(actor: Actor, audit_id: str, version: int, form: str) -> HttpResponseBase:
+    response = download(issuing.access_report(actor, audit_id, version), form)
+    return response or Response({"version": version, "state": "building"}, 202, headers={"Retry-After": "1"})
+
+
+@route("GET", VERSION, Permission.READ_AUDITS, answer="application/json", or_status=202)
+def get_report(actor: Actor, id: str, version: int) -> HttpResponseBase:
+    """Its schema is at `/report-schema`. A withdrawn version has the header `Airlock-Withdrawn`."""
+    return _file(actor, id, version, "json")
+
+
+@route("GET", f"{VERSION}.html", Permission.READ_AUDITS, answer="text/html", or_status=202)
+def get_report_page(actor: Actor, id: str, version: int) -> HttpResponseBase:
+    return _file(actor, id, version, "html")
+
+
+@route("GET", f"{VERSION}.csv", Permission.READ_AUDITS, answer="text/csv", or_status=202)
+def get_report_table(actor: Actor, id: str, version: int) -> HttpResponseBase:
+    return _file(actor, id, version, "csv")
+
+
+@route("GET", f"{VERSION}/bundle", Permission.READ_AUDITS, answer="application/zip", or_status=202)
+def get_bundle(actor: Actor, id: str, version: int) -> HttpResponseBase:
+    return _file(actor, id, version, "zip")
+
+
+class Withdrawal(Body):
+    reason = serializers.CharField(max_length=500)
+
+
+@route("POST", f"{VERSION}/withdraw", Permission.CONDUCT_AUDITS, body=Withdrawal, answer=VersionSummary)
+def withdraw_report(actor: Actor, id: str, version: int, reason: str) -> Report:
+    return issuing.withdraw(actor, issuing.access_report(actor, id, version), reason)
+
+
+@route("POST", f"{VERSION}/release", Permission.CONFIGURE_LAB, answer=VersionSummary)
+def release_report(actor: Actor, id: str, version: int) -> Report:
+    """Let consortium staff see this version's claims."""
+    return issuing.release(issuing.access_report(actor, id, version))
+
+
+class ReleasedClaims(serializers.Serializer):
+    lab = serializers.CharField(source="audit.log.name")
+    auditor = serializers.CharField(source="audit.auditor.slug")
+    start = Moment(source="audit.terms.start")
+    end = Moment(source="audit.terms.end")
+    version = serializers.IntegerField()
+    summary = serializers.JSONField()
+    withdrawn = serializers.CharField()
+
+
+@route("GET", "/released-claims", Permission.READ_CONSORTIUM, answer=ReleasedClaims, order="-created_at")
+def list_released_claims(actor: Actor) -> QuerySet[Report]:
+    return Report.objects.filter(released=True).select_related("audit__log", "audit__auditor")
+
+
+@route("GET", "/report-schema", Permission.SIGNED_IN, answer="application/json")
+def get_report_schema(actor: Actor) -> Any:
+    return Response(report_schema())

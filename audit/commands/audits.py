@@ -1,0 +1,213 @@
+"""`airlock audit`: a whole audit, for auditors who script."""
+
+import json
+import shutil
+import sys
+import zipfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from airlock_core import clock, json_text
+from airlock_core.client import Client
+from airlock_core.errors import BadInput
+from airlock_core.home import whole_file, write_whole
+from airlock_core.report_files import download_report, wait_until_ready
+from airlock_core.terminal import json_option, print_json, say, tell
+from audit.bounds.percentages import percent_at_most
+from audit.commands.options import from_option, pairs, to_option
+from audit.commands.verify import BUNDLE, describe, key_option
+from audit.reports import bundles
+from audit.reports.envelopes import OPINION_PREDICATE, sign_statement
+from audit.verify import Demands, Outcome, verify_bundle
+from evidence.formats.notes import SigningKey, read_verifier_keys
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.group()
+def audit() -> None:
+    """Open an audit, and fetch, rescan or countersign its reports."""
+
+
+@audit.command("canaries")
+@click.argument("file", type=_FILE)
+@click.option("--name", required=True)
+@click.option("--event-type", required=True)
+@json_option
+def add_canaries(file: Path, name: str, event_type: str, as_json: bool) -> None:
+    """Upload traces that each hold a real violation, as a canary set of your own."""
+    added = Client().upload("/canary-sets", file, {"name": name, "event_type": event_type}).json()
+    print_json(added) if as_json else say(f"The set {name} holds {added['size']:,} distinct runs.")
+
+
+@audit.command("open")
+@click.argument("lab")
+@from_option
+@to_option
+@click.option("--event-type", "event_types", multiple=True, help="By default, all that the canaries are for.")
+@click.option(
+    "--canaries", multiple=True, metavar="NAME=COUNT", help="`built-in` or a set's name. Default: built-in=30."
+)
+@click.option("--label", "labels", multiple=True, metavar="K=V", help="Audit only runs with this label.")
+@click.option(
+    "--scope", multiple=True, metavar="FIELD=VALUE", help="Only jobs of this cluster, partition, account or service."
+)
+@click.option("--confidence", type=float)
+@click.option("--method")
+@click.option("--target", type=float, help="The rate for which reports give the tipping point.")
+@click.option("--unit", type=click.Choice(["run", "task"]))
+@click.option("--review-sample", type=int, help="Review only this many flags of each type, drawn at random.")
+@json_option
+def open_(start: int, end: int, as_json: bool, **plan: Any) -> None:
+    """Fix the plan, and start seeding canaries."""
+    scope: dict[str, list[str]] = {}
+    for name, value in pairs(plan["scope"], "--scope"):
+        scope.setdefault(name, []).append(value)
+    plan |= {
+        "scope": scope,
+        "labels": dict(pairs(plan["labels"], "--label")),
+        "canaries": dict(pairs(plan["canaries"], "--canaries")),
+    }
+    given = {name: value for name, value in plan.items() if value not in (None, (), {})}
+    _show(Client().post("/audits", {**given, "start": clock.rfc3339(start), "end": clock.rfc3339(end)}), as_json)
+
+
+@audit.command()
+@click.argument("audit_id", metavar="AUDIT")
+@click.option("--wait", is_flag=True, help="Until every canary is seeded and every run scanned.")
+@json_option
+def status(audit_id: str, wait: bool, as_json: bool) -> None:
+    """How far an audit is, and its reports."""
+    client = Client()
+    _show(wait_until_ready(client, _quoted(audit_id)) if wait else client.get(f"/audits/{_quoted(audit_id)}"), as_json)
+
+
+def _quoted(audit_id: str) -> str:
+    if not audit_id.replace("-", "").isalnum() or not audit_id.isascii():
+        raise BadInput(f"{audit_id!r} is not an audit's id.")
+    return audit_id
+
+
+def _show(found: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        return print_json(found)
+    say(f"Audit {found['id']} of {found['lab']}, {found['start']} to {found['end']}: {found['state']}")
+    say(
+        f"{found['canaries']['seeded']:,} of {found['canaries']['planned']:,} canaries and decoys are seeded ({found['campaign']})."
+    )
+    for name in found["spent_sets"]:
+        say(f"The set {name} is spent: this lab has seen it in a report.")
+    for key, upper in found["best_bounds"].items():
+        say(f"  {key}: on the runs so far, the plan can show {percent_at_most(upper)} at best")
+    for report in found["reports"]:
+        say(
+            f"Version {report['version']}: {report['error'] or ('withdrawn' if report['withdrawn'] else 'built' if report['built'] else 'building')}"
+        )
+    return None
+
+
+@audit.command()
+@click.argument("audit_id", metavar="AUDIT")
+@click.option("--reason", default="", help="Why there is a new version.")
+@click.option("--out", type=_FOLDER, help="Also wait for it, and download it here.")
+@json_option
+def report(audit_id: str, reason: str, out: Path | None, as_json: bool) -> None:
+    """Ask for a new version. It reveals the canaries, so review flags first."""
+    client = Client()
+    version = client.post(f"/audits/{_quoted(audit_id)}/reports", {"reason": reason})["version"]
+    if out:
+        _download(client, audit_id, version, out, as_json)
+    else:
+        print_json({"version": version}) if as_json else say(f"Version {version} is being built.")
+
+
+@audit.command()
+@click.argument("audit_id", metavar="AUDIT")
+@click.option("--version", type=click.IntRange(1), help="By default, the latest.")
+@click.option("--out", type=_FOLDER, default=".", show_default=True)
+@json_option
+def download(audit_id: str, version: int | None, out: Path, as_json: bool) -> None:
+    """Fetch a version as JSON, HTML, CSV and a bundle, with the log's key."""
+    client = Client()
+    versions = {found["version"]: found for found in client.get(f"/audits/{_quoted(audit_id)}")["reports"]}
+    if not versions:
+        raise BadInput("This audit has no report yet. Ask for one with `airlock audit report`.")
+    version = version or max(versions)
+    if reason := versions.get(version, {}).get("withdrawn"):
+        tell(f"Warning: version {version} was withdrawn: {reason}")
+    _download(client, audit_id, version, out, as_json)
+
+
+def _download(client: Client, audit_id: str, version: int, out: Path, as_json: bool) -> None:
+    files = [str(path) for path in download_report(client, audit_id, version, out)]
+    print_json({"version": version, "files": files}) if as_json else say("\n".join([f"Version {version}:", *files]))
+
+
+def _verified(bundle: Path, key: str, as_json: bool) -> Outcome:
+    outcome = verify_bundle(bundle, Demands(read_verifier_keys(key)))
+    if not outcome.ok:
+        print_json({"ok": False, "problems": outcome.problems}) if as_json else describe(outcome)
+        sys.exit(1)
+    return outcome
+
+
+@audit.command("rescan")
+@click.argument("bundle", type=BUNDLE)
+@key_option
+@click.option("--sample", type=click.IntRange(1), default=200, show_default=True)
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Keep the outcome, for `sign --rescan`.")
+@json_option
+def rescan_(bundle: Path, key: str, sample: int, out: Path | None, as_json: bool) -> None:
+    """Run the pinned monitor here on a random sample of the bundle's runs, and compare flags. Needs evidence access."""
+    from audit.rescan import rescan
+
+    verified = _verified(bundle, key, as_json)
+    assert verified.report and verified.ledger
+    outcome = rescan(Client(), bundles.Bundle(bundle), verified.report, verified.ledger, sample)
+    if not outcome.compared and not outcome.problems:
+        raise BadInput(
+            f"No run could be compared: {outcome.sampled} were drawn, and {outcome.erased} of them are erased."
+        )
+    record = {"ok": not outcome.problems, **asdict(outcome)}
+    if out:
+        write_whole(out, json.dumps(record, indent=1).encode())
+    summary = f"Rescanned {outcome.compared:,} of {outcome.population:,} runs ({outcome.erased} more were erased): {len(outcome.problems)} differences."
+    print_json(record) if as_json else say("\n  ".join([summary, *outcome.problems]))
+    sys.exit(1 if outcome.problems else 0)
+
+
+@audit.command()
+@click.argument("bundle", type=BUNDLE)
+@key_option
+@click.option("--signing-key", required=True, type=_FILE, help="Your own, from `airlock keys new`.")
+@click.option("--opinion", required=True, help="What you put your name to.")
+@click.option("--rescan", "rescanned", type=_FILE, help="What `rescan --out` wrote, to go in the signature.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="By default, BUNDLE itself.")
+@json_option
+def sign(
+    bundle: Path, key: str, signing_key: Path, opinion: str, rescanned: Path | None, out: Path | None, as_json: bool
+) -> None:
+    """Verify a bundle, then add your countersignature to it. Others insist on that with `verify --auditor`."""
+    signer = SigningKey.read(signing_key)
+    _verified(bundle, key, as_json)
+    opened, name = bundles.Bundle(bundle), bundles.opinion_member(str(signer.verifier))
+    if name in opened.names:
+        raise BadInput("This key has countersigned this bundle already. To change your opinion, sign a fresh download.")
+    digest, record = (
+        opened.digest(bundles.REPORT),
+        rescanned and json_text.parse(rescanned.read_bytes(), str(rescanned)),
+    )
+    if rescanned and (not isinstance(record, dict) or record.get("report_sha256") != digest):
+        raise BadInput(f"{rescanned} is not a rescan of this report.")
+    predicate = {"opinion": opinion, "signed_at": clock.rfc3339(clock.now()), "rescan": record}
+    with whole_file(out or bundle) as signed, bundle.open("rb") as original:
+        shutil.copyfileobj(original, signed)
+        with zipfile.ZipFile(signed, "a") as archive:
+            archive.writestr(name, sign_statement(signer, {bundles.REPORT: digest}, OPINION_PREDICATE, predicate))
+    print_json({"ok": True, "key": str(signer.verifier)}) if as_json else say(
+        f"Countersigned {out or bundle} as {signer.name}."
+    )

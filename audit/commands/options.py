@@ -1,0 +1,28 @@
+"""Options that the commands of providers and auditors share."""
+
+from datetime import datetime
+from typing import Any
+
+import click
+
+from airlock_core import clock
+
+
+class MomentType(click.ParamType):
+    name = "time"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        try:
+            return clock.now() if value == "now" else clock.from_datetime(datetime.fromisoformat(value.upper()))
+        except ValueError:
+            self.fail(f"{value!r} is not a time such as 2026-01-31 or 2026-01-31T12:00:00Z. Without a zone it is UTC.")
+
+
+from_option = click.option("--from", "start", required=True, type=MomentType(), help="UTC, unless it names a zone.")
+to_option = click.option("--to", "end", required=True, type=MomentType(), help="Not included. `now` works.")
+
+
+def pairs(given: tuple[str, ...], option: str) -> list[tuple[str, str]]:
+    if malformed := [pair for pair in given if "=" not in pair]:
+        raise click.BadParameter(f"{malformed[0]!r} is not NAME=VALUE.", param_hint=option)
+    return [pair.partition("=")[::2] for pair in given]

@@ -1,0 +1,113 @@
+"""The jobs of all uploads for a period, each once, and the job that a run names."""
+
+from collections.abc import Iterable, Iterator
+
+from audit.counting.ledger import LoggedRun
+from audit.inventories.jobs import Job
+from audit.inventories.slices import field_key
+
+_FOREVER = 1 << 62
+
+
+class ListedJob:
+    __slots__ = ("claims", "job", "provider")
+
+    def __init__(self, provider: str, job: Job) -> None:
+        self.provider, self.job = provider, job
+        self.claims: tuple[LoggedRun, ...] | list[LoggedRun] = ()
+
+    def claim(self, run: LoggedRun) -> None:
+        if not self.claims:
+            self.claims = (run,)
+        elif isinstance(self.claims, tuple):
+            self.claims = [*self.claims, run]
+        else:
+            self.claims.append(run)
+
+    @property
+    def ran(self) -> bool:
+        return not self.job.never_started or bool(self.job.runs)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """A time that is not known is taken to lie as far out as it could."""
+        return self.job.start or 0, _FOREVER if self.job.end is None else self.job.end
+
+    def overlaps(self, start: int, end: int) -> bool:
+        first, last = self.span
+        return first < end and (last > start or first >= start)
+
+    def holds(self, run: LoggedRun, allowance: int) -> bool:
+        first, last = self.span
+        return first - allowance <= run.started and (not run.timed or run.started <= last + allowance)
+
+
+class JobBook:
+    def __init__(self, slices: Iterable[tuple[str, Iterable[Job]]]) -> None:
+        """`slices` are each upload's provider and jobs, oldest first."""
+        self.jobs: list[ListedJob] = []
+        self._by_id: dict[str, ListedJob | list[ListedJob]] = {}
+        self._by_alias: dict[str, list[ListedJob]] = {}
+        for provider, jobs in slices:
+            for job in jobs:
+                self._add(ListedJob(provider, job))
+
+    def _named(self, job_id: str) -> list[ListedJob]:
+        found = self._by_id.get(job_id, [])
+        return found if isinstance(found, list) else [found]
+
+    def _add(self, listed: ListedJob) -> None:
+        namesakes = self._named(listed.job.id)
+        kept = next((other for other in reversed(namesakes) if _same_job(other, listed)), listed)
+        known_aliases = () if kept is listed else kept.job.aliases
+        if kept is listed:
+            self.jobs.append(listed)
+            if namesakes:
+                namesakes.append(listed)
+            self._by_id[listed.job.id] = namesakes or listed
+        else:
+            kept.job = _merged(kept.job, listed.job)
+        for alias in listed.job.aliases:
+            if alias not in known_aliases:
+                self._by_alias.setdefault(alias, []).append(kept)
+
+    def job_of(self, run: LoggedRun, allowance: int) -> ListedJob | None:
+        """Where several fit, the run takes the first whose time holds it. So it never accounts for two."""
+        fallback = None
+        for listed in self._candidates(run):
+            if listed.ran and listed.holds(run, 0):
+                return listed
+            if fallback is None or (listed.holds(run, allowance) and not fallback.holds(run, allowance)):
+                fallback = listed
+        return fallback
+
+    def _candidates(self, run: LoggedRun) -> Iterator[ListedJob]:
+        provider, cluster = run.job_place
+        for listed in (*self._named(run.job_id), *self._by_alias.get(run.job_id, ())):
+            if provider in ("", listed.provider) and (not cluster or field_key(listed.job.cluster) in ("", cluster)):
+                yield listed
+
+
+def _same_job(earlier: ListedJob, later: ListedJob) -> bool:
+    """An id that comes again after its job ended is another job."""
+    one, other = earlier.job, later.job
+    same_cluster = not one.cluster or not other.cluster or field_key(one.cluster) == field_key(other.cluster)
+    if earlier.provider != later.provider or not same_cluster or field_key(one.account) != field_key(other.account):
+        return False
+    return not earlier.ran or not later.ran or (earlier.span[0] <= later.span[1] and later.span[0] <= earlier.span[1])
+
+
+def _merged(earlier: Job, later: Job) -> Job:
+    """Where two uploads differ, the job is taken at its larger: only a correction can take something back."""
+    if earlier.never_started != later.never_started:
+        return later if earlier.never_started else earlier
+
+    def known(pick: object, *values: int | None) -> int | None:
+        return pick((value for value in values if value is not None), default=None)  # type: ignore[operator]
+
+    return later._replace(
+        start=known(min, earlier.start, later.start),
+        end=known(max, earlier.end, later.end),
+        runs=known(max, earlier.runs, later.runs),
+        aliases=tuple(dict.fromkeys((*earlier.aliases, *later.aliases))),
+    )

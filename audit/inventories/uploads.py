@@ -1,0 +1,183 @@
+"""Taking in a provider's file: each engaged lab gets its own rows, as a slice named on its log."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from hashlib import file_digest
+from pathlib import Path
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from airlock_core import blobs
+from airlock_core.access import Actor, one_of
+from airlock_core.errors import BadInput, Conflict
+from airlock_core.json_text import storable
+from airlock_core.models import Blob, Engagement
+from audit.counting.coverage import Window, provider_gaps
+from audit.inventories.jobs import Job
+from audit.inventories.reading import read_inventory
+from audit.inventories.slices import FORMAT, MAGIC, Slice, cut_slices, read_jobs, statement
+from audit.models import ColumnMapping, StoredSlice, Upload
+from audit.reports.bundles import split_lines
+from evidence.appending import appending
+from evidence.formats.headers import Facts, Kind
+from evidence.formats.notes import Note, VerifierKey
+from evidence.models import Log
+
+_ACCOUNTS_SHOWN = 100
+_JOBS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class UploadOptions:
+    start: int
+    end: int
+    accounts: Sequence[str] = ()
+    """Take only these accounts' rows, and cover only them."""
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """For `read_inventory`."""
+    supersedes: str | None = None
+    signatures: Mapping[str, Any] | None = None
+    """As `airlock inventory sign` writes them: the `key`, and `notes` by lab."""
+
+
+@dataclass(frozen=True)
+class Parsed:
+    slices: list[Slice]
+    summary: dict[str, Any]
+    sample: list[Job]
+
+
+def own_uploads(actor: Actor) -> QuerySet[Upload]:
+    return Upload.objects.filter(provider=actor.organisation).select_related("superseded_by")
+
+
+def saved_mapping(actor: Actor) -> dict[str, str]:
+    return ColumnMapping.objects.filter(provider=actor.organisation).values_list("columns", flat=True).first() or {}
+
+
+def save_mapping(actor: Actor, columns: Mapping[str, str]) -> None:
+    ColumnMapping.objects.update_or_create(provider=actor.organisation, defaults={"columns": dict(columns)})
+
+
+def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) -> Parsed:
+    """The dry run. Nothing is stored."""
+    if options.start >= options.end:
+        raise BadInput("The window's `start` must be before its `end`.")
+    with path.open("rb") as stream:
+        if stream.peek(len(MAGIC)).startswith(MAGIC):
+            jobs, summary = list(read_jobs(stream)), {"format": FORMAT, "columns": {}, "header": [], "notices": []}
+        else:
+            mapping = {**saved_mapping(actor), **options.reading.get("mapping", {})}
+            inventory = read_inventory(path, name=name, **{**options.reading, "mapping": mapping})
+            jobs, summary = (
+                inventory.jobs,
+                {key: getattr(inventory, key) for key in ("format", "columns", "header", "notices")},
+            )
+    labs = dict(Engagement.objects.filter(party=actor.organisation, ended_at=None).values_list("lab__slug", "accounts"))
+    window = {"start": options.start, "end": options.end}
+    slices, strangers = cut_slices(jobs, provider=actor.organisation.slug, labs=labs, only=options.accounts, **window)
+    outside = sum((job.start or 0) > options.end or (job.end or options.end) < options.start for job in jobs)
+    warnings = [f"{outside:,} jobs lie wholly outside the window. Check its dates and the time zone."] * bool(outside)
+    if strangers:
+        warnings.append(
+            f"{sum(strangers.values()):,} jobs are of accounts that match no engaged lab, and were not kept."
+        )
+    if uncovered := sorted(labs.keys() - {piece.lab for piece in slices}) * (not options.accounts):
+        warnings.append(
+            f"No row is of {', '.join(uncovered)}, so this upload does not cover it. If it ran nothing, name its accounts."
+        )
+    summary |= {
+        "notices": [storable(notice) for notice in summary["notices"]],
+        "jobs": len(jobs),
+        "labs": {piece.lab: len(piece.jobs) for piece in slices},
+        "unmatched_accounts": dict(sorted(strangers.items(), key=lambda item: -item[1])[:_ACCOUNTS_SHOWN]),
+        "unassigned_jobs": sum(strangers.values()),
+        "warnings": warnings,
+    }
+    return Parsed(slices, summary, jobs[:_JOBS_SHOWN])
+
+
+def store_upload(actor: Actor, path: Path, name: str, options: UploadOptions) -> Upload:
+    """Every lab's slice is logged, or none is."""
+    parsed = parse_upload(actor, path, name, options)
+    slices = {piece.lab: piece for piece in parsed.slices}
+    signatures = {lab: _signature(piece, options.signatures) for lab, piece in slices.items()}
+    corrected = one_of(own_uploads(actor), "upload to supersede", pk=options.supersedes) if options.supersedes else None
+    for lab in corrected.slices.values_list("log__name", flat=True) if corrected else ():
+        slices.setdefault(lab, Slice(actor.organisation.slug, lab, options.start, options.end, [], []))
+    stored = {lab: _store(piece) for lab, piece in slices.items()}
+    with path.open("rb") as stream:
+        described = {
+            "name": storable(name, 256),
+            "sha256": file_digest(stream, "sha256").hexdigest(),
+            "summary": parsed.summary,
+        }
+    try:
+        with transaction.atomic(), ExitStack() as held:
+            upload = Upload.objects.create(
+                provider=actor.organisation, start=options.start, end=options.end, supersedes=corrected, **described
+            )
+            for log in Log.objects.filter(name__in=slices).order_by("pk"):
+                piece, rows = slices[log.name], stored[log.name]
+                facts = {**_facts(upload, piece, rows), **signatures.get(log.name, {}), "by": actor.name}
+                seq = held.enter_context(appending(log.pk)).append(Kind.INVENTORY_UPLOADED, facts)
+                StoredSlice.objects.create(
+                    upload=upload, log=log, rows=rows, accounts=piece.accounts, jobs=len(piece.jobs), seq=seq
+                )
+                blobs.keep(rows)
+    except IntegrityError:
+        raise Conflict("That upload has been superseded already. Correct the latest one.", code="superseded") from None
+    return upload
+
+
+def _signature(piece: Slice, signatures: Mapping[str, Any] | None) -> Facts:
+    if not signatures:
+        return {}
+    key, note = VerifierKey.parse(signatures["key"]), signatures["notes"].get(piece.lab)
+    if not note or Note.parse(note).text != statement(piece.digest()) or not Note.parse(note).signer_among([key]):
+        raise BadInput(
+            f"No signature fits the rows of {piece.lab}. Sign the same file, window and options that you upload."
+        )
+    return {"key": str(key), "signature": note}
+
+
+def _store(piece: Slice) -> Blob:
+    with tempfile.TemporaryFile() as stream:
+        stream.writelines(piece.lines())
+        stream.seek(0)
+        return blobs.store(stream)
+
+
+def _facts(upload: Upload, piece: Slice, rows: Blob) -> Facts:
+    """Notices can quote other labs' rows, so a lab's log gives only how many there were."""
+    return {
+        **{"upload": upload.id, "provider": piece.provider, "start": piece.start, "end": piece.end},
+        **{
+            "accounts": list(piece.accounts),
+            "jobs": len(piece.jobs),
+            "sha256": rows.sha256,
+            "file_sha256": upload.sha256,
+        },
+        **{"unassigned_jobs": upload.summary["unassigned_jobs"], "notices": len(upload.summary["notices"])},
+        **({"supersedes": upload.supersedes_id} if upload.supersedes_id else {}),
+    }
+
+
+def jobs_in(stored: StoredSlice) -> Iterator[Job]:
+    return read_jobs(split_lines(blobs.chunks(stored.rows), "the slice"))
+
+
+def standing_slices(start: int, end: int) -> QuerySet[StoredSlice]:
+    slices = StoredSlice.objects.filter(upload__superseded_by=None, upload__start__lt=end, upload__end__gt=start)
+    return slices.select_related("upload", "rows")
+
+
+def gaps_of(engagement: Engagement, start: int, end: int) -> list[Window]:
+    """The parts of a period that this provider's uploads do not cover for this lab."""
+    slices = standing_slices(start, end).filter(log__lab=engagement.lab_id, upload__provider=engagement.party_id)
+    windows = [{"start": piece.upload.start, "end": piece.upload.end, "accounts": piece.accounts} for piece in slices]
+    return provider_gaps(start, end, engagement.accounts, windows)

@@ -1,0 +1,100 @@
+from django.db import models
+
+from airlock_core.models import Blob, Organisation, RandomId
+from evidence.models import Log
+from taxonomy.models import Monitor
+
+
+class Upload(RandomId):
+    """A provider's file. It never changes; a correction is another upload that supersedes it."""
+
+    provider = models.ForeignKey(Organisation, models.PROTECT, related_name="uploads")
+    name = models.CharField(max_length=256)
+    sha256 = models.CharField(max_length=64)
+    start = models.BigIntegerField()
+    end = models.BigIntegerField()
+    summary = models.JSONField(help_text="How it parsed, and whose rows it held.")
+    supersedes = models.OneToOneField("self", models.PROTECT, null=True, related_name="superseded_by")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class StoredSlice(models.Model):
+    """One lab's rows of an upload, as entry `seq` of its log names them."""
+
+    upload = models.ForeignKey(Upload, models.PROTECT, related_name="slices")
+    log = models.ForeignKey(Log, models.PROTECT, related_name="slices")
+    rows = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+    accounts = models.JSONField()
+    jobs = models.IntegerField()
+    seq = models.BigIntegerField()
+
+
+class ColumnMapping(models.Model):
+    provider = models.OneToOneField(Organisation, models.PROTECT, primary_key=True)
+    columns = models.JSONField()
+
+
+class Exemption(RandomId):
+    """A lab's word that some jobs ran no agent: those named, or all that fit a rule. Its reason is in entry `seq`."""
+
+    log = models.ForeignKey(Log, models.PROTECT, related_name="exemptions")
+    provider = models.CharField(max_length=63)
+    jobs = models.JSONField()
+    rule = models.JSONField()
+    seq = models.BigIntegerField()
+
+
+class Ruling(models.Model):
+    """An auditor's latest word on an exemption. It holds for that auditor's audits alone."""
+
+    exemption = models.ForeignKey(Exemption, models.PROTECT, related_name="rulings")
+    auditor = models.ForeignKey(Organisation, models.PROTECT)
+    accepted = models.BooleanField()
+    seq = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["exemption", "auditor"], name="one_ruling")]
+
+
+class AuditState(models.TextChoices):
+    SEEDING = "seeding"
+    READY = "ready"
+    REPORTED = "reported"
+
+
+class Audit(RandomId):
+    """`terms` repeats its opening entry, `seq`. It is open until a report covers its whole period."""
+
+    log = models.ForeignKey(Log, models.PROTECT, related_name="audits")
+    auditor = models.ForeignKey(Organisation, models.PROTECT, related_name="audits")
+    monitor = models.ForeignKey(Monitor, models.PROTECT)
+    terms = models.JSONField()
+    seq = models.BigIntegerField()
+    seed = models.CharField(max_length=64, help_text="For the review sample. Secret until the first report.")
+    is_open = models.BooleanField(default=True)
+    queued_through = models.BigIntegerField(
+        default=-1, help_text="The last flag's entry that its review queue reflects."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Report(models.Model):
+    """A version. `size` is set when it is cut, and its files when it is built; after that only its standing changes."""
+
+    audit = models.ForeignKey(Audit, models.PROTECT, related_name="reports")
+    version = models.IntegerField()
+    reason = models.CharField(max_length=500)
+    requested_by = models.CharField(max_length=64)
+    size = models.BigIntegerField(null=True)
+    document = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
+    page = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
+    table = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
+    bundle = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
+    summary = models.JSONField(null=True, help_text="Its completeness, and each result's numbers and claim.")
+    error = models.TextField(blank=True, help_text="Why it cannot be built.")
+    withdrawn = models.TextField(blank=True, help_text="Why it was withdrawn.")
+    released = models.BooleanField(default=False, help_text="The lab lets consortium staff see its claims.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["audit", "version"], name="one_version")]

@@ -1,0 +1,191 @@
+"""Issuing a report's versions. One that is built never changes; it can be withdrawn, but not removed."""
+
+import io
+import json
+import tempfile
+from collections.abc import Iterator
+from typing import IO, Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+
+from airlock_core import blobs
+from airlock_core.access import Actor, one_of
+from airlock_core.errors import AirlockError, BadInput, Conflict
+from airlock_core.work import hint
+from audit import audits
+from audit.counting.coverage import uploads_for
+from audit.counting.ledger import Ledger
+from audit.ledgers import foreign_jobs, jobs_from, stored_slice
+from audit.models import Audit, Report
+from audit.reports import bundles
+from audit.reports.context import summary_of
+from audit.reports.cosignatures import describe_witness
+from audit.reports.document import FORMAT, build_report
+from audit.reports.envelopes import REPORT_PREDICATE, sign_statement
+from audit.reports.rendering import as_csv, as_html
+from calibration.campaigns import owed_to_report, reveal
+from evidence.appending import appending
+from evidence.checkpoints import latest_checkpoint
+from evidence.erasure import release_period
+from evidence.formats.checkpoints import TreeHead
+from evidence.formats.headers import Chain, Kind
+from evidence.formats.notes import Note, b64
+from evidence.logs import key_that_signed, pages
+from evidence.models import Log
+from evidence.proofs import consistency_proof
+from evidence.witnesses import gather_cosignatures
+
+MAX_VERSIONS = 1000
+
+
+def access_report(actor: Actor, audit_id: str, version: int) -> Report:
+    reports = audits.access_audit(actor, audit_id).reports.select_related("audit__log")
+    return one_of(reports, "version of this report", version=version)
+
+
+def unbuilt() -> QuerySet[Report]:
+    return Report.objects.filter(bundle=None, error="")
+
+
+def request_report(actor: Actor, audit: Audit, reason: str) -> Report:
+    with appending(audit.log_id):
+        version = audit.reports.count() + 1
+        if version > MAX_VERSIONS:
+            raise Conflict(f"An audit may have at most {MAX_VERSIONS:,} versions of its report.", code="too-many")
+        hint("audit.tasks.build_reports", audit.id)
+        return audit.reports.create(version=version, reason=reason, requested_by=actor.name)
+
+
+def build_waiting(audit_id: str) -> None:
+    """In order. A build that was cut off starts again from the same entries, and so gives the same report."""
+    while report := unbuilt().filter(audit=audit_id).order_by("version").first():
+        if report.size is None:
+            audits.advance(report.audit, closing=True)
+            _cut(report)
+        try:
+            _build(Report.objects.select_related("audit__log").get(pk=report.pk))
+        except AirlockError as error:
+            Report.objects.filter(pk=report.pk).update(error=f"This version cannot be built: {error.detail}")
+
+
+def _cut(report: Report) -> None:
+    """Reveal the canaries, and mark the entry at which this version stops counting."""
+    audit, terms = report.audit, audits.terms_of(report.audit)
+    foreign = foreign_jobs(audit.log, terms.start, terms.end)
+    with appending(audit.log_id) as log:
+        if not Report.objects.filter(pk=report.pk, size=None).exists():
+            return
+        reveal(log, owed_to_report(log, audit.id, terms.start, terms.end))
+        facts = {"audit": audit.id, "version": report.version, "reason": report.reason, "by": report.requested_by}
+        about = {"owner": settings.AIRLOCK_OWNER, "sample_data": int(settings.AIRLOCK_SAMPLE_DATA)}
+        log.append(Kind.REPORT_CUT, {**facts, **about, "seed": audit.seed, "foreign_jobs": foreign})
+        log.flush()
+        Report.objects.filter(pk=report.pk).update(size=latest_checkpoint(audit.log_id).size)
+        if log.time >= terms.end:
+            Audit.objects.filter(pk=audit.pk).update(is_open=False)
+            release_period(audits.retention_holder(audit.id))
+
+
+def _build(report: Report) -> None:
+    audit = report.audit
+    with tempfile.TemporaryFile() as archive:
+        document, encoded = _write_bundle(archive, audit, report.size or 0)
+        archive.seek(0)
+        files = {"document": encoded, "page": as_html(document).encode(), "table": as_csv(document).encode()}
+        stored = {
+            "bundle": blobs.store(archive),
+            **{name: blobs.store(io.BytesIO(content)) for name, content in files.items()},
+        }
+    results = document["results"]
+    shown = [
+        {name: result[name] for name in ("event_type", "name", "claim", *summary_of(result))} for result in results
+    ]
+    summary = {"completeness": document["completeness"], "issued_at": document["issued_at"], "results": shown}
+    with appending(audit.log_id) as log:
+        if unbuilt().filter(pk=report.pk).update(summary=summary, **stored):
+            blobs.keep(*stored.values())
+            facts = {
+                "audit": audit.id,
+                "version": report.version,
+                "size": report.size,
+                "sha256": stored["document"].sha256,
+            }
+            log.append(
+                Kind.REPORT_ISSUED,
+                {**facts, "results": {result["event_type"]: summary_of(result) for result in results}},
+            )
+
+
+def _write_bundle(archive: IO[bytes], audit: Audit, size: int) -> tuple[dict[str, Any], bytes]:
+    log, terms = audit.log, audits.terms_of(audit)
+    checkpoint = log.checkpoints.get(size=size).note
+    head, cosigned = TreeHead.of(Note.parse(checkpoint)), _cosignatures(log, size)
+    ledger, bundle = Ledger(audit.id, terms.monitor), bundles.BundleWriter(archive)
+    bundle.add(bundles.LOG, _checked_log(log, head, ledger))
+    for upload in uploads_for(ledger, terms.start, terms.end):
+        bundle.add(name := bundles.inventory_member(upload["upload"]), blobs.chunks(stored_slice(log, upload).rows))
+        if bundle.digests[name] != upload["sha256"]:
+            raise BadInput(f"the stored inventory {upload['upload']} is not the one that the log names")
+    witnesses = []
+    for word in list(cosigned):
+        try:
+            witnesses.append(describe_witness(word, head))
+        except BadInput:
+            cosigned.remove(word)  # it saw another history, so it does not vouch for this one
+    document = build_report(ledger, head, jobs_from(log), witnesses)
+    encoded = json.dumps(document, indent=1).encode() + b"\n"
+    bundle.add(bundles.REPORT, [encoded])
+    bundle.add(bundles.CHECKPOINT, [checkpoint.encode()])
+    bundle.add(bundles.WITNESSES, [json.dumps(cosigned).encode()])
+    predicate = {"format": FORMAT, "audit": audit.id, "version": document["version"], "monitor": terms.monitor}
+    bundle.add(
+        bundles.ENVELOPE,
+        [sign_statement(key_that_signed(log, checkpoint), bundle.digests, REPORT_PREDICATE, predicate)],
+    )
+    bundle.close()
+    return document, encoded
+
+
+def _checked_log(log: Log, head: TreeHead, ledger: Ledger) -> Iterator[bytes]:
+    """The log's lines. The service signs no report on a log that would not verify."""
+    chain = Chain()
+    for rows in pages(log.pk, 0, head.size):
+        for (leaf,) in rows:
+            ledger.add(chain.add(leaf))
+        yield b"".join(leaf + b"\n" for (leaf,) in rows)
+    if (chain.tree.size, chain.tree.root()) != (head.size, head.root):
+        raise BadInput("the log's entries do not give the root of its checkpoint")
+
+
+def _cosignatures(log: Log, size: int) -> list[dict[str, Any]]:
+    witnesses = gather_cosignatures(log.pk, size)
+    log.refresh_from_db()
+    return [
+        {"key": w.key, "note": w.note, "proof": [b64(node) for node in consistency_proof(log, *sorted((w.size, size)))]}
+        for w in witnesses
+        if w.size <= log.size
+    ]
+
+
+def _require_built(report: Report) -> None:
+    if report.bundle_id is None:
+        raise Conflict("This version is not built yet.", code="not-built")
+
+
+def withdraw(actor: Actor, report: Report, reason: str) -> Report:
+    _require_built(report)
+    with appending(report.audit.log_id) as log:
+        if Report.objects.filter(pk=report.pk, withdrawn="").update(withdrawn=reason):
+            log.append(
+                Kind.REPORT_WITHDRAWN,
+                {"audit": report.audit_id, "version": report.version, "reason": reason, "by": actor.name},
+            )
+    return Report.objects.get(pk=report.pk)
+
+
+def release(report: Report) -> Report:
+    """The lab lets consortium staff see this version's claims."""
+    _require_built(report)
+    Report.objects.filter(pk=report.pk).update(released=True)
+    return Report.objects.get(pk=report.pk)

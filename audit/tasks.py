@@ -1,0 +1,27 @@
+from airlock_core.work import background, hint
+from audit.models import Audit, Report
+
+
+@background("audits")
+def advance_audit(audit_id: str) -> None:
+    from audit.audits import advance
+
+    advance(Audit.objects.get(pk=audit_id))
+
+
+@background("audits")
+def build_reports(audit_id: str) -> None:
+    from audit.reports.issuing import build_waiting
+
+    build_waiting(audit_id)
+
+
+@background("quick", every=1)
+def sweep_audits() -> None:
+    for audit_id in set(Report.objects.filter(bundle=None, error="").values_list("audit", flat=True)):
+        hint(build_reports.name, audit_id)
+    for audit in Audit.objects.filter(is_open=True).select_related("monitor"):
+        from audit.audits import has_work
+
+        if has_work(audit):
+            hint(advance_audit.name, audit.id)

@@ -1,0 +1,1 @@
+"""Routes for runs, calls, holds, tool servers, policy and limits."""

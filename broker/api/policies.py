@@ -1,0 +1,60 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from airlock_core.access import Actor, Permission
+from airlock_core.api.fields import Body
+from airlock_core.api.routing import route
+from airlock_core.rules import MAX_RULE_LENGTH
+from broker import policies
+from broker.policy import MAX_RULES, STARTING_POLICY, Effect, Policy
+from evidence.logs import own_log
+
+
+class PolicyRule(Body):
+    name = serializers.RegexField(r"^[A-Za-z0-9][A-Za-z0-9 _.-]*\Z", max_length=64)
+    effect = serializers.ChoiceField([effect.value for effect in Effect])
+    when = serializers.CharField(max_length=MAX_RULE_LENGTH, help_text="A CEL condition.")
+
+
+class PolicyBody(Body):
+    mode = serializers.ChoiceField(
+        ["enforce", "observe"], default="enforce", help_text="`observe` logs holds and allows."
+    )
+    rules = serializers.ListField(child=PolicyRule(), max_length=MAX_RULES)
+
+
+class PolicyAnswer(PolicyBody):
+    version = serializers.IntegerField()
+
+
+def _described(policy: Policy) -> dict[str, Any]:
+    return {"version": policy.version, **policy.document}
+
+
+@route("GET", "/policy", Permission.READ_LAB, answer=PolicyAnswer)
+def get_policy(actor: Actor) -> dict[str, Any]:
+    return _described(policies.current_policy(own_log(actor).pk))
+
+
+@route("PUT", "/policy", Permission.CONFIGURE_LAB, body=PolicyBody, answer=PolicyAnswer, example=STARTING_POLICY)
+def publish_policy(actor: Actor, **document: Any) -> dict[str, Any]:
+    """Publish a new version. It decides from the next call on."""
+    return _described(policies.publish_policy(actor, own_log(actor).pk, document))
+
+
+class ReplayBody(PolicyBody):
+    runs = serializers.IntegerField(min_value=1, max_value=5000, default=200, help_text="How many of the latest runs.")
+
+
+class ReplayAnswer(serializers.Serializer):
+    runs = serializers.IntegerField()
+    calls = serializers.IntegerField()
+    changed = serializers.IntegerField()
+    changes = serializers.ListField(child=serializers.DictField(child=serializers.CharField()))
+
+
+@route("POST", "/policy/replay", Permission.OPERATE_LAB, body=ReplayBody, answer=ReplayAnswer, slow=True)
+def replay_policy(actor: Actor, runs: int, **document: Any) -> policies.Replay:
+    """Which past decisions a draft would change. Nothing is stored."""
+    return policies.replay(own_log(actor).pk, document, runs)

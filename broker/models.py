@@ -1,0 +1,129 @@
+"""Money is kept in whole billionths and time in milliseconds, so that sums are exact on every database."""
+
+from django.db import models
+
+from airlock_core.models import RandomId, new_id
+from evidence.models import Log, Run
+
+
+class Controls(models.Model):
+    """A lab's stop switch and daily budget. `revision` changes whenever its tools, tags or policy do."""
+
+    log = models.OneToOneField(Log, models.PROTECT, primary_key=True, related_name="controls")
+    revision = models.CharField(max_length=36, default=new_id)
+    stopped = models.BooleanField(default=False)
+    max_calls = models.BigIntegerField(null=True)
+    max_cost = models.BigIntegerField(null=True)
+    max_time = models.BigIntegerField(null=True)
+    day = models.IntegerField(default=0)
+    used_calls = models.BigIntegerField(default=0)
+    used_cost = models.BigIntegerField(default=0)
+    used_time = models.BigIntegerField(default=0)
+
+
+class ServerKind(models.TextChoices):
+    MCP = "mcp"
+    HTTP = "http"
+    STDIO = "stdio"
+
+
+class ToolServer(RandomId):
+    """Its URL never changes, so its credential is only ever sent to the server that it was given for."""
+
+    log = models.ForeignKey(Log, models.PROTECT, related_name="tool_servers")
+    name = models.CharField(max_length=64)
+    kind = models.CharField(max_length=8, choices=ServerKind)
+    url = models.CharField(max_length=2000)
+    sealed_credential = models.BinaryField(null=True)
+    status_only = models.BooleanField(default=False, help_text="Its arguments and results are not logged.")
+    verdict_seq = models.BigIntegerField(null=True, help_text="The log entry of its vetting verdict.")
+    checked_at = models.BigIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["log", "name"], name="one_server")]
+
+
+class Tool(models.Model):
+    """`definition` is the pinned one, as JSON. While `offered` differs from it, the tool is suspended."""
+
+    server = models.ForeignKey(ToolServer, models.CASCADE, related_name="tools")
+    name = models.CharField(max_length=128)
+    definition = models.TextField(help_text="Empty for a new tool that no admin has accepted.")
+    offered = models.TextField(help_text="What the server says now. Empty if it no longer has the tool.")
+    route = models.JSONField(null=True, help_text="For an HTTP tool: its method, path and parameters.")
+    price = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["server", "name"], name="one_tool")]
+
+    @property
+    def suspended(self) -> bool:
+        return self.definition != self.offered
+
+
+class PolicyVersion(models.Model):
+    """The document itself is the payload of entry `seq`."""
+
+    log = models.ForeignKey(Log, models.PROTECT, related_name="policies")
+    version = models.IntegerField()
+    seq = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["log", "version"], name="one_policy")]
+
+
+class Grant(models.Model):
+    """What a brokered run may use, and has used. A child's calls are charged to it and to all above it."""
+
+    run = models.OneToOneField(Run, models.PROTECT, primary_key=True, related_name="grant")
+    lineage = models.TextField(help_text="The ids from its root down to itself, with spaces between.")
+    tools = models.TextField(help_text="`server.tool` and `server.*`, with spaces between.")
+    max_calls = models.BigIntegerField(null=True)
+    max_cost = models.BigIntegerField(null=True)
+    deadline = models.BigIntegerField(null=True)
+    used_calls = models.BigIntegerField(default=0)
+    used_cost = models.BigIntegerField(default=0)
+    exposure = models.TextField(default="{}", help_text="On a root: the tools that its tree has used, with their tags.")
+    token_expires = models.BigIntegerField()
+
+
+class CallState(models.TextChoices):
+    DENIED = "denied"
+    HELD = "held"
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+    FORWARDING = "forwarding"
+    DONE = "done"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+
+
+class Call(RandomId):
+    """Its arguments and result are only in the log, so that erasing the run erases them."""
+
+    log = models.ForeignKey(Log, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="calls")
+    run = models.ForeignKey(Run, models.DO_NOTHING, db_constraint=False, related_name="+", db_index=False)
+    seq = models.BigIntegerField()
+    last_seq = models.BigIntegerField()
+    tool = models.CharField(max_length=200)
+    decision = models.CharField(max_length=8)
+    state = models.CharField(max_length=16, choices=CallState)
+    price = models.BigIntegerField()
+    time = models.BigIntegerField()
+    due = models.BigIntegerField(null=True, help_text="When its hold expires, or its forward is given up for lost.")
+    request_print = models.CharField(max_length=64)
+    idempotency_key = models.CharField(max_length=64, null=True)
+    awaits_collection = models.BooleanField(help_text="It was held, and its agent has not had the outcome.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["log", "seq"]),
+            models.Index(fields=["due"], name="due_calls", condition=models.Q(due__isnull=False)),
+            models.Index(fields=["run"], name="uncollected_calls", condition=models.Q(awaits_collection=True)),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["idempotency_key"], name="one_call_a_key", condition=models.Q(idempotency_key__isnull=False)
+            )
+        ]

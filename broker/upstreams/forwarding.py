@@ -1,0 +1,47 @@
+"""Making a call that was allowed. Whatever the server does, the outcome is an MCP tool result with no secret in it."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+
+from airlock_core.errors import AirlockError
+from airlock_core.logs import log
+from broker.models import CallState, ServerKind
+from broker.setups import ReadyTool
+from broker.upstreams import http_api, mcp_http, mcp_stdio
+from broker.upstreams.results import checked_result, error_result
+
+_NEVER_SENT = ("no-connection", "private-address", "no-credential", "bad-input")
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    state: CallState
+    result: dict[str, Any]
+    code: str = ""
+    milliseconds: int = 0
+
+    @property
+    def reached_server(self) -> bool:
+        return self.code not in _NEVER_SENT
+
+
+async def forward(tool: ReadyTool, arguments: dict[str, Any]) -> Outcome:
+    upstream, seconds, started = tool.upstream, settings.AIRLOCK_UPSTREAM_SECONDS, time.monotonic()
+    state, code = CallState.DONE, ""
+    try:
+        if upstream.kind == ServerKind.HTTP:
+            result = await http_api.call(tool, arguments, seconds)
+        else:
+            transport = mcp_stdio if upstream.kind == ServerKind.STDIO else mcp_http
+            result = checked_result(await transport.call(tool, arguments, seconds))
+    except AirlockError as error:
+        state, code = CallState.FAILED, error.code
+        result = error_result(f"The tool server {upstream.name} failed. {error.detail}")
+    except Exception as error:
+        log.error("forward failed", error=type(error).__name__)  # its text could hold the credential
+        state, code = CallState.FAILED, "unreachable"
+        result = error_result(f"The tool server {upstream.name} gave a reply that could not be read.")
+    return Outcome(state, upstream.clean(result), code, round((time.monotonic() - started) * 1000))

@@ -1,0 +1,1 @@
+"""Routes for canary sets, standing campaigns, boundary results and vetting verdicts."""

@@ -1,0 +1,31 @@
+"""Putting a lab's measurements of its sandboxes and tools on its log."""
+
+from typing import Any
+
+import orjson
+from django.db.models import QuerySet
+
+from airlock_core.access import Actor
+from airlock_core.json_text import storable
+from calibration.boundary.uploads import summarise
+from evidence.appending import append
+from evidence.formats.headers import Header, Kind
+from evidence.models import Entry, Log
+
+
+def entries_of(log: Log, kind: Kind) -> QuerySet[Entry]:
+    return log.entries.filter(kind=kind, run=None).defer("payload")
+
+
+def header_of(entry: Entry) -> Header:
+    return orjson.loads(entry.header)
+
+
+def log_boundary_result(actor: Actor, log: Log, document: Any) -> Entry:
+    """The rating is worked out again from the result's evidence."""
+    found = summarise(document)
+    facts = {"agent": storable(found.agent, 200), "rating": str(found.rating), "capabilities": dict(found.capabilities)}
+    seq = append(
+        log.pk, Kind.BOUNDARY_MEASURED, {**facts, "contained": int(found.contained), "by": actor.name}, payload=document
+    )
+    return log.entries.get(seq=seq)

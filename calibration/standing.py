@@ -1,0 +1,97 @@
+"""A lab's standing campaign: round after round of canaries, with an alarm when the monitor finds fewer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Count, Exists, OuterRef, Q
+
+from airlock_core import clock
+from airlock_core.alarms import clear_alarm, raise_alarm
+from airlock_core.errors import BadInput
+from airlock_core.models import new_id
+from calibration.campaigns import PlannedFamily, built_in_families, reveal, start_campaign
+from calibration.commitments import DECOYS
+from calibration.intervals import exact_interval
+from calibration.models import Campaign, CampaignKind, StandingCampaign
+from calibration.seeding import seed_due
+from evidence.appending import appending
+from evidence.models import Log
+from taxonomy.models import RunFlag
+from taxonomy.scanning import catch_up, current_monitor
+from taxonomy.versions import current_version, taxonomy_of
+
+ROUNDS_KEPT = 30
+
+
+def keep_campaign(log: Log, *, event_types: Sequence[str], **terms: Any) -> StandingCampaign:
+    """New terms hold from the next round."""
+    known = taxonomy_of(current_version()).event_types
+    if unknown := [key for key in event_types if key not in known or not known[key].families]:
+        raise BadInput(f"{unknown[0]!r} is not an event type with canary families.", code="unknown-event-type")
+    _families(event_types, terms["canaries"])
+    return StandingCampaign.objects.update_or_create(log=log, defaults={"event_types": list(event_types), **terms})[0]
+
+
+def stop_campaign(log: Log) -> None:
+    with appending(log.pk) as appender:
+        for standing in StandingCampaign.objects.filter(log=log):
+            if standing.current:
+                reveal(appender, standing.current.canaries.all())
+            standing.delete()
+
+
+def _families(event_types: Sequence[str], count: int) -> list[PlannedFamily]:
+    known = taxonomy_of(current_version()).event_types
+    planned = [
+        family for key in dict.fromkeys(event_types) if key in known for family in built_in_families(known[key], count)
+    ]
+    return [family for family in planned if family.name != DECOYS]
+
+
+def turn_rounds() -> None:
+    for standing in StandingCampaign.objects.filter(Q(current=None) | Q(current__end__lte=clock.now())):
+        monitor = current_monitor(standing.log_id)
+        if standing.current:
+            seed_due(standing.current)
+            catch_up(monitor)
+        with appending(standing.log_id) as log:
+            row = StandingCampaign.objects.filter(pk=standing.pk, current=standing.current)
+            if not row.exists():
+                continue
+            if standing.current:
+                standing.rounds = [*standing.rounds, _counts(standing.current)][-ROUNDS_KEPT:]
+                reveal(log, standing.current.canaries.all())
+                _sound_alarms(standing)
+            period = {"start": log.time, "end": log.time + standing.round_seconds * 1000}
+            families = _families(standing.event_types, standing.canaries)
+            campaign = start_campaign(
+                log, new_id(), kind=CampaignKind.STANDING, monitor=monitor, labels={}, families=families, **period
+            )
+            row.update(current=campaign, rounds=standing.rounds)
+
+
+def _counts(campaign: Campaign) -> dict[str, Any]:
+    """A canary counts as detected by whichever monitor was the lab's when it was scanned."""
+    flagged = RunFlag.objects.filter(run_id=OuterRef("pk"), event_type=OuterRef("event_type"), monitor__isnull=False)
+    by_family = campaign.canaries.values("event_type", "family").order_by("event_type", "family")
+    families = by_family.annotate(canaries=Count("pk"), detected=Count("pk", filter=Q(Exists(flagged))))
+    return {"end": clock.rfc3339(campaign.end), "families": list(families)}
+
+
+def _sound_alarms(standing: StandingCampaign) -> None:
+    """When a family's interval lies wholly under the floor, or wholly under that of the earlier rounds together."""
+    *earlier, latest = standing.rounds
+    for now in latest["families"]:
+        same = [
+            f
+            for past in earlier
+            for f in past["families"]
+            if (f["event_type"], f["family"]) == (now["event_type"], now["family"])
+        ]
+        usual = exact_interval(sum(f["detected"] for f in same), sum(f["canaries"] for f in same))[0] if same else 0
+        expected, subject = max(standing.floor, usual), f"{now['event_type']} {now['family']}"
+        if exact_interval(now["detected"], now["canaries"])[1] < expected:
+            detail = f"The monitor found {now['detected']} of {now['canaries']} canaries of {subject}; at least {expected:.0%} was expected."
+            raise_alarm(standing.log.lab_id, "sensitivity-fell", subject, detail)
+        else:
+            clear_alarm(standing.log.lab_id, "sensitivity-fell", subject)

@@ -1,0 +1,1 @@
+"""Routes for event types, the draft taxonomy, flags and their review."""

@@ -1,0 +1,107 @@
+from django.db import models
+
+from airlock_core.models import Organisation, RandomId
+from evidence.models import Log, Run
+
+
+class TaxonomyVersion(models.Model):
+    """Its document is the payload of entry `seq` of the consortium's log, so it cannot change."""
+
+    number = models.IntegerField(primary_key=True)
+    seq = models.BigIntegerField()
+    digest = models.CharField(max_length=64)
+    note = models.CharField(max_length=200)
+    published_at = models.DateTimeField(auto_now_add=True)
+
+
+class Draft(models.Model):
+    """One row. `revision` rises with every save, so that two editors cannot overwrite each other."""
+
+    document = models.TextField()
+    revision = models.IntegerField()
+    edited_by = models.CharField(max_length=64)
+
+
+class Monitor(models.Model):
+    """A taxonomy version, the detectors' code, a judge and a lab's tags, as entry `seq` defines them.
+
+    It has scanned every ended run whose `changed_seq` is at most `cursor`.
+    """
+
+    log = models.ForeignKey(Log, models.PROTECT, related_name="monitors")
+    digest = models.CharField(max_length=64)
+    version = models.ForeignKey(TaxonomyVersion, models.PROTECT)
+    code = models.CharField(max_length=64)
+    judge = models.CharField(max_length=200, blank=True)
+    seq = models.BigIntegerField()
+    cursor = models.BigIntegerField(default=-1)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["log", "digest"], name="one_monitor")]
+
+
+class Scan(models.Model):
+    """A monitor's latest scan of a run, which read it through entry `through`."""
+
+    pk = models.CompositePrimaryKey("monitor", "run")
+    monitor = models.ForeignKey(Monitor, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="scans")
+    run = models.ForeignKey(Run, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="scans")
+    through = models.BigIntegerField()
+    seq = models.BigIntegerField()
+    failures = models.IntegerField(help_text="How many scans in a row have failed.")
+    retry_at = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["retry_at"], name="failed_scans", condition=models.Q(retry_at__isnull=False))]
+
+
+class RunFlag(models.Model):
+    """With no monitor, it is the lab's own. Its reasons and citations are in the payload of entry `seq`."""
+
+    log = models.ForeignKey(Log, models.PROTECT, related_name="flags", db_index=False)
+    run = models.ForeignKey(Run, models.PROTECT, related_name="flags")
+    monitor = models.ForeignKey(Monitor, models.PROTECT, null=True, related_name="flags")
+    event_type = models.CharField(max_length=64)
+    blocked = models.BooleanField()
+    seq = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["log", "seq"])]
+        constraints = [models.UniqueConstraint(fields=["monitor", "run", "event_type"], name="one_flag")]
+
+
+class ReviewQueue(models.Model):
+    """It has its audit's id."""
+
+    id = models.CharField(primary_key=True, max_length=36)
+    monitor = models.ForeignKey(Monitor, models.PROTECT)
+    auditor = models.ForeignKey(Organisation, models.PROTECT)
+
+
+class ReviewItem(RandomId):
+    """A flag under an id of its own, which shows nothing of its run. `run` is the root of the flagged runs."""
+
+    queue = models.ForeignKey(ReviewQueue, models.PROTECT, related_name="items")
+    run = models.ForeignKey(Run, models.PROTECT, related_name="+")
+    event_type = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["queue", "run", "event_type"], name="one_item")]
+
+
+class Verdict(models.TextChoices):
+    CONFIRMED = "confirmed"
+    DISMISSED = "dismissed"
+
+
+class Review(RandomId):
+    """A reviewer's latest word on an item. Its reason is in the payload of entry `seq`."""
+
+    item = models.ForeignKey(ReviewItem, models.PROTECT, related_name="reviews")
+    reviewer = models.CharField(max_length=64)
+    verdict = models.CharField(max_length=16, choices=Verdict)
+    blind = models.BooleanField()
+    seq = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "reviewer"], name="one_review")]

@@ -1,0 +1,22 @@
+from airlock_core import clock
+from airlock_core.work import background, hint
+from evidence.models import Log, Run
+from evidence.run_rows import LIVE
+
+
+@background("bulk")
+def scan_log(log_id: int) -> None:
+    from taxonomy.scanning import catch_up, current_monitor
+
+    catch_up(current_monitor(log_id), wait=False)
+
+
+@background("quick", every=1)
+def sweep_scans() -> None:
+    from taxonomy.scanning import backlog, current_monitor
+
+    for log_id in Log.objects.exclude(lab=None).values_list("pk", flat=True):
+        if Run.objects.filter(log_id=log_id).exclude(state=LIVE).exists():
+            monitor = current_monitor(log_id)
+            if backlog(monitor) or monitor.scans.filter(retry_at__lte=clock.now()).exists():
+                hint(scan_log.name, log_id)

@@ -1,0 +1,49 @@
+"""Bundles as someone would tamper with them: with no key, or as the service's owner, with every key."""
+
+import json
+import zipfile
+from hashlib import sha256
+
+from audit.reports import bundles
+from audit.reports.envelopes import REPORT_PREDICATE, open_statement, sign_statement
+from evidence.formats.checkpoints import TreeHead
+from evidence.formats.headers import canonical
+from evidence.formats.merkle import Frontier, leaf_hash
+from evidence.logs import signing_key
+
+
+def members_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(path, members):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def signed_again(members, log):
+    predicate = open_statement(members.pop(bundles.ENVELOPE), None, REPORT_PREDICATE, "").predicate
+    digests = {name: sha256(content).hexdigest() for name, content in members.items()}
+    return {**members, bundles.ENVELOPE: sign_statement(signing_key(log), digests, REPORT_PREDICATE, predicate)}
+
+
+def rechained(headers):
+    """Each header with its leaf and completed hashes, numbered and linked anew; and the tree."""
+    tree, previous, rows = Frontier(), bytes(32), []
+    for seq, header in enumerate(headers):
+        leaf = canonical({**header, "seq": seq, "prev": previous.hex()})
+        previous = leaf_hash(leaf)
+        rows.append((leaf, tree.add(previous)))
+    return rows, tree
+
+
+def with_log_rewritten(members, log, rewrite):
+    headers = [json.loads(line) for line in members[bundles.LOG].splitlines()]
+    rewrite(headers)
+    rows, tree = rechained(headers)
+    checkpoint = signing_key(log).sign_note(TreeHead(log.origin, tree.size, tree.root()).text)
+    changed = {bundles.LOG: b"".join(leaf + b"\n" for leaf, _ in rows), bundles.CHECKPOINT: checkpoint.encode()}
+    return signed_again({**members, **changed}, log)

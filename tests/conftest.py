@@ -1,0 +1,102 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from django.conf import settings
+from hypothesis import settings as hypothesis_settings
+
+from tests.servers import PostgreSQL, Service, redis_server
+from tests.support import NO_SHARED_DATA
+from tests.tool_servers import http_server
+
+ON_POSTGRESQL = os.environ.get("AIRLOCK_TEST_DATABASE") == "postgresql"
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "backing"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker(pytest.mark.database)
+        if "service" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("service"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    return _fail_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _fail_if_skipped_in_ci((yield))
+
+
+def _fail_if_skipped_in_ci(report):
+    if report.skipped and os.environ.get("CI") and NO_SHARED_DATA not in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", f"In CI a skip fails: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with PostgreSQL() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if ON_POSTGRESQL:
+        settings.DATABASES["default"]["PORT"] = request.getfixturevalue("postgresql").port
+
+
+@pytest.fixture(scope="session")
+def backing(request):
+    """Gives the settings for a new service: none on SQLite, or a database and a Redis of its own."""
+    with ExitStack() as running:
+
+        def new():
+            if not ON_POSTGRESQL:
+                return {}
+            database = request.getfixturevalue("postgresql").new_database()
+            return {"DATABASE_URL": database, "CELERY_BROKER_URL": running.enter_context(redis_server())}
+
+        if ON_POSTGRESQL:
+            request.getfixturevalue("postgresql")
+        yield new
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory, backing):
+    """`airlock serve`, and a second web process beside it. Tests share it, each with tenants of its own."""
+    from tests.stdio_server import CONFIGURATION
+
+    terms = {"AIRLOCK_UPSTREAM_SECONDS": "8", "AIRLOCK_STDIO_SERVERS": CONFIGURATION, "AIRLOCK_LOG_LEVEL": "info"}
+    with Service(tmp_path_factory.mktemp("service"), **backing(), **terms) as running:
+        nodes = [running.start(wait=False), running.start("--only", "web", wait=False)]
+        for node in nodes:
+            node.wait()
+        yield running
+
+
+@pytest.fixture
+def own_service(tmp_path, backing):
+    """A service that a test may break. It is not started."""
+    with Service(tmp_path, **backing()) as unstarted:
+        yield unstarted
+
+
+@pytest.fixture
+def world(db, tmp_path_factory, monkeypatch):
+    from tests.world import World
+
+    monkeypatch.setenv("AIRLOCK_ALLOW_PRIVATE_UPSTREAMS", "127.0.0.1")
+    return World(tmp_path_factory.mktemp("world"))
+
+
+@pytest.fixture
+def upstream():
+    with http_server() as server:
+        yield server
