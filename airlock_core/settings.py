@@ -24,6 +24,8 @@ AIRLOCK_STDIO_SERVERS = env.json("AIRLOCK_STDIO_SERVERS", default={})
 AIRLOCK_LOG_CHECK_SECONDS = env.int("AIRLOCK_LOG_CHECK_SECONDS", default=24 * 3600)
 AIRLOCK_RATE_LIMIT = env.int("AIRLOCK_RATE_LIMIT", default=1000)
 AIRLOCK_METRICS_TOKEN = env.str("AIRLOCK_METRICS_TOKEN", default="")
+AIRLOCK_AUDIT_INTERVAL_DAYS = env.int("AIRLOCK_AUDIT_INTERVAL_DAYS", default=90)
+AIRLOCK_OIDC_ISSUER = env.str("AIRLOCK_OIDC_ISSUER", default="")
 
 SECRET_KEY = keyring().web_secret
 DEBUG = False
@@ -39,9 +41,16 @@ AIRLOCK_PACKAGES = ["airlock_core", "evidence", "broker", "taxonomy", "calibrati
 INSTALLED_APPS = [
     *AIRLOCK_PACKAGES,
     "broker.plans",
+    "airlock_core.console",
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -50,13 +59,79 @@ MIDDLEWARE = [
     "airlock_core.requests.identify_request",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
-TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["airlock_core.console.filters"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "airlock_core.console.navigation.frame",
+            ],
+        },
+    }
+]
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},
+        **{name: ["'self'"] for name in ("script-src", "style-src", "connect-src", "form-action")},
+        "img-src": ["'self'", "data:"],
+    }
+}
+CSRF_FAILURE_VIEW = "airlock_core.console.rendering.stale_form"
+CSRF_COOKIE_HTTPONLY = True
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # the tag editor has several for each tool
+SESSION_COOKIE_AGE = env.int("AIRLOCK_SESSION_SECONDS", default=12 * 3600)
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "console_cacheentry",
+        "OPTIONS": {"MAX_ENTRIES": 10**7},  # culling would forget failed sign-ins
+    }
+}
+
+LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("AIRLOCK_PROXIES", default=0)
+ACCOUNT_ADAPTER = "airlock_core.console.adapters.Accounts"
+ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+MFA_ADAPTER = "airlock_core.console.adapters.SecondFactors"
+MFA_TOTP_ISSUER = "Airlock"
+MFA_TOTP_TOLERANCE = 1
+SOCIALACCOUNT_ADAPTER = "airlock_core.console.adapters.SingleSignOn"
+if AIRLOCK_OIDC_ISSUER:
+    INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
+    _identity_provider = {
+        "provider_id": "sso",
+        "name": env.str("AIRLOCK_OIDC_NAME", default="single sign-on"),
+        "client_id": env.str("AIRLOCK_OIDC_CLIENT_ID"),
+        "secret": env.str("AIRLOCK_OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": AIRLOCK_OIDC_ISSUER, "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_identity_provider]}}
 
 if in_production():
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")

@@ -1,0 +1,50 @@
+"""Filters that every template has."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+from django import template
+
+from airlock_core import clock
+
+register = template.Library()
+
+_TONES = {
+    "good": "allow approved done accepted ready reported complete passed covered contained",
+    "bad": "deny denied rejected failed revoked suspended withdrawn overdue unchecked critical high",
+    "warn": "hold held expired unknown partial jobs-only waiting medium",
+    "info": "live seeding forwarding building checking storing",
+}
+_TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
+
+
+@register.filter
+def when(moment: int | datetime | str | None) -> str:
+    """To the minute, in UTC, from the log's milliseconds, a datetime or RFC 3339."""
+    if moment is None or moment == "":
+        return "–"
+    if isinstance(moment, int):
+        moment = clock.to_datetime(moment)
+    return str(moment)[:16].replace("T", " ")
+
+
+@register.filter
+def grouped(number: Any) -> str:
+    return f"{number:,}" if isinstance(number, int) else "–"
+
+
+@register.filter
+def pretty(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+@register.filter
+def short(identifier: str) -> str:
+    return str(identifier)[:8]
+
+
+@register.filter
+def tone(word: str) -> str:
+    """The class that colours a state's badge."""
+    return _TONE_OF.get(str(word), "")

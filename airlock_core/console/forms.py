@@ -1,0 +1,99 @@
+"""Forms that keep what was typed, and show a service function's refusal beside the field that caused it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Self
+
+from django import forms
+from django.http import HttpRequest
+from rest_framework import serializers
+
+from airlock_core import clock
+from airlock_core.api.fields import MAX_REASON
+from airlock_core.api.problems import explained
+from airlock_core.errors import BadInput, Conflict, Unreachable
+
+
+def checked(shape: type[serializers.Serializer], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Validate as the API does. Raises BadInput."""
+    serializer = shape(data=given)
+    if not serializer.is_valid():
+        raise explained(serializers.ValidationError(serializer.errors))
+    return dict(serializer.validated_data)
+
+
+def reason_in(request: HttpRequest) -> str:
+    """The optional `reason` beside a button."""
+    reason = request.POST.get("reason", "").replace("\r\n", "\n").strip()
+    if len(reason) > MAX_REASON:
+        raise BadInput(f"A reason may have at most {MAX_REASON:,} characters.")
+    return reason
+
+
+class Form(forms.Form):
+    """Show it with `{% include "console/fields.html" with form=… %}`."""
+
+    @classmethod
+    def of(cls, request: HttpRequest, button: str | None = None, **options: Any) -> Self:
+        """Bound if it was posted. On a page with several forms, each has a `<button name="do" value="BUTTON">`."""
+        posted = request.method == "POST" and button in (None, request.POST.get("do"))
+        options.setdefault("auto_id", f"{button or 'id'}_%s")
+        return cls(request.POST, request.FILES, **options) if posted else cls(**options)
+
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        """A refusal ends the block, and becomes the form's errors."""
+        try:
+            yield
+        except (BadInput, Conflict, Unreachable) as error:
+            if not error.problems or str(error.problems[0]) not in error.detail:
+                self.add_error(None, error.detail)
+            for problem in error.problems:
+                if field := self.field_at(problem.place):
+                    self.add_error(field, problem.message)
+                else:
+                    self.add_error(None, str(problem))
+
+    def field_at(self, place: str) -> str | None:
+        return next((part for part in place.split(".") if part in self.fields), None)
+
+
+class MomentField(forms.DateTimeField):
+    """A time in UTC, as milliseconds."""
+
+    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+
+    def prepare_value(self, value: Any) -> Any:
+        return super().prepare_value(clock.to_datetime(value) if isinstance(value, int) else value)
+
+    def clean(self, value: Any) -> int | None:
+        moment = super().clean(value)
+        if moment and not 1970 <= moment.year <= 9000:
+            raise forms.ValidationError("The year must be from 1970 to 9000.")
+        return clock.from_datetime(moment) if moment else None
+
+
+class NamesField(forms.CharField):
+    """Names with commas or line ends between."""
+
+    def clean(self, value: Any) -> list[str]:
+        return [name.strip() for name in super().clean(value).replace("\n", ",").split(",") if name.strip()]
+
+
+class LabelsField(NamesField):
+    def clean(self, value: Any) -> Any:
+        pairs = [pair.partition("=") for pair in super().clean(value)]
+        if bad := [key for key, equals, _ in pairs if not equals or not key]:
+            raise forms.ValidationError(f"Write each label as KEY=VALUE, not “{bad[0]}”.")
+        labels = {key.strip(): text.strip() for key, _, text in pairs}
+        if len(labels) < len(pairs):
+            raise forms.ValidationError("Give each label once.")
+        return labels
+
+
+def text_area(rows: int, *, code: bool = False) -> forms.Textarea:
+    return forms.Textarea({"rows": rows, **({"class": "code", "spellcheck": "false"} if code else {})})
+
+
+def choices(*values: str) -> list[tuple[str, str]]:
+    return [(value, value) for value in values]

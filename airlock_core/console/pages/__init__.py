@@ -1,0 +1,1 @@
+"""Pages for joining, members, keys, webhooks, organisations and engagements."""

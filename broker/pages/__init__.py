@@ -1,0 +1,1 @@
+"""Pages for held calls, tool servers, policy and the stop switch."""

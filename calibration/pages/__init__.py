@@ -1,0 +1,1 @@
+"""Pages for canary sets and a lab's measurements."""

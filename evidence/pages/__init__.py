@@ -1,0 +1,1 @@
+"""Pages for trace upload, logs and witnesses."""

@@ -1,0 +1,1 @@
+"""Pages for event types, the draft taxonomy and blind review."""
