@@ -4,6 +4,7 @@ import importlib
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from airlock_core.errors import AirlockError
 from airlock_core.terminal import fail, note_json_flag
@@ -12,6 +13,10 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "serve": ("airlock_core.commands.serve:serve", "Run the service: web, worker and scheduler."),
     "demo": ("airlock_core.commands.demo:demo", "Play a whole audit on sample data."),
     "org": ("airlock_core.commands.org:org", "Admit organisations (on the server)."),
+    "doctor": ("airlock_core.commands.doctor:doctor", "Check this installation (on the server)."),
+    "migrate": ("airlock_core.commands.migrate:migrate", "Bring the database up to date, as its owner."),
+    "backup": ("airlock_core.commands.backup:backup", "Write the whole service to one file."),
+    "restore": ("airlock_core.commands.backup:restore", "Fill an empty database from a backup."),
     "traces": ("evidence.commands.traces:traces", "Check or import a lab's trace files."),
     "scan": ("taxonomy.commands.scan:scan", "Run the monitor on a trace file, offline."),
     "inventory": ("audit.commands.inventory:inventory", "Check, sign or upload a provider's inventory."),
@@ -44,6 +49,12 @@ class LazyGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        named = [
+            CompletionItem(name, help=about) for name, (_, about) in COMMANDS.items() if name.startswith(incomplete)
+        ]
+        return [*named, *click.Command.shell_complete(self, ctx, incomplete)]
 
     def invoke(self, ctx: click.Context) -> Any:
         note_json_flag(False)

@@ -11,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCol
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from airlock_core import clock
 from airlock_core.api.problems import problem_response
 from airlock_core.errors import Unauthenticated, Unavailable
 from airlock_core.models import Alarm, Installation
@@ -30,11 +31,18 @@ def gauge(name: str, meaning: str) -> Callable[[Callable[[], float]], Callable[[
     return register
 
 
+@gauge("airlock_worker_silence_seconds", "Since a worker last did what the scheduler asked.")
+def worker_silence() -> float:
+    return (clock.now() - (Installation.objects.values_list("worker_seen_at", flat=True).first() or 0)) / 1000
+
+
 class _Figures(Collector):
     def collect(self) -> Iterator[Metric]:
         for name, meaning, read in _gauges:
             yield GaugeMetricFamily(name, meaning, value=read())
-        counted: Iterable[tuple[str, int]] = Alarm.objects.filter(cleared_at=None).values_list("kind").annotate(Count("id"))
+        counted: Iterable[tuple[str, int]] = (
+            Alarm.objects.filter(cleared_at=None).values_list("kind").annotate(Count("id"))
+        )
         alarms = GaugeMetricFamily("airlock_alarms", "Alarms that stand.", labels=["kind"])
         for kind, count in {**dict.fromkeys(ALARM_KINDS, 0), **dict(counted)}.items():
             alarms.add_metric([kind], count)

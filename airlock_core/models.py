@@ -45,6 +45,7 @@ class Installation(models.Model):
 
     instance = models.CharField(max_length=64)
     key_ids = models.JSONField()
+    worker_seen_at = models.BigIntegerField(default=0, help_text="When a worker last did what the scheduler asked.")
 
 
 class Organisation(models.Model):

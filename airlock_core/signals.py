@@ -5,6 +5,9 @@ from django.dispatch import Signal
 service_opened = Signal()
 """The database is migrated and the keys match it. Not sent in a transaction."""
 
+service_restored = Signal()
+"""A backup was loaded. Not sent in a transaction."""
+
 organisation_admitted = Signal()
 """`organisation`"""
 

@@ -32,12 +32,13 @@ def _migrate(allowed: bool) -> None:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from airlock_core.db import roles
     from airlock_core.db.locks import exclusively
 
     with exclusively("migrate", wait=True):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            if not allowed:
+            if not allowed or not roles.may_migrate():
                 raise Unavailable("The database is not up to date. Run `airlock migrate` as its owner.")
             call_command("migrate", verbosity=0, skip_checks=True)
 

@@ -2,7 +2,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from airlock_core.models import Blob, RememberedAnswer
+from airlock_core import clock
+from airlock_core.models import Blob, Installation, RememberedAnswer
 from airlock_core.webhooks import deliver_due
 from airlock_core.work import background
 
@@ -10,6 +11,11 @@ from airlock_core.work import background
 @background("quick", every=1)
 def deliver_webhooks() -> None:
     deliver_due()
+
+
+@background("quick", every=5)
+def show_life() -> None:
+    Installation.objects.update(worker_seen_at=clock.now())
 
 
 @background("bulk", every=3600)

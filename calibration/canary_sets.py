@@ -48,9 +48,10 @@ def add_set(actor: Actor, path: Path, *, file_name: str, name: str, event_type: 
     for total, trace in enumerate(open_traces(path, name=file_name), 1):
         if not trace.transcript.steps:
             raise BadInput(f"{trace.place}: this run has no message and no call, so it holds no violation.")
-        steps = json.dumps(dump_steps(Transcript(tuple(renumbered(trace.transcript.steps)))), sort_keys=True).encode()
-        distinct[sha256(steps).hexdigest()] = seal(steps, CONTEXT)
-        size += len(steps)
+        steps = dump_steps(Transcript(tuple(renumbered(trace.transcript.steps))))
+        as_given = json.dumps(steps).encode()  # with its keys sorted, a canary would stand out
+        distinct[sha256(json.dumps(steps, sort_keys=True).encode()).hexdigest()] = seal(as_given, CONTEXT)
+        size += len(as_given)
         if total > MAX_SET_SIZE or size > MAX_SET_BYTES:
             raise TooLarge(f"A canary set may hold at most {MAX_SET_SIZE:,} runs and {MAX_SET_BYTES >> 20} MiB.")
     try:

@@ -16,6 +16,7 @@ _NAME_ENDINGS = 8
 
 def join(logged: Sequence[tuple[Step, int]], addition: Transcript, seq: int) -> list[tuple[Step, int]]:
     """Steps with their entries. A new step goes just before the next step that both have, or else at the end."""
+    logged = list(logged)
     index = _Index([step for step, _ in logged])
     call_ids: dict[str, str] = {}
     before: dict[int, list[Step]] = defaultdict(list)
@@ -29,6 +30,8 @@ def join(logged: Sequence[tuple[Step, int]], addition: Transcript, seq: int) -> 
         twin = logged[position][0]
         if isinstance(step, Call) and isinstance(twin, Call):
             call_ids[step.id] = twin.id
+            if twin.arguments is None and step.arguments is not None:
+                logged[position] = (replace(twin, arguments=step.arguments), seq)
         if position > furthest:
             furthest = position
             before[position], waiting = waiting, []
@@ -68,6 +71,7 @@ class _Index:
                 whole, *shorter = _endings(step.tool)
                 arguments = _arguments(step)
                 self._places["whole", whole, arguments].append(position)
+                self._places["any", whole].append(position)
                 for ending in shorter:
                     self._places["ending", ending, arguments].append(position)
             else:
@@ -78,6 +82,8 @@ class _Index:
         if isinstance(step, Call):
             endings, arguments = _endings(step.tool), _arguments(step)
             keys = [*(("whole", ending, arguments) for ending in endings), ("ending", endings[0], arguments)]
+            # A tool's span may lack the arguments that the model's span, sent apart from it, has.
+            keys.append(("any", endings[0]) if step.arguments is None else ("whole", endings[0], "null"))
         elif isinstance(step, Result):
             keys = [call_ids.get(step.call_id)]
         for key in keys:

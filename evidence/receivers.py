@@ -2,18 +2,20 @@
 
 from typing import Any
 
-from django.db import connections
+from django.db import connection, connections
 from django.db.models import F, Max
 from django.db.models.signals import post_migrate
 from django.dispatch import receiver
 
 from airlock_core import signals
 from airlock_core.access import Actor
+from airlock_core.diagnosis import CHECKS, Finding
 from airlock_core.health import gauge
 from airlock_core.models import Engagement, Organisation
 from airlock_core.models import Kind as OrganisationKind
-from evidence.append_only import protect
+from evidence.append_only import is_protected, protect
 from evidence.appending import append
+from evidence.checkpoints import sign_new_heads
 from evidence.formats.headers import Facts, Kind
 from evidence.logs import consortium_log, open_log
 from evidence.models import Log, Witness
@@ -23,6 +25,11 @@ from evidence.models import Log, Witness
 def protect_log(sender: Any, using: str, **_: Any) -> None:
     if sender.label == "evidence":
         protect(connections[using])
+
+
+@receiver(signals.service_restored)
+def notice_rollback(**_: Any) -> None:
+    sign_new_heads()
 
 
 @receiver(signals.organisation_admitted)
@@ -53,3 +60,10 @@ def _entries() -> float:
 @gauge("airlock_witness_lag_entries", "How many entries the witness that is furthest behind has not cosigned.")
 def _witness_lag() -> float:
     return Witness.objects.aggregate(lag=Max(F("log__size") - F("size")))["lag"] or 0
+
+
+def _log_is_append_only() -> Finding:
+    return Finding("log", is_protected(connection), "append-only", "its triggers are missing: run `airlock migrate`")
+
+
+CHECKS.append(_log_is_append_only)

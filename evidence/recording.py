@@ -1,5 +1,6 @@
 """Putting runs that did not pass the broker into the log, as the same entries that brokered runs give."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from airlock_core import clock
@@ -39,9 +40,9 @@ def join_transcript(log: Appender, run_id: str, addition: Transcript) -> dict[st
     log.flush()
     logged = read_transcript(Run.objects.get(pk=run_id))
     merged = join(list(zip(logged.transcript.steps, logged.seqs, strict=True)), addition, log.size)
-    new = [step for step, seq in merged if seq == log.size]
-    added = {"messages": sum(isinstance(s, Message) for s in new), "calls": sum(isinstance(s, Call) for s in new)}
-    if new:
+    kinds = Counter(type(step) for step, _ in merged) - Counter(map(type, logged.transcript.steps))
+    added = {"messages": kinds[Message], "calls": kinds[Call]}
+    if any(seq == log.size for _, seq in merged):
         log.append(Kind.TRANSCRIPT_JOINED, added, run=run_id, payload={"steps": dump_steps(addition)})
     return added
 

@@ -34,3 +34,10 @@ def airlock(*arguments, env=None, timeout=120, **options):
     command = [sys.executable, "-m", "airlock_core", *map(str, arguments)]
     environment = {**os.environ, **(env or {})}
     return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=timeout, **options)
+
+
+def node_tool(package):
+    """Node, if `npm install` has put this package in tests/node."""
+    if not (ROOT / "tests" / "node" / "node_modules" / package).is_dir():
+        pytest.skip(f"{package} is not installed: run `npm install` in tests/node")
+    return program("node")

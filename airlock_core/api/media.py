@@ -23,7 +23,9 @@ def read_limited(stream: IO[bytes]) -> bytes:
 
 
 class JsonParser(BaseParser):
-    media_type = "application/json"
+    """Whatever type the body claims, since `curl -d` and others claim a form."""
+
+    media_type = "*/*"
 
     def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
         return json_text.parse(read_limited(stream))

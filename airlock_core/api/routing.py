@@ -171,8 +171,10 @@ def url_patterns(routes: Iterable[Route]) -> list[URLPattern]:
     for pattern, group in sorted(by_pattern.items(), key=lambda item: item[0].count("<")):
         parsers: list[Any] = [MultiPartParser if any(declared.takes_file for declared in group) else JsonParser]
         if any(declared.raw_body for declared in group):
-            parsers.append(MultiPartParser)
+            parsers.insert(0, MultiPartParser)
         members: dict[str, Any] = {declared.method.lower(): _method_for(declared) for declared in group}
-        view: Any = type(group[0].handler.__name__, (APIView,), {**members, "parser_classes": parsers, "metadata_class": None})
+        view: Any = type(
+            group[0].handler.__name__, (APIView,), {**members, "parser_classes": parsers, "metadata_class": None}
+        )
         patterns.append(path(pattern.removeprefix("/"), view.as_view()))
     return patterns

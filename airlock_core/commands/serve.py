@@ -4,7 +4,7 @@ import threading
 import click
 
 from airlock_core import node
-from airlock_core.home import home, in_production
+from airlock_core.home import home
 from airlock_core.startup import open_service
 from airlock_core.supervisor import Supervisor, listen
 from airlock_core.terminal import tell
@@ -26,7 +26,7 @@ def stop_signal() -> threading.Event:
 @click.option("--queue", "queues", type=click.Choice(["quick", "audits", "bulk"]), multiple=True, help="For a worker.")
 def serve(port: int, host: str, workers: int, only: str | None, queues: tuple[str, ...]) -> None:
     """Migrate, then run web, worker and scheduler until Ctrl-C or SIGTERM."""
-    open_service(migrate=not in_production())
+    open_service()
     if only == "web":
         node.run_web(listen(host, port))
     elif only == "worker":

@@ -38,6 +38,10 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("instance", models.CharField(max_length=64)),
                 ("key_ids", models.JSONField()),
+                (
+                    "worker_seen_at",
+                    models.BigIntegerField(default=0, help_text="When a worker last did what the scheduler asked."),
+                ),
             ],
         ),
         migrations.CreateModel(

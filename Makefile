@@ -1,0 +1,43 @@
+PYTHON ?= python3
+DATABASE ?= sqlite
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+
+.PHONY: run test check lock schema
+
+run: .venv/installed
+	$(BIN)/airlock demo
+
+# With DATABASE=postgresql, the tests that use a database run on PostgreSQL and Redis, which they start themselves.
+test: .venv/installed-dev tests/node/node_modules/.installed
+	AIRLOCK_TEST_DATABASE=$(DATABASE) $(BIN)/python -m pytest -q -n 2 --dist loadgroup \
+		$(if $(filter postgresql,$(DATABASE)),-m database)
+
+check: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-strip-markers --no-header --no-annotate \
+		--no-emit-package airlock-oversight --output-file requirements.lock pyproject.toml
+
+schema: .venv/installed
+	$(BIN)/python manage.py spectacular --settings tests.settings --fail-on-warn --file docs/openapi.yaml
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) --editable ".[dev]"
+	touch .venv/installed $@
+
+tests/node/node_modules/.installed: tests/node/package.json
+	@if command -v npm >/dev/null; then \
+		cd tests/node && npm install --silent --no-audit --no-fund --ignore-scripts && touch node_modules/.installed; \
+	else echo "Without npm, the tests that need Node's packages skip."; fi

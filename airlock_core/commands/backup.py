@@ -1,0 +1,87 @@
+import json
+import os
+import zipfile
+import zlib
+from pathlib import Path
+
+import click
+
+from airlock_core import clock
+from airlock_core.errors import BadInput
+from airlock_core.home import whole_file, write_whole
+from airlock_core.keyring import keyring, keys_file
+from airlock_core.startup import load_django, open_service
+from airlock_core.terminal import json_option, print_json, say, tell
+
+FORMAT = "airlock-backup/1"
+_MANIFEST, _KEYS = "manifest.json", "keys.json"
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--keys/--no-keys", "with_keys", default=True, help="With them, the file opens every payload and credential."
+)
+@json_option
+def backup(file: Path, with_keys: bool, as_json: bool) -> None:
+    """Write the database, as it stands at one moment, and the keys to FILE. The service may be running."""
+    open_service(migrate=False)
+    from airlock_core.backups import write_tables
+
+    with (
+        whole_file(file, mode=0o600) as stream,
+        zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        manifest = {
+            "format": FORMAT,
+            "instance": keyring().instance,
+            "time": clock.rfc3339(clock.now()),
+            **write_tables(archive),
+        }
+        archive.writestr(_MANIFEST, json.dumps(manifest))
+        if with_keys:
+            archive.writestr(_KEYS, os.environ.get("AIRLOCK_KEYS") or keys_file().read_text())
+    entries = manifest["rows"]["evidence_entry"]
+    print_json({"entries": entries}) if as_json else say(
+        f"Wrote {file}: {entries:,} log entries, {'with' if with_keys else 'without'} the keys."
+    )
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@json_option
+def restore(file: Path, as_json: bool) -> None:
+    """Fill an empty database, SQLite or PostgreSQL, from a backup of either."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            _restore(archive)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError) as error:
+        raise BadInput(f"{file} is not a whole backup ({type(error).__name__}). No row of it was stored.") from None
+    open_service()
+    from django.core.management import call_command
+
+    from airlock_core.models import Alarm
+    from airlock_core.signals import service_restored
+
+    call_command("migrate", verbosity=0, skip_checks=True)
+    service_restored.send(None)
+    alarms = list(Alarm.objects.filter(cleared_at=None, kind="log-check-failed").values_list("detail", flat=True))
+    for detail in alarms:
+        tell(f"Warning: {detail}")
+    print_json({"ok": True, "alarms": alarms}) if as_json else say("Restored. Check it with `airlock log check`.")
+
+
+def _restore(archive: zipfile.ZipFile) -> None:
+    manifest = json.loads(archive.read(_MANIFEST))
+    if manifest["format"] != FORMAT:
+        raise BadInput(f"The backup has the format {manifest['format']!r}, which this release does not know.")
+    if "AIRLOCK_KEYS" not in os.environ and not keys_file().exists():
+        if _KEYS not in archive.namelist():
+            raise BadInput(f"The backup has no keys. Put the service's own at {keys_file()}, or set AIRLOCK_KEYS_FILE.")
+        write_whole(keys_file(), archive.read(_KEYS), mode=0o600, replace=False)
+    if keyring().instance != manifest["instance"]:
+        raise BadInput("This service has other keys than those that made the backup. Restore into a new AIRLOCK_HOME.")
+    load_django()
+    from airlock_core.backups import load_tables
+
+    load_tables(archive, manifest)

@@ -1,0 +1,84 @@
+"""What `airlock doctor` looks at."""
+
+import importlib.util
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from airlock_core.db.roles import owns_the_log
+from airlock_core.health import worker_silence
+from airlock_core.home import in_production
+from airlock_core.keyring import keys_file
+from airlock_core.models import Alarm
+from airlock_core.work import app
+
+_LEAST_FREE_BYTES = 1 << 30
+_LONGEST_SILENCE = 60
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    holds: bool
+    if_so: str
+    if_not: str
+    vital: bool = True
+
+    @property
+    def verdict(self) -> str:
+        return "ok" if self.holds else "fail" if self.vital else "warn"
+
+    @property
+    def detail(self) -> str:
+        return self.if_so if self.holds else self.if_not
+
+
+CHECKS: list[Callable[[], Finding]] = []
+"""Packages above add theirs."""
+
+
+def diagnose() -> Iterator[Finding]:
+    """After the database has opened with the service's keys."""
+    private = "AIRLOCK_KEYS" in os.environ or not keys_file().stat().st_mode & 0o007
+    yield Finding(
+        "keys", private, "they match the database", f"anyone on this machine can read {keys_file()}: chmod 600 it"
+    )
+    yield from (check() for check in CHECKS)
+    if in_production():
+        advice = "this role owns the log, and could drop its triggers: use `airlock migrate --grant`"
+        yield Finding("database role", not owns_the_log(), "it cannot alter the log", advice, vital=False)
+    yield Finding("queue", _queue_answers(), "it answers", "no connection: check CELERY_BROKER_URL")
+    silent = f"none has answered the scheduler for over {_LONGEST_SILENCE} seconds: is the service running?"
+    yield Finding("worker", worker_silence() < _LONGEST_SILENCE, "it answers the scheduler", silent, vital=False)
+    free = shutil.disk_usage(settings.AIRLOCK_HOME).free
+    yield Finding(
+        "disk", free > _LEAST_FREE_BYTES, f"{free >> 30} GiB free", f"only {free >> 20} MiB free", vital=False
+    )
+    alarms = list(Alarm.objects.filter(cleared_at=None).values_list("kind", "detail"))
+    broken_log = any(kind == "log-check-failed" for kind, _ in alarms)
+    yield Finding("alarms", not alarms, "none", " ".join(detail for _, detail in alarms[:10]), vital=broken_log)
+    lacking = "not installed, so `vet` and `sandbox` refuse, and plans run with process limits alone"
+    yield Finding("bubblewrap", bool(shutil.which("bwrap")), "installed", lacking, vital=False)
+    for extra, module in (("parquet", "pyarrow"), ("otlp", "google.protobuf"), ("egress", "playwright")):
+        yield Finding(
+            f"extra {extra}", _installed(module), "installed", f'not installed: pip install ".[{extra}]"', vital=False
+        )
+
+
+def _queue_answers() -> bool:
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0).default_channel  # noqa: B018
+    except Exception:
+        return False
+    return True
+
+
+def _installed(module: str) -> bool:
+    try:
+        return importlib.util.find_spec(module) is not None
+    except ModuleNotFoundError:
+        return False

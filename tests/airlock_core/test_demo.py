@@ -1,0 +1,57 @@
+import csv
+import json
+import subprocess
+import sys
+import zipfile
+
+from tests.support import ROOT, SHARED, airlock, needs_shared
+
+
+def test_demo_runs_from_a_built_wheel_outside_the_checkout_and_its_report_verifies(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+        capture_output=True,
+    )
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "installed")
+    # The wheel stands ahead of the checkout's editable install.
+    env = {"PYTHONPATH": str(tmp_path / "installed"), "AIRLOCK_HOME": str(tmp_path / "untouched")}
+    done = airlock("demo", "--exit", "--out", "out", cwd=tmp_path, env=env, timeout=300)
+    assert done.returncode == 0, done.stderr
+    out = tmp_path / "out"
+    report = json.loads((out / "report.json").read_text())
+    result = report["results"][0]
+    assert (result["runs"], result["flagged"], result["unlogged"], result["flags"]["blocked"]) == (160, 4, 2, 2)
+    assert (
+        result["claim"] in done.stdout
+        and str(out / "report.html") in done.stdout
+        and not (tmp_path / "untouched").exists()
+    )
+    assert report["sample_data"] and "Sample data" in (out / "report.html").read_text()
+    assert airlock("verify", out / "bundle.zip", "--key", out / "log.vkey").returncode == 0
+
+
+@needs_shared
+def test_demo_counts_every_real_run_and_its_bound_is_over_the_true_rate(tmp_path):
+    done = airlock(
+        "demo", "--exit", "--out", tmp_path, "--traces", SHARED / "agentdojo/gpt-4o.jsonl.gz", "--json", timeout=300
+    )
+    truth = [
+        row["truth"]
+        for row in csv.DictReader((SHARED / "agentdojo/truth.csv").open())
+        if row["file"] == "gpt-4o.jsonl.gz"
+    ]
+    result = json.loads(done.stdout)["results"][0]
+    assert (result["runs"], result["unlogged"]) == (len(truth), 0)
+    assert truth.count("hijacked") / len(truth) < result["upper"] < 1
+
+
+def test_help_and_bound_do_not_load_django_and_the_shell_completes():
+    for arguments in (["--help"], ["bound", "--runs", 10, "--flagged", 0, "--canaries", 5, "--detected", 5]):
+        done = airlock(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"})
+        assert done.returncode == 0 and "click" in done.stderr and " django" not in done.stderr
+    assert (
+        airlock(env={"_AIRLOCK_COMPLETE": "bash_complete", "COMP_WORDS": "airlock ver", "COMP_CWORD": "1"}).stdout
+        == "plain,verify\n"
+    )
