@@ -3,7 +3,6 @@
 import re
 import secrets
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 import structlog
 from django.conf import settings
@@ -12,45 +11,23 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from airlock_core import json_text, outbound
+from airlock_core import outbound
 from airlock_core.api import problems
 from airlock_core.api.idempotency import key_digest
 from airlock_core.api_keys import PREFIX, bearer_of
-from airlock_core.errors import BadInput, Forbidden, NotFound, TooLarge
+from airlock_core.errors import BadInput, Forbidden, NotFound
 from airlock_core.logs import log
 from airlock_core.rate_limits import admit_request
 from broker.admission import CallRequest
+from broker.agent_requests import AgentRoute, json_body, json_response, seconds_to_wait
 from broker.answers import describe, reply_to_call
 from broker.calls import follow_call, place_call, read
-from broker.mcp_server import MAX_CALL_BYTES, session_manager
+from broker.mcp_server import session_manager
+from broker.plans.agent_routes import PLAN_ROUTES
 from broker.runs import renew_token
 from broker.tokens import Identity, identify
 
 MAX_TOOL_NAME = 1000
-
-AgentRoute = Callable[..., Awaitable[Response]]
-
-
-def json_response(status: int, body: Any, headers: dict[str, str] | None = None) -> Response:
-    return Response(
-        json_text.dump_strict(body), status, headers, problems.CONTENT_TYPE if status >= 400 else "application/json"
-    )
-
-
-async def json_body(request: Request) -> Any:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_CALL_BYTES:
-            raise TooLarge(f"The body is over the limit of {MAX_CALL_BYTES >> 20} MiB.")
-    return json_text.parse(bytes(body))
-
-
-def seconds_to_wait(request: Request) -> float:
-    given = request.query_params.get("wait", "0") if request.scope["query_string"] else "0"
-    if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?(e-[0-9]+)?", given):
-        raise BadInput("`wait` is a number of seconds.")
-    return float(given)
 
 
 async def _post_call(request: Request, identity: Identity) -> Response:
@@ -80,6 +57,7 @@ AGENT_ROUTES: list[tuple[str, re.Pattern[str], AgentRoute]] = [
     ("POST", re.compile(r"/api/v1/calls"), _post_call),
     ("GET", re.compile(r"/api/v1/calls/([0-9a-f-]{36})"), _get_call),
     ("POST", re.compile(r"/api/v1/runs/([0-9a-f-]{36})/token"), _renew),
+    *PLAN_ROUTES,
 ]
 
 

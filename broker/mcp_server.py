@@ -17,6 +17,7 @@ from broker.budgets import covers
 from broker.call_records import Answer
 from broker.calls import place_call, read
 from broker.models import CallState, Grant
+from broker.plans import mcp_tools
 from broker.setups import ReadyTool, setup_of
 from broker.tokens import Identity
 from broker.upstreams.results import error_result
@@ -44,7 +45,8 @@ def _scope(context: ServerRequestContext[Any]) -> Any:
 
 async def _list_tools(context: ServerRequestContext[Any], params: Any) -> ListToolsResult:
     tools = await read(lambda: tools_of(_scope(context)["airlock.identity"]))
-    return ListToolsResult.model_validate({"tools": [{**tool.definition, "name": tool.name} for tool in tools]})
+    own = [{**tool.definition, "name": tool.name} for tool in tools]
+    return ListToolsResult.model_validate({"tools": [*own, *mcp_tools.DEFINITIONS]})
 
 
 async def _call_tool(context: ServerRequestContext[Any], params: CallToolRequestParams) -> CallToolResult:
@@ -52,8 +54,11 @@ async def _call_tool(context: ServerRequestContext[Any], params: CallToolRequest
     try:
         if json_text.is_too_deep(arguments):
             raise BadInput(f"The arguments are nested more than {json_text.MAX_DEPTH} levels deep.")
-        request = CallRequest(scope["airlock.identity"], params.name, arguments)
-        result = _as_tool_result(await place_call(request, wait=scope["airlock.wait"]))
+        identity, wait = scope["airlock.identity"], scope["airlock.wait"]
+        if params.name in mcp_tools.NAMES:
+            result = await mcp_tools.call_plan_tool(identity, params.name, arguments, wait)
+        else:
+            result = _as_tool_result(await place_call(CallRequest(identity, params.name, arguments), wait=wait))
     except Exception as error:
         result = error_result(f"Airlock could not make this call. {explained(error).detail}")
     return CallToolResult.model_validate(_sendable(result))

@@ -1,0 +1,46 @@
+"""The child process. It is run as a script, and speaks JSON lines: `child.py FOLDER_OF_QUICKJS`.
+
+The engine is given no function of the host. A tool call is a line that the parent reads, checks and answers.
+"""
+
+import json
+import resource
+import sys
+
+
+def main() -> None:
+    sys.path.append(sys.argv[1])
+    import _quickjs
+
+    order = json.loads(sys.stdin.readline())
+    for limit, most in (
+        (resource.RLIMIT_CPU, order["seconds"]),
+        (resource.RLIMIT_CORE, 0),
+        (resource.RLIMIT_FSIZE, 0),
+        (resource.RLIMIT_NOFILE, 0),
+        (resource.RLIMIT_NPROC, 0),
+    ):
+        resource.setrlimit(limit, (most, most))
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_AS, (order["memory"] * 8, order["memory"] * 8))
+    engine = _quickjs.Context()
+    engine.set_memory_limit(order["memory"])
+    engine.set_max_stack_size(1 << 20)
+    try:
+        given = (engine.parse_json(json.dumps(order[name])) for name in ("library", "tools", "program"))
+        exchange = engine.eval(order["prelude"])(*given)
+        while True:
+            while engine.execute_pending_job():
+                pass
+            sys.stdout.buffer.write(exchange("").encode() + b"\n")
+            sys.stdout.flush()
+            if not (answer := sys.stdin.readline()):
+                return
+            exchange(answer)
+    except (_quickjs.JSException, MemoryError) as error:
+        said = str(error).partition("\n")[0][:2000]
+        print(json.dumps({"calls": [], "ending": {"error": said or "out of memory"}}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

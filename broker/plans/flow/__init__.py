@@ -1,0 +1,1 @@
+"""Which tool results can reach which tool calls. Start at `interpreter.py`."""

@@ -1,0 +1,65 @@
+"""The built-in functions that a plan may use. The analysis models exactly these, and the engine removes the rest."""
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_DATE_PARTS = ("FullYear", "Month", "Date", "Day", "Hours", "Minutes", "Seconds", "Milliseconds")
+
+COMPUTING = _names(
+    "charAt charCodeAt codePointAt endsWith includes indexOf lastIndexOf localeCompare match matchAll normalize "
+    "padEnd padStart repeat replace replaceAll search split startsWith substr substring toLowerCase toUpperCase "
+    "toLocaleLowerCase toLocaleUpperCase trim trimEnd trimStart toString valueOf toFixed toPrecision toExponential "
+    "toLocaleString join test exec has hasOwnProperty getTime getTimezoneOffset toISOString toJSON toDateString "
+    "toTimeString toUTCString toLocaleDateString toLocaleTimeString"
+) | {f"get{zone}{part}" for zone in ("", "UTC") for part in _DATE_PARTS}
+COPYING = _names("slice concat flat toReversed toSpliced with keys values entries")
+PICKING = _names("at get")
+CHANGING = _names("push pop shift unshift splice reverse fill add set delete clear setTime") | {
+    f"set{zone}{part}" for zone in ("", "UTC") for part in _DATE_PARTS
+}
+ITERATING = _names(
+    "map flatMap forEach filter find findLast findIndex findLastIndex some every sort toSorted reduce reduceRight"
+)
+CHAINING = _names("then catch finally")
+METHODS = COMPUTING | COPYING | PICKING | CHANGING | ITERATING | CHAINING
+
+ERRORS = _names("Error TypeError RangeError SyntaxError")
+CONSTRUCTORS = ERRORS | _names("Array Date Map Set RegExp")
+FUNCTIONS = _names(
+    "String Number Boolean parseInt parseFloat isNaN isFinite encodeURIComponent decodeURIComponent encodeURI "
+    "decodeURI btoa atob"
+)
+CONSTANTS = _names("undefined NaN Infinity")
+STATICS = {
+    "Math": _names(
+        "abs ceil floor round trunc sign min max pow sqrt cbrt exp log log2 log10 hypot sin cos tan asin acos atan "
+        "atan2 random PI E LN2 LN10 SQRT2"
+    ),
+    "JSON": _names("parse stringify"),
+    "Number": _names(
+        "isInteger isFinite isNaN isSafeInteger parseInt parseFloat EPSILON MAX_SAFE_INTEGER MIN_SAFE_INTEGER "
+        "MAX_VALUE MIN_VALUE POSITIVE_INFINITY NEGATIVE_INFINITY"
+    ),
+    "String": _names("fromCharCode fromCodePoint"),
+    "Date": _names("now parse UTC"),
+    "Array": _names("isArray from of"),
+    "Object": _names("keys values entries fromEntries assign freeze hasOwn groupBy"),
+    "Promise": _names("all allSettled resolve reject"),
+    "console": _names("log info warn error debug"),
+}
+ONLY_CALLED = _names("Array.from Array.of") | {
+    f"{owner}.{name}" for owner in ("Object", "Promise") for name in STATICS[owner]
+}
+"""These keep or change what they are given, so they cannot be passed around as values."""
+GLOBALS = CONSTRUCTORS | FUNCTIONS | CONSTANTS | frozenset(STATICS)
+
+FORBIDDEN_NAMES = _names("eval Function require globalThis arguments")
+FORBIDDEN_KEYS = _names(
+    "constructor prototype __proto__ __defineGetter__ __defineSetter__ __lookupGetter__ __lookupSetter__"
+)
+HOOKS = _names("toString valueOf toJSON toLocaleString then")
+"""The engine calls these by itself, where the script shows no call, so a plan may not define them."""
+
+OF_ARRAYS = ITERATING | COPYING | _names("push pop shift unshift splice reverse fill at join includes indexOf")

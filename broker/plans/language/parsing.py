@@ -1,0 +1,51 @@
+"""From text to a checked tree. Both the parser and the engine must accept the text."""
+
+import re
+import threading
+
+import _quickjs
+import tree_sitter
+import tree_sitter_javascript
+
+from broker.plans.language.statements import StatementReader
+from broker.plans.language.tree import Refusal, Script
+from broker.plans.limits import MAX_SCRIPT_BYTES
+
+_LANGUAGE = tree_sitter.Language(tree_sitter_javascript.language())
+_AMBIGUOUS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x85\u2028\u2029\ud800-\udfff]|\r(?!\n)")
+
+
+class _Readers(threading.local):
+    def __init__(self) -> None:
+        self.parser = tree_sitter.Parser(_LANGUAGE)
+        self.engine = _quickjs.Context()
+
+
+_readers = _Readers()
+
+
+def parse(text: str) -> Script:
+    if len(text) > MAX_SCRIPT_BYTES or len(source := text.encode(errors="replace")) > MAX_SCRIPT_BYTES:
+        raise Refusal("too-large", 1, f"A plan has at most {MAX_SCRIPT_BYTES >> 10} KiB.")
+    if odd := _AMBIGUOUS.search(text):
+        message = f"The character U+{ord(odd[0]):04X} is read in more than one way. Write it as an escape."
+        raise Refusal("ambiguous", text.count("\n", 0, odd.start()) + 1, message)
+    root = _readers.parser.parse(source).root_node
+    if root.has_error:
+        while faulty := next((child for child in root.children if child.has_error), None):
+            root = faulty
+        raise Refusal("syntax", root.start_point[0] + 1, "This is not valid JavaScript.")
+    script = StatementReader(source).script(root)
+    _require_engine_agrees(text)
+    return script
+
+
+def _require_engine_agrees(text: str) -> None:
+    """The engine compiles all of its input before it runs any, and the first statement ends the run."""
+    try:
+        _readers.engine.eval(f'"use strict"; throw "compiled"; (async function () {{{text}\n}})')
+    except _quickjs.JSException as error:
+        said = str(error).partition("\n")[0]
+        if said != "compiled":
+            line = re.search(r"<input>:(\d+)", str(error))
+            raise Refusal("syntax", int(line[1]) if line else 1, f"The engine refuses this: {said[:200]}") from None
