@@ -64,11 +64,9 @@ class Adviser:
         instruction = f"{RULES} This plan was denied. Answer with a corrected script alone.\n\n{declarations}"
         return _unfenced(self._ask("repair", instruction, f"{intent}\n\n{_with_reasons(script, reasons)}"))
 
-    def draft(
-        self, intent: str, declarations: str, gate: Callable[[str], dict[str, Any]], script: str | None = None
-    ) -> dict[str, Any]:
-        """Write a plan unless one is given, and put it to the `gate`. A denied plan is repaired once; a held one never."""
-        script = self.write(intent, declarations) if script is None else script
+    def draft(self, intent: str, declarations: str, gate: Callable[[str], dict[str, Any]]) -> dict[str, Any]:
+        """Write a plan, and put it to the `gate`. A denied plan is repaired once; a held one never."""
+        script = self.write(intent, declarations)
         answer = gate(script)
         if repaired := answer["decision"] == "deny":
             script = self.repair(intent, declarations, script, answer["reasons"])

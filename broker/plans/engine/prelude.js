@@ -41,6 +41,11 @@
   };
   globalThis.console = fromEntries(library.statics.console.map((name) => [name, print]));
   Object.fromEntries = (pairs) => fromEntries([...pairs].map((pair) => [newKey(pair[0]), pair[1]]));
+  JSON.parse = (text, revive) => parse(text, typeof revive !== "function" ? undefined : (name, value) => {
+    const revived = revive(name, value);
+    if (typeof revived === "function") newKey(name);
+    return revived;
+  });
   Object.freeze = (value) => value;
   // An iterator remembers how far it was read, which the analysis does not follow. Plans get arrays.
   for (const type of [Array, Map, Set, String]) {

@@ -56,7 +56,7 @@ class Builtins(Control):
 
     def method(self, node: Node, owner: Value, name: str, given: Arguments) -> Value:
         if name in library.COMPUTING:
-            return self.compute(node, name, owner, given)
+            return self.compute(node, name, owner, given) | (owner if name == "valueOf" else NOTHING)
         if name in library.CHAINING:
             return self._chain(node, owner, name, given)
         items, shape = self.members(owner), self.shape(owner)
@@ -116,7 +116,7 @@ class Builtins(Control):
             for thing in things_in(owner):
                 self.put(thing.other, items | order | self.stored_guard(), "sort()")
             return owner
-        keys = items if any(thing.kind == "collection" for thing in things_in(owner)) else shape
+        keys = items if any(thing.kind in ("Map", "Set") for thing in things_in(owner)) else shape
         stops = name not in ("map", "flatMap", "forEach", "filter")
         result = self.call_back(node, function, Arguments([items, keys, owner]), shape, stops=stops)
         if name == "map":
@@ -143,7 +143,7 @@ class Builtins(Control):
         if name != "then" or len(given.placed) != 1 or given.spread:
             self.guard |= failed
             handler = given.at(1 if name == "then" else 0)
-            result |= self.invoke(node, handler, Arguments([errors | self.opaque(node, NOTHING)]))
+            result |= self.invoke(node, handler, Arguments([errors | self.engine_error]))
             result |= as_condition(failed)
         self.end(guard)
         return self.promise(node, result, errors | self.get(own_errors), failed | self.get(own_failed))
@@ -158,7 +158,7 @@ class Builtins(Control):
             items = self.members(first)
             items |= self.members(items) if name == "Map" else NOTHING
             self.may_fail(marks_on(items))
-            return self.holding(node, "collection", items, marks_on(items))
+            return self.holding(node, name, items, marks_on(items))
         marks = self.marks_in(everything)
         if name == "Array":
             self.may_fail(marks)
@@ -174,7 +174,7 @@ class Builtins(Control):
         """What iterating over it gives. A map gives pairs, made on the way."""
         items = self.members(value)
         self.may_fail(marks_on(value))
-        if any(thing.kind == "collection" for thing in things_in(value)):
+        if any(thing.kind == "Map" for thing in things_in(value)):
             return items | self.holding(node, "array", items, part="pair")
         return items
 
@@ -221,7 +221,8 @@ class Builtins(Control):
 
     def _gather(self, node: Node, name: str, first: Value) -> Value:
         if name == "Promise.resolve":
-            return self.promise(node, *self.settle(first))
+            same = frozenset(thing for thing in things_in(first) if thing.kind == "promise")
+            return same | self.promise(node, *self.settle(first))
         if name == "Promise.reject":
             self.put(self.thrown, self.stored_guard())
             return self.promise(node, NOTHING, first, self.guard)
@@ -235,7 +236,7 @@ class Builtins(Control):
         for key, slot in slots:
             value, error, failure = self.settle(slot)
             if name == "Promise.allSettled":
-                told = value | error | as_condition(failure) | self.opaque(node, NOTHING)
+                told = value | error | as_condition(failure) | self.engine_error
                 value = self.holding(node, "object", told, as_condition(failure), part=f"outcome {key}")
             else:
                 errors, failed = errors | error, failed | failure

@@ -36,6 +36,8 @@ class Region:
     """For what repeats: leaving it also decides the steps that stand earlier in it."""
     errors: Cell | None = None
     failed: Cell | None = None
+    shared: bool = False
+    """A function that is called from several places."""
     catches: bool = False
     goes_on: bool = False
     """The plan may continue after an error that is caught here."""
@@ -48,6 +50,7 @@ class Control(Heap):
         self.regions: list[Region] = []
         self.thrown = Cell()
         """The marks on any `throw` of the script's own, which may reach an `await` as a rejection."""
+        self.engine_error = frozenset([Thing("data")])
         self.guard = NOTHING
         """The marks on whether the present step runs."""
 
@@ -103,7 +106,7 @@ class Control(Heap):
     def throw(self, error: Value, marks: Value, *, deliberate: bool = False) -> None:
         """An error that `marks` may cause.
 
-        One that ends the plan is followed only if it was thrown on purpose, or steered from a loop or function:
+        One that ends the plan is followed only if it was thrown on purpose, or steered from code that repeats:
         otherwise every use of a result would decide all that comes after it.
         """
         marks |= self.guard
@@ -120,7 +123,7 @@ class Control(Heap):
             if region.catches:
                 break
         if not (deliberate or any(region.goes_on for region in passed)):
-            repeatable = any(region.again or region.kind == "function" for region in self.regions[1:])
+            repeatable = any(region.again or region.shared for region in self.regions)
             marks = frozenset([m for m in marks - self.guard if m.way == Way.CONDITION]) if repeatable else NOTHING
         if marks:
             marks = frozenset([m for m in marks if m.way == Way.OUTCOME]) | as_condition(

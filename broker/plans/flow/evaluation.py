@@ -3,7 +3,7 @@
 from typing import Any
 
 from broker.plans.flow.builtins import Arguments, Builtins
-from broker.plans.flow.heap import METHOD, NOTHING, PURE, Cell, Value, as_condition, marks_on, things_in
+from broker.plans.flow.heap import METHOD, NOTHING, PURE, Cell, Value, Way, as_condition, marks_on, things_in
 from broker.plans.language import library
 from broker.plans.language.tree import Node
 
@@ -13,6 +13,8 @@ _PURE = frozenset([PURE])
 class Evaluation(Builtins):
     def __init__(self) -> None:
         super().__init__()
+        self.births: dict[Cell, Cell] = {}
+        """What decides whether a variable's declaration was reached. If it was not, reading it fails."""
         self.resolved: dict[int, tuple[int, bool]] = {}
         """For each call of a value: its line, and whether any function was found there."""
 
@@ -33,7 +35,10 @@ class Evaluation(Builtins):
         return NOTHING if node[2] in library.CONSTANTS else _PURE
 
     def on_variable(self, node: Node) -> Value:
-        return self.get(self.variable(node))
+        cell = self.variable(node)
+        if len(self.regions) > 1 and (decided := self.get(self.births.setdefault(cell, Cell())) - self.guard):
+            self.may_fail(decided)
+        return self.get(cell)
 
     def text_of(self, *nodes: Node) -> Value:
         marks = self.marks_in(NOTHING.union(*[self.visit(node) for node in nodes]))
@@ -132,6 +137,9 @@ class Evaluation(Builtins):
         kind = target[0]
         if kind == "variable":
             self.line = target[1]
+            if fresh and (skipped := NOTHING.union(*[region.left for region in self.regions])):
+                decided = frozenset(mark for mark in skipped if mark.way == Way.CONDITION)
+                self.put(self.births.setdefault(self.variable(target), Cell()), decided)
             self.put(self.variable(target), value if fresh else value | self.stored_guard(), target[2].name)
         elif kind == "member":
             self._store(target, value)
@@ -235,5 +243,5 @@ class Evaluation(Builtins):
 
 
 def _has(thing: Any, name: str) -> bool:
-    """Prototypes are frozen, so an array cannot be given its own version of a method that arrays have."""
-    return thing.kind != "array" or name not in library.OF_ARRAYS
+    """Prototypes are frozen, so nothing can be given its own version of a method that it inherits."""
+    return name not in library.INHERITED.get(thing.kind, ())

@@ -48,6 +48,7 @@ class _Interpreter(Evaluation):
         self.sites = {id(call): site for site, call in enumerate(script.calls)}
         self.inflows = [Inflow({}) for _ in script.calls]
         self.active: dict[Thing, Frame] = {}
+        self.first_frames: dict[int, Frame] = {}
         self.stored: dict[str, Value] = {}
         self.stored_in_any_order: dict[str, Cell] = {}
 
@@ -117,6 +118,7 @@ class _Interpreter(Evaluation):
             self.active[function] = frame
             repeats = bool(self.get(again))
             region = Region("function", again=again if repeats else None, errors=errors, failed=failed)
+            region.shared = self.first_frames.setdefault(id(node), frame) is not frame
             region.catches, region.goes_on = node[4], node[4] and (repeats or self.goes_on())
             self.regions.append(region)
             if repeats:  # an inner call may be made under a `try` of an outer one
@@ -216,7 +218,7 @@ class _Interpreter(Evaluation):
         if handler:
             self.guard |= self.get(failed)
             if caught:
-                self.bind(caught, self.get(errors) | self.opaque(node, NOTHING), fresh=True)
+                self.bind(caught, self.get(errors) | self.engine_error, fresh=True)
             self.visit(handler)
             self.rejoin(guard)
         if last:

@@ -62,4 +62,9 @@ FORBIDDEN_KEYS = _names(
 HOOKS = _names("toString valueOf toJSON toLocaleString then")
 """The engine calls these by itself, where the script shows no call, so a plan may not define them."""
 
-OF_ARRAYS = ITERATING | COPYING | _names("push pop shift unshift splice reverse fill at join includes indexOf")
+INHERITED = {
+    "array": ITERATING | COPYING | _names("push pop shift unshift splice reverse fill at join includes indexOf"),
+    "Map": _names("get set has delete clear forEach keys values entries"),
+    "Set": _names("add has delete clear forEach keys values entries"),
+    "promise": CHAINING,
+}
