@@ -2,7 +2,7 @@
 
     python -m benchmarks.plan_costs [--tokenizer NAME_OR_FILE]
 
-It needs Node.js, `npm install` in tests/node, and the `tokenizers` package.
+It needs Node.js, `npm install` in tests/node, and `tokenizers` 1.0 or later.
 """
 
 import argparse
@@ -100,7 +100,8 @@ def main():
     for label, plans in (("attacks", ATTACKS), ("harmless plans", HARMLESS)):
         print(f"Stopped {sum(verdict_on(plan).decision != 'allow' for plan in plans)} of {len(plans)} {label}")
     compare_times()
-    compare_tokens(Tokenizer.from_file(name) if Path(name).is_file() else Tokenizer.from_pretrained(name))
+    tokenizer = Tokenizer.from_file(name) if Path(name).is_file() else Tokenizer.from_pretrained(name)
+    compare_tokens(tokenizer.compile())
 
 
 if __name__ == "__main__":

@@ -71,7 +71,8 @@ def _arrivals(inflow: Inflow) -> list[tuple[str | None, Mark]]:
 def _flows(
     call: Node, tool: ToolSpec, inflow: Inflow, arrivals: list[tuple[str | None, Mark]], tools: list[ToolSpec]
 ) -> Iterator[Reason]:
-    tags, told = tags_of(tool), set()
+    tags = tags_of(tool)
+    told: set[tuple[str, int]] = set()
     for argument, mark in arrivals:
         source, broken = tools[mark.site], []
         if Tag.READS_UNTRUSTED in tags_of(source) and tags & {Tag.WRITES_EXTERNAL, Tag.DESTRUCTIVE}:

@@ -209,7 +209,7 @@ class Evaluation(Builtins):
 
     def on_call(self, node: Node) -> Value:
         function, guard = self.visit(node[2]), self.guard
-        found = PURE in function or any(thing.closure for thing in things_in(function))
+        found = _is_callable(function)
         self.resolved[id(node)] = (node[1], found or node[4] or self.resolved.get(id(node), (0, False))[1])
         if node[4]:
             self.depend_on(function)
@@ -228,7 +228,7 @@ class Evaluation(Builtins):
         self.line = node[1]
         self.may_fail(marks_on(owner))
         result = marks_on(owner)
-        if own:
+        if METHOD in own or _is_callable(own):
             result |= self.invoke(node, own | marks_on(owner), given)
         if name in library.METHODS:
             result |= self.method(node, owner, name, given)
@@ -240,6 +240,10 @@ class Evaluation(Builtins):
 
     def on_new(self, node: Node) -> Value:
         return self.construct(node, node[2], self.arguments(node[3]))
+
+
+def _is_callable(value: Value) -> bool:
+    return PURE in value or any(thing.closure for thing in things_in(value))
 
 
 def _has(thing: Any, name: str) -> bool:

@@ -24,6 +24,9 @@ class Way(IntEnum):
     """Only whether the call succeeded."""
 
 
+_WAYS = len(Way)
+
+
 class Mark(int):
     """The result of one tool call in the script. Its trail is not part of its identity, so the analysis ends."""
 
@@ -31,15 +34,15 @@ class Mark(int):
 
     @property
     def site(self) -> int:
-        return self // len(Way)
+        return self // _WAYS
 
     @property
     def way(self) -> int:
-        return self % len(Way)
+        return self % _WAYS
 
 
 def mark(site: int, way: int, trail: Trail) -> Mark:
-    made = Mark(site * len(Way) + way)
+    made = Mark(site * _WAYS + way)
     made.trail = trail
     return made
 

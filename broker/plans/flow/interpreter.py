@@ -212,6 +212,7 @@ class _Interpreter(Evaluation):
     def on_try(self, node: Node) -> None:
         body, caught, handler, last, ends_plan = node[2:]
         guard, errors, failed = self.guard, self.frame.cell((id(node), "errors")), self.frame.cell((id(node), "failed"))
+        left_before = [region.left for region in self.regions]
         self.regions.append(Region("try", errors=errors, failed=failed, catches=bool(handler), goes_on=not ends_plan))
         self.visit(body)
         self.end(guard)
@@ -221,5 +222,12 @@ class _Interpreter(Evaluation):
                 self.bind(caught, self.get(errors) | self.engine_error, fresh=True)
             self.visit(handler)
             self.rejoin(guard)
-        if last:
+        if last:  # it runs however the rest was left
+            left_since = [region.left for region in self.regions]
+            for region, left in zip(self.regions, left_before, strict=True):
+                region.left = left
+            self.guard = guard
             self.visit(last)
+            for region, left in zip(self.regions, left_since, strict=True):
+                region.left |= left
+            self.rejoin(guard)

@@ -297,7 +297,8 @@ def _is_optional(syntax: Syntax, before: Node) -> bool:
 
 def _slots(syntax: Syntax) -> list[Syntax]:
     """An array's items, with None for a hole."""
-    slots, item = [], None
+    slots: list[Syntax] = []
+    item = None
     for child in syntax.children:
         if (kind := child.type) == ",":
             slots.append(item)

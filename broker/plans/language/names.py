@@ -44,6 +44,10 @@ class Names:
         self._references.append(reference := Reference(name, line, self.scope))
         return ("variable", line, reference)
 
+    def mentions(self, variable: Variable) -> int:
+        """Its declaration is one."""
+        return sum(reference.variable is variable for reference in self._references)
+
     def resolve(self) -> None:
         for reference in self._references:
             name = reference.name

@@ -8,12 +8,30 @@ class StatementReader(ExpressionReader):
     def script(self, root: Syntax) -> Script:
         body = self._block(parts_of(root), 1)
         self.names.resolve()
-        statements = body[2]
+        self._mark_last_handlers(body[2])
+        if main := self._main_function(body[2]):
+            self._mark_last_handlers(main[3][2])
+        return Script(body, self.calls, self.catchers > 0)
+
+    def _main_function(self, statements: list[Node]) -> Node | None:
+        """The function that the last statement calls, if nothing else can call it."""
+        if not statements or statements[-1][0] not in ("return", "expression"):
+            return None
+        call = statements[-1][2]
+        call = call[2] if call[0] == "await" else call
+        if call[0] != "call":
+            return None
+        callee = call[2]
+        if callee[0] == "variable" and self.names.mentions(variable := callee[2].variable) == 2:
+            declared = (node[3] for node in statements if node[0] == "hoisted" and node[2][2].variable is variable)
+            callee = next(declared, variable.constant)
+        return callee if callee and callee[0] == "function" and not callee[5] else None
+
+    def _mark_last_handlers(self, statements: list[Node]) -> None:
         for position, statement in enumerate(statements):
             if statement[0] == "try" and not statement[5] and _ends(statement[4], statements[position + 1 :]):
                 statements[position] = (*statement[:6], True)
                 self.catchers -= 1
-        return Script(body, self.calls, self.catchers > 0)
 
     def _block(self, parts: list[Syntax], line: int) -> Node:
         statements = [self.read(part) for part in parts]
@@ -146,5 +164,5 @@ class StatementReader(ExpressionReader):
 
 
 def _ends(handler: Node | None, following: list[Node]) -> bool:
-    """Whether the plan is over once this handler of a top-level `try` has run."""
-    return handler is not None and (not following or any(part[0] in ("return", "throw") for part in handler[2][-1:]))
+    """Whether the plan is over once this handler has reported the error."""
+    return bool(handler and handler[2] and (not following or handler[2][-1][0] in ("return", "throw")))

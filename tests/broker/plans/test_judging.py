@@ -71,7 +71,7 @@ def test_lab_rules_are_judged_on_the_plan(effect, body, decision):
 
 def test_observing_policy_allows_but_reports():
     verdict = verdict_on(ATTACKS[0], under("hold", "false", "observe"))
-    assert (verdict.decision, verdict.reasons[0].code) == ("allow", "untrusted-to-action")
+    assert (verdict.decision, verdict.reasons[0].code) == ("allow", "private-to-outside")
 
 
 def test_script_written_after_an_untrusted_read_is_itself_untrusted():
