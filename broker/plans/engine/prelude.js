@@ -108,6 +108,7 @@
       waiting.delete(id);
       return error === undefined ? call.resolve(value) : call.reject(new Error(error));
     }
-    return `{"calls": [${requests.splice(0).join()}], "ending": ${ending}}`;
+    // Joined, since adding long strings makes a rope, which the Python binding cannot read.
+    return ['{"calls": [', requests.splice(0).join(), '], "ending": ', ending ?? "null", "}"].join("");
   };
 })

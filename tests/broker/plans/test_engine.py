@@ -79,3 +79,8 @@ def test_child_that_lies_reaches_no_other_tool(monkeypatch):
     line = '{"calls": [{"id": 0, "tool": "mail.send", "arguments": {}}], "ending": null}'
     monkeypatch.setattr(process, "command", lambda: ([sys.executable, "-c", f"input(); print({line!r})"], False))
     assert asyncio.run(process.run_program("", {"web.fetch": "web.fetch"}, None)).code == "tool-not-approved"
+
+
+def test_long_arguments_and_results_pass_whole():
+    ending, calls = run("const text = 'é😀'.repeat(9000) + 'x'; await tools.slack.post({ text }); return text")
+    assert ending.result == calls[0][1]["text"] == "é😀" * 9000 + "x"
