@@ -165,8 +165,8 @@ class Builtins(Control):
             return self.holding(node, "array", everything, marks)
         if name == "RegExp":
             self.may_fail(marks)
-            flags: Node = node[3][1] if len(node[3]) == 2 else ("unknown",)
-            stateless = flags[0] == "literal" and not {"g", "y"} & set(str(flags[2]))
+            flags = node[3][1] if len(node[3]) == 2 and node[3][0][0] != "spread" else None
+            stateless = flags and flags[0] == "literal" and not {"g", "y"} & set(str(flags[2]))
             return marks | self.holding(node, "data" if stateless else "regexp", NOTHING)
         return marks | self.holding(node, "data", self.members(given.at(1)) if name in library.ERRORS else NOTHING)
 

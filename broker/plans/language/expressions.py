@@ -7,7 +7,7 @@ from broker.plans.language import library
 from broker.plans.language.literals import unescaped
 from broker.plans.language.names import TOOLS_FORM, Names, checked_key
 from broker.plans.language.tree import Node, Refusal
-from broker.plans.limits import MAX_NESTING
+from broker.plans.limits import MAX_CALLS, MAX_NESTING
 
 Syntax = Any
 """A node of tree-sitter's, whose fields the grammar guarantees."""
@@ -198,6 +198,8 @@ class ExpressionReader:
         arguments = self._arguments(syntax, line)
         if _may_be_several(arguments):
             raise Refusal("tool-form", line, f"A tool takes one object. {TOOLS_FORM}")
+        if len(self.calls) >= MAX_CALLS:
+            raise Refusal("too-complex", line, f"A plan calls tools in at most {MAX_CALLS} places.")
         self.calls.append(call := ("tool", line, ".".join(names), arguments[0] if arguments else ("object", line, [])))
         return call
 
