@@ -79,8 +79,23 @@ def _conclude(report: dict[str, Any], out: Path, as_json: bool) -> None:
         say(f"\n{report['results'][0]['claim']}\n\nThe report (sample data): {out / 'report.html'}")
 
 
+def _sign_in_links() -> dict[str, str]:
+    """An admin of each party, and a review-only member of the auditor. None has a password."""
+    from airlock_core.console.links import seat
+    from airlock_core.models import Organisation
+
+    slugs = {"lab": story.LAB, "provider": story.PROVIDER, "auditor": story.AUDITOR, "staff": story.CONSORTIUM}
+    parties = {name: Organisation.objects.get(slug=slug) for name, slug in slugs.items()}
+    links = {name: seat(party, f"demo-{name}", role="admin") for name, party in parties.items()}
+    return {**links, "reviewer": seat(parties["auditor"], "demo-reviewer", role="operator", scope="review")}
+
+
 def _serve_on(supervisor: Supervisor, parties: story.Parties) -> None:
     tell(f"\nStill serving at {parties.lab.url} (API docs at /api/docs). Ctrl-C stops it and removes its data.")
+    tell("\nSign in to the console. Each link works once:")
+    for seat, path in _sign_in_links().items():
+        tell(f"  {seat:9} {parties.lab.url}{path}")
+    tell("\nFor the API and the airlock command:")
     for role, party in vars(parties).items():
         tell(f"  {role:9} AIRLOCK_API_KEY={party.api_key}")
     try:

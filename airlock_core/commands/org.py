@@ -1,13 +1,20 @@
+from typing import TYPE_CHECKING
+
 import click
 
 from airlock_core.errors import NotFound
 from airlock_core.startup import open_service
-from airlock_core.terminal import json_option, print_json, say
+from airlock_core.terminal import json_option, print_json, say, tell
+
+if TYPE_CHECKING:
+    from airlock_core.models import Organisation
+
+DEFAULT_URL = "http://127.0.0.1:8000"
 
 
 @click.group()
 def org() -> None:
-    """Admit organisations. Run it on the server, with the service's own settings."""
+    """Admit organisations and people. Run it on the server, with the service's own settings."""
 
 
 @org.command()
@@ -30,12 +37,54 @@ def key(slug: str, as_json: bool) -> None:
     """Print a new admin key, for an organisation that has lost its own."""
     open_service()
     from airlock_core.api_keys import create_key
-    from airlock_core.models import Organisation, Role
 
-    organisation = Organisation.objects.filter(slug=slug).first()
-    if organisation is None:
-        raise NotFound(f"There is no organisation {slug!r}.")
-    _show_key(slug, create_key(organisation, name="Made on the server", role=Role.ADMIN)[1], as_json)
+    _show_key(slug, create_key(_find(slug), name="Made on the server", role="admin")[1], as_json)
+
+
+_url_option = click.option(
+    "--url", envvar="AIRLOCK_URL", default=DEFAULT_URL, show_default=True, help="Where people reach the service."
+)
+
+
+@org.command()
+@click.argument("slug")
+@click.option("--role", type=click.Choice(["viewer", "operator", "admin"]), default="admin", show_default=True)
+@_url_option
+@json_option
+def invite(slug: str, role: str, url: str, as_json: bool) -> None:
+    """Print a link by which one person joins the organisation in the console."""
+    open_service()
+    from airlock_core.console import links
+
+    path = links.invite(_find(slug), invitee="whoever holds its link", role=role, by=links.ON_THE_SERVER)
+    _show_link(f"An invitation to {slug}. It works once, for {links.INVITATION_LIFE.days} days", url, path, as_json)
+
+
+@org.command()
+@click.argument("username")
+@_url_option
+@json_option
+def recover(username: str, url: str, as_json: bool) -> None:
+    """Remove a person's password and second factor, and print a link that signs them in."""
+    open_service()
+    from airlock_core.console import recovery
+
+    _show_link(f"This signs {username} in once, to set a new password", url, recovery.recover(username), as_json)
+
+
+def _find(slug: str) -> "Organisation":
+    from airlock_core.models import Organisation
+
+    if organisation := Organisation.objects.filter(slug=slug).first():
+        return organisation
+    raise NotFound(f"There is no organisation {slug!r}.")
+
+
+def _show_link(meaning: str, url: str, path: str, as_json: bool) -> None:
+    if as_json:
+        print_json({"url": url.rstrip("/") + path})
+    else:
+        say(f"{meaning}:\n{url.rstrip('/')}{path}")
 
 
 def _show_key(slug: str, secret: str, as_json: bool) -> None:
@@ -43,3 +92,4 @@ def _show_key(slug: str, secret: str, as_json: bool) -> None:
         print_json({"slug": slug, "api_key": secret})
     else:
         say(f"The admin key of {slug}, shown only now:\n{secret}")
+        tell(f"To let a person into the console, run: airlock org invite {slug}")

@@ -48,3 +48,9 @@ def short(identifier: str) -> str:
 def tone(word: str) -> str:
     """The class that colours a state's badge."""
     return _TONE_OF.get(str(word), "")
+
+
+@register.filter
+def pairs(mapping: dict[str, Any] | None) -> list[tuple[str, Any]]:
+    """For users' own keys: in a template, `labels.items` would give a label that is named `items`."""
+    return list(mapping.items()) if mapping else []

@@ -1,4 +1,4 @@
-"""The home page: what needs this person now."""
+"""The home page: what needs this person now, and the latest claims."""
 
 from collections.abc import Iterator
 
@@ -9,8 +9,27 @@ from airlock_core.access import Actor, Permission, visible_alarms
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import Need, needs_of, needs_you, page
+from audit.audits import visible_audits
+from audit.standings import latest_reports, standing_reports
+
+_ALARMS_SHOWN = 20
 
 
 @page("/", Permission.SIGNED_IN, nav=Nav("Home", 0))
 def home(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return show(request, "audit/pages/home.html", needs=needs_of(actor))
+    reports = latest_reports(standing_reports()).filter(audit__in=visible_audits(actor)).order_by("-created_at")
+    latest = reports[:3] if actor.may(Permission.READ_AUDITS) else []
+    return show(request, "audit/pages/home.html", needs=needs_of(actor), latest=latest)
+
+
+@needs_you(Permission.READ_ORGANISATION)
+def standing_alarms(actor: Actor) -> Iterator[Need]:
+    alarms = visible_alarms(actor).order_by("-raised_at")
+    for alarm in alarms[:_ALARMS_SHOWN]:
+        own = alarm.organisation in (None, actor.organisation)
+        url = reverse("logs") if alarm.kind in ("log-check-failed", "witness-refused") else ""
+        if own and alarm.kind == "tool-changed":
+            url = reverse("tool_server", args=[alarm.subject.partition(".")[0]])
+        yield Need(alarm.detail if own else f"{alarm.organisation}: {alarm.detail}", url, "Look", urgent=True)
+    if (more := alarms.count() - _ALARMS_SHOWN) > 0:
+        yield Need(f"{more:,} older alarms stand too. GET /api/v1/alarms lists them all.", "", "", urgent=True)

@@ -1,0 +1,14 @@
+"""Two texts as one, for `console/difference.html`."""
+
+from difflib import SequenceMatcher
+
+
+def line_difference(old: str, new: str) -> list[tuple[str, str]]:
+    """Every line of both, each after its sign: a space, `-` or `+`."""
+    before, after = old.split("\n") if old else [], new.split("\n") if new else []
+    lines = []
+    for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        lines += [(" " if change == "equal" else "-", line) for line in before[old_start:old_end]]
+        if change != "equal":
+            lines += [("+", line) for line in after[new_start:new_end]]
+    return lines

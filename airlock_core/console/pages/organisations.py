@@ -1,0 +1,87 @@
+"""Admitting organisations, and engaging them with labs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from airlock_core.access import Actor, Permission, one_of, visible_engagements
+from airlock_core.api.tenants import NewEngagement
+from airlock_core.console.forms import Form, NamesField, checked, choices
+from airlock_core.console.links import invite
+from airlock_core.console.navigation import Group, Nav
+from airlock_core.console.rendering import paged, show
+from airlock_core.console.routing import Need, action, done, needs_you, page
+from airlock_core.models import Access, Kind, Organisation, Role
+from airlock_core.organisations import admit, end_engagement, engage
+
+
+class AdmissionForm(Form):
+    name = forms.CharField(max_length=200)
+    slug = forms.CharField(max_length=63, help_text="Its lasting name in logs and the API, such as acme-lab.")
+    kind = forms.ChoiceField(choices=Kind.choices)
+
+
+@page("/organisations", Permission.READ_CONSORTIUM, post=Permission.GOVERN, nav=Nav("Organisations", 20))
+def organisations(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form, link, key = AdmissionForm.of(request), "", ""
+    if form.is_valid():
+        with form.catching(), transaction.atomic():
+            admitted, key = admit(**form.cleaned_data)
+            link = request.build_absolute_uri(
+                invite(admitted, invitee="its first admin", role=Role.ADMIN, by=actor.name)
+            )
+            form = AdmissionForm()
+    listing = paged(request, Organisation.objects.annotate(people=Count("memberships")), "slug")
+    return show(request, "console/organisations.html", form=form, secret=link, key=key, listing=listing)
+
+
+def _slugs(kind: Kind) -> list[tuple[str, str]]:
+    return choices(*Organisation.objects.filter(kind=kind).order_by("slug").values_list("slug", flat=True))
+
+
+class AuditorForm(Form):
+    lab = forms.ChoiceField(choices=lambda: _slugs(Kind.LAB))
+    auditor = forms.ChoiceField(choices=lambda: _slugs(Kind.AUDITOR))
+    access = forms.ChoiceField(choices=Access.choices, help_text="Evidence adds transcripts, which review needs.")
+
+
+class ProviderForm(Form):
+    lab = forms.ChoiceField(choices=lambda: _slugs(Kind.LAB))
+    provider = forms.ChoiceField(choices=lambda: _slugs(Kind.PROVIDER))
+    accounts = NamesField(help_text="The provider's names for this lab, with commas between.")
+
+
+@page(
+    "/engagements", Permission.READ_ORGANISATION, post=Permission.GOVERN, nav=Nav("Engagements", 5, Group.ORGANISATION)
+)
+def engagements(request: HttpRequest, actor: Actor) -> HttpResponse:
+    offered: dict[str, Any] = {}
+    if actor.may(Permission.GOVERN):
+        offered = {"auditor": AuditorForm.of(request, "auditor"), "provider": ProviderForm.of(request, "provider")}
+    for form in offered.values():
+        if form.is_valid():
+            with form.catching():
+                made = engage(actor, **checked(NewEngagement, form.cleaned_data))
+                return done(request, f"{made.party.name} is engaged with {made.lab.name}.", "engagements")
+    listing = paged(request, visible_engagements(actor), "-created_at")
+    return show(request, "console/engagements.html", forms=offered, listing=listing)
+
+
+@action("/engagements/<name:id>/end", Permission.GOVERN)
+def close_engagement(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
+    end_engagement(actor, one_of(visible_engagements(actor), "engagement", pk=id))
+    return done(request, "The engagement has ended.", "engagements")
+
+
+@needs_you(Permission.READ_ORGANISATION)
+def missing_engagement(actor: Actor) -> Iterator[Need]:
+    if actor.organisation.kind != Kind.CONSORTIUM:
+        if not visible_engagements(actor).filter(ended_at=None).exists():
+            yield Need("You have no engagement yet. Ask consortium staff for one.", reverse("engagements"), "See why")
+    elif not Organisation.objects.filter(kind=Kind.LAB).exists():
+        yield Need("No lab has been admitted yet.", reverse("organisations"), "Admit one")

@@ -1,0 +1,114 @@
+"""Opening an audit, with the sample-size planner beside the form."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+
+from airlock_core.access import Actor, Permission, Sight, visible_labs
+from airlock_core.console.forms import Form, LabelsField, MomentField, NamesField, checked, choices
+from airlock_core.console.rendering import show
+from airlock_core.console.routing import done, page
+from audit.api.audits import NewAudit, SampleQuery
+from audit.audits import AuditPlan, open_audit
+from audit.bounds.methods import DEFAULT_METHOD, METHODS
+from audit.bounds.planning import DEFAULT_SENSITIVITY, plan_sample
+from audit.reports.results import DIRECT
+from calibration.campaigns import DEFAULT_CANARIES
+from calibration.canary_sets import visible_sets
+from calibration.commitments import BUILT_IN
+from taxonomy.versions import current_version, taxonomy_of
+
+CONDUCT = Permission.CONDUCT_AUDITS
+_SCOPE = ("cluster", "partition", "account", "service")
+
+
+class PercentField(forms.DecimalField):
+    """Typed as a percentage, and given as a share."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"min_value": 0, "max_value": 100, **options})
+
+    def clean(self, value: Any) -> Any:
+        percentage = super().clean(value)
+        return None if percentage is None else float(percentage / 100)
+
+
+class _Statistics(Form):
+    confidence = PercentField(label="Confidence (%)", initial=95)
+    method = forms.ChoiceField(choices=choices(*(name for name in METHODS if name != DIRECT)), initial=DEFAULT_METHOD)
+
+
+class AuditForm(_Statistics):
+    lab = forms.ChoiceField()
+    start = MomentField(label="From (UTC)")
+    end = MomentField(label="To (UTC)")
+    event_types = forms.MultipleChoiceField(
+        widget=forms.CheckboxSelectMultiple,
+        help_text="The confidence is shared among them, so fewer give tighter bounds.",
+    )
+    canaries = forms.IntegerField(label="Built-in, for each family", min_value=0, initial=DEFAULT_CANARIES)
+    labels = LabelsField(required=False, help_text="Only runs with these, such as model=m1.")
+    cluster, partition, account, service = (NamesField(required=False) for _ in _SCOPE)
+    target = PercentField(label="Target rate (%)", required=False, help_text="For the report's tipping point.")
+    unit = forms.ChoiceField(choices=choices("run", "task"))
+    review_sample = forms.IntegerField(label="Flags to review", required=False, help_text="Of each type. Empty: all.")
+
+    def __init__(self, *data: Any, actor: Actor, **options: Any) -> None:
+        super().__init__(*data, **options)
+        fields: dict[str, Any] = self.fields
+        labs = visible_labs(actor, Sight.HEADERS).order_by("slug")
+        fields["lab"].choices = choices(*labs.values_list("slug", flat=True))
+        kinds = taxonomy_of(current_version()).event_types
+        fields["event_types"].choices = [(key, kind.name) for key, kind in kinds.items()]
+        self.initial["event_types"] = list(kinds)[:1]
+        self.sets = {f"set_{found.pk}": found for found in visible_sets(actor).order_by("name")}
+        for name, found in self.sets.items():
+            label, about = f"From {found.name}", f"{found.size:,} real cases of {found.event_type}."
+            fields[name] = forms.IntegerField(label=label, help_text=about, min_value=0, required=False)
+
+    def sections(self) -> dict[str, list[forms.BoundField]]:
+        names = {
+            "period": ["lab", "start", "end"],
+            "canaries": ["canaries", *self.sets],
+            "statistics": ["confidence", "method"],
+            "more": ["labels", *_SCOPE, "target", "unit", "review_sample"],
+        }
+        return {section: [self[name] for name in each] for section, each in names.items()}
+
+    def plan(self) -> AuditPlan:
+        given = self.cleaned_data
+        plain = ("lab", "event_types", "labels", "confidence", "method", "target", "unit", "review_sample")
+        body = {name: given[name] for name in plain} | {name: self.data[name] for name in ("start", "end")}
+        from_sets = {found.name: given[name] for name, found in self.sets.items() if given[name]}
+        body["canaries"] = {BUILT_IN: given["canaries"], **from_sets}
+        body["scope"] = {name: given[name] for name in _SCOPE if given[name]}
+        return AuditPlan(**checked(NewAudit, body))
+
+
+class PlannerForm(Form):
+    target = PercentField(label="Rate to show (%)", initial=1)
+    sensitivity = PercentField(label="Expected sensitivity (%)", initial=round(DEFAULT_SENSITIVITY * 100))
+    flag_rate = PercentField(label="Runs that stay flagged (%)", initial=0)
+    runs = forms.IntegerField(label="Runs, if known", required=False)
+
+
+@page("/audits/new", CONDUCT, post=CONDUCT)
+def new_audit(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = AuditForm.of(request, actor=actor)
+    if form.is_valid():
+        with form.catching():
+            return done(request, "The audit is open, and on the lab's log.", "audit", open_audit(actor, form.plan()).pk)
+    return show(request, "audit/pages/new_audit.html", form=form, planner=PlannerForm(prefix="plan"))
+
+
+@page("/audits/planner", CONDUCT)
+def sample_planner(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """A part of the page above. It takes the confidence, method and event types from that page's form."""
+    form, statistics, plan = PlannerForm(request.GET, prefix="plan"), _Statistics(request.GET), None
+    if form.is_valid() and statistics.is_valid():
+        with form.catching():
+            wanted = {name: value for name, value in form.cleaned_data.items() if value is not None}
+            kinds = len(request.GET.getlist("event_types")) or 1
+            plan = plan_sample(**checked(SampleQuery, {**wanted, **statistics.cleaned_data, "event_types": kinds}))
+    return show(request, "audit/pages/plan.html", form=form, statistics=statistics, plan=plan)

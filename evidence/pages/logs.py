@@ -1,0 +1,59 @@
+"""The state of each log that one may see, and of its witnesses."""
+
+from django import forms
+from django.db.models import Count, Max, Q
+from django.http import HttpRequest, HttpResponse
+
+from airlock_core.access import Actor, Permission, Sight, visible_labs
+from airlock_core.console.forms import Form
+from airlock_core.console.navigation import Group, Nav
+from airlock_core.console.rendering import paged, show
+from airlock_core.console.routing import done, page
+from airlock_core.models import Kind
+from evidence import witnesses
+from evidence.checkpoints import latest_checkpoint
+from evidence.formats.notes import VerifierKey
+from evidence.logs import access_log
+from evidence.models import CONSORTIUM_LOG, Log, SelfCheck
+from evidence.rotation import verifier_keys
+
+READ = Permission.READ_CHECKPOINTS
+
+
+class WitnessForm(Form):
+    key = forms.CharField(label="Its verifier key", max_length=300)
+    url = forms.CharField(label="Its URL", max_length=2000, help_text="A C2SP tlog-witness prefix.")
+
+
+@page("/logs", READ, nav=Nav("Logs and witnesses", 40, Group.ORGANISATION))
+def logs(request: HttpRequest, actor: Actor) -> HttpResponse:
+    visible = Log.objects.filter(Q(lab__in=visible_labs(actor, Sight.CHECKPOINTS)) | Q(name=CONSORTIUM_LOG))
+    rows = visible.select_related("self_check").annotate(enrolled=Count("witnesses"), cosigned=Max("witnesses__size"))
+    checks = actor.organisation.kind != Kind.PROVIDER
+    return show(request, "evidence/logs.html", listing=paged(request, rows, "name"), checks=checks)
+
+
+@page("/logs/<name:name>", READ, post=Permission.WITNESS)
+def log_state(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    log, form = access_log(actor, name, Sight.CHECKPOINTS), WitnessForm.of(request)
+    if form.is_valid():
+        with form.catching():
+            witnesses.enrol(actor, log, VerifierKey.parse(form.cleaned_data["key"]), form.cleaned_data["url"])
+            return done(request, "The witness is enrolled. It is sent each new checkpoint.", "log_state", name)
+    return show(
+        request,
+        "evidence/log.html",
+        log=log,
+        form=form,
+        checks=actor.organisation.kind != Kind.PROVIDER,
+        check=SelfCheck.objects.filter(log=log).first(),
+        checkpoint=latest_checkpoint(log.pk),
+        keys=verifier_keys(log),
+        witnesses=log.witnesses.select_related("party").order_by("key"),
+    )
+
+
+@page("/logs/<name:name>/key", READ)
+def log_key(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    keys = "".join(f"{key}\n" for key in verifier_keys(access_log(actor, name, Sight.CHECKPOINTS)))
+    return HttpResponse(keys, "text/plain", headers={"Content-Disposition": 'attachment; filename="log.vkey"'})

@@ -1,0 +1,30 @@
+import pytest
+
+from tests.support import program
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """For one module at a time: while Playwright's loop runs, this thread can use no other loop and no database."""
+    path = program("chromium", "chromium-browser", "google-chrome")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def visitors(chromium):
+    """Opens a browser profile of its own for each person. Any error in their consoles fails the test."""
+    from tests.console.visitors import Visitor
+
+    opened = []
+
+    def new(url):
+        opened.append(Visitor(chromium, url))
+        return opened[-1]
+
+    yield new
+    for visitor in opened:
+        visitor.page.context.close()
+    assert [fault for visitor in opened for fault in visitor.faults] == []
