@@ -1,5 +1,6 @@
 """The web application. Agents' calls are routed ahead of Django, whose middleware costs as much as a whole call."""
 
+import gc
 import tempfile
 from collections.abc import Iterable
 from typing import Any
@@ -41,3 +42,7 @@ def _within_limits(environ: Any, start_response: Any) -> Iterable[bytes]:
 
 
 application = import_string("broker.gateway.Gateway")(WSGIMiddleware(_within_limits, workers=PAGE_THREADS))
+
+# What was imported lives for good, and a call makes many short-lived objects: the collector need not keep looking.
+gc.freeze()
+gc.set_threshold(20_000)

@@ -9,6 +9,7 @@ from evidence.formats.headers import CONTENT_KINDS, Facts, Kind
 
 LIVE = "live"
 
+_CALL, _SPOKEN = Kind.CALL, {Kind.MESSAGE, Kind.TRANSCRIPT_JOINED}
 _COLUMNS = (
     *("id", "log_id", "seq", "root_id", "mode", "started", "labels", "job"),
     *("external_id", "import_digest", "is_canary", "sealed_key"),
@@ -31,15 +32,15 @@ class Progress:
     state: str | None = None
 
     def note(self, kind: str, seq: int, facts: Facts) -> None:
-        if kind == Kind.RUN_FINISHED:
-            self.state, self.changed_seq = facts["outcome"], seq
-        elif kind in CONTENT_KINDS:
+        if kind in CONTENT_KINDS:
             self.content_seq = self.changed_seq = seq
-            if kind == Kind.CALL:
+            if kind == _CALL:
                 self.calls += 1
-            elif kind in (Kind.MESSAGE, Kind.TRANSCRIPT_JOINED):
+            elif kind in _SPOKEN:
                 self.messages += facts.get("messages", 1)
                 self.calls += facts.get("calls", 0)
+        elif kind == Kind.RUN_FINISHED:
+            self.state, self.changed_seq = facts["outcome"], seq
 
 
 @dataclass(frozen=True, slots=True)

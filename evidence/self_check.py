@@ -1,30 +1,28 @@
 """Checking a whole log: chain, tree, payloads and signatures, then the query tables against it.
 
-Memory does not grow with the log.
+Memory grows with the runs that are open at one time, not with the log.
 """
 
 from collections.abc import Callable, Iterator
 from hashlib import sha256
 
-import orjson
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.db import connection
 
 from airlock_core import clock
 from airlock_core.alarms import clear_alarm, raise_alarm
-from airlock_core.db import sql
-from airlock_core.errors import AirlockError, BadInput
+from airlock_core.errors import AirlockError
 from evidence import payloads
 from evidence.append_only import is_protected
 from evidence.formats.checkpoints import open_checkpoint
-from evidence.formats.headers import BrokenLog, Chain, Header, Kind
+from evidence.formats.headers import BrokenLog, Chain, Kind
 from evidence.formats.notes import VerifierKey
 from evidence.logs import headers_of_kind, pages
-from evidence.models import Log, Run, SelfCheck
+from evidence.models import Log, SelfCheck
 from evidence.proofs import span_hashes
 from evidence.rotation import verifier_keys
-from evidence.run_rows import LIVE, Progress
+from evidence.run_check import RunTableCheck
 from evidence.tagging import confirmed_tags
 
 TableCheck = Callable[[Log], Iterator[str]]
@@ -34,45 +32,51 @@ TABLE_CHECKS: list[TableCheck] = []
 _PAGE = 1000
 
 
-def check_log(log_id: int, *, tables: bool = True) -> tuple[int, str | None]:
+def check_log(log_id: int) -> tuple[int, str | None]:
     """How many entries were checked, and the first fault. The outcome is kept, and a fault raises an alarm."""
     log = Log.objects.get(pk=log_id)
     try:
         _check_entries(log)
         _check_checkpoints(log)
-        checks = [_check_runs, _check_tags, *TABLE_CHECKS] if tables else []
+        checks = [_check_tags, *TABLE_CHECKS]
         problem = next((problem for check in checks for problem in check(log)), None)
     except AirlockError as error:
         problem = error.detail
+    except InvalidTag:
+        problem = "a payload key is damaged"
     if not problem and not is_protected(connection):
         problem = "the triggers that keep the log append-only are missing or switched off"
     outcome = {"checked_at": clock.now(), "size": log.size, "problem": problem or ""}
     SelfCheck.objects.update_or_create(log=log, defaults=outcome)
     if problem:
         raise_alarm(log.lab_id, "log-check-failed", log.name, f"In the log {log.name}, {problem}.")
-    elif tables:
+    else:
         clear_alarm(log.lab_id, "log-check-failed", log.name)
     return log.size, problem
 
 
 def _check_entries(log: Log) -> None:
-    chain = Chain()
+    chain, runs, own_cipher = Chain(), RunTableCheck(log), payloads.cipher_of(log.sealed_key)
     for rows in pages(log.pk, 0, log.size, "header, hashes, payload, kind, run, seq", _PAGE):
-        ciphers = _ciphers(log, {row[4] for row in rows})
+        watched = runs.watch({row[4] for row in rows if row[4]})
         for leaf, hashes, stored, kind, run, seq in rows:
-            header = chain.add(leaf)
+            header, cipher = chain.add(leaf), own_cipher
             if hashes != chain.completed:
                 raise BrokenLog(seq, "does not match its stored hashes")
             if kind != header.get("kind") or run != header.get("run") or seq != header["seq"]:
                 raise BrokenLog(seq, "is filed under another kind, run or number than its header says")
-            if run not in ciphers:
-                raise BrokenLog(seq, f"is of run {run}, which the table of runs lacks")
-            if "payload" in header and (cipher := ciphers[run]) and not _holds(cipher, stored, header["payload"]):
+            if run:
+                if run not in watched:
+                    raise BrokenLog(seq, f"is of run {run}, which the table of runs lacks")
+                cipher = watched[run].follow(kind, seq, header)
+            if cipher and "payload" in header and not _holds(cipher, stored, header["payload"]):
                 raise BrokenLog(seq, "has a payload that does not match its hash")
+        runs.settle(chain.tree.size)
     if chain.tree.size != log.size:
         raise BrokenLog(chain.tree.size, "is missing")
     if b"".join(chain.tree.peaks) != bytes(log.peaks) or chain.completed[:32] != bytes(log.last_hash):
         raise BrokenLog(log.size - 1, "does not lead to the log's stored head")
+    runs.finish()
 
 
 def _holds(cipher: AESGCM, stored: bytes | None, expected: str) -> bool:
@@ -80,16 +84,6 @@ def _holds(cipher: AESGCM, stored: bytes | None, expected: str) -> bool:
         return stored is not None and sha256(payloads.salted_form(cipher, stored)).hexdigest() == expected
     except (InvalidTag, ValueError):
         return False
-
-
-def _ciphers(log: Log, runs: set[str | None]) -> dict[str | None, AESGCM | None]:
-    ids = [run for run in runs if run] or [""]
-    query = f"SELECT id, sealed_key, log_id FROM evidence_run WHERE id IN ({sql.marks(ids)})"
-    keys = {None: log.sealed_key, **{run: key for run, key, log_id in sql.rows(query, ids) if log_id == log.pk}}
-    try:
-        return {run: payloads.cipher_of(key) for run, key in keys.items()}
-    except (InvalidTag, ValueError):
-        raise BadInput("a payload key is damaged") from None
 
 
 def _check_checkpoints(log: Log) -> None:
@@ -101,33 +95,6 @@ def _check_checkpoints(log: Log) -> None:
         for size, note in notes.items():
             if open_checkpoint(note, keys).root != roots[0, size]:
                 raise BrokenLog(size - 1, f"or one before it differs from the signed checkpoint of {size} entries")
-
-
-def _check_runs(log: Log) -> Iterator[str]:
-    after = -1
-    while runs := list(log.runs.filter(seq__gt=after).order_by("seq")[:500]):
-        after = runs[-1].seq
-        entries: dict[str, list[Header]] = {run.id: [] for run in runs}
-        query = f"SELECT run, header FROM evidence_entry WHERE run IN ({sql.marks(runs)}) ORDER BY seq"
-        for run_id, leaf in sql.rows(query, list(entries)):
-            entries[run_id].append(orjson.loads(leaf))
-        for run in runs:
-            if column := _first_difference(run, entries[run.id], log.size):
-                yield f"the table of runs differs from the log in the {column} of run {run.id}"
-
-
-def _first_difference(run: Run, headers: list[Header], checked_size: int) -> str | None:
-    if not headers or headers[0]["kind"] != Kind.RUN_REGISTERED:
-        return "registration"
-    facts, progress = headers[0]["facts"], Progress(state=LIVE)
-    logged = {"seq": headers[0]["seq"], "root_id": facts.get("root"), "job": facts.get("job", {})}
-    logged |= {name: facts[name] for name in ("mode", "started", "labels")}
-    if headers[-1]["seq"] < checked_size:  # otherwise it has moved on since its row was read
-        for header in headers:
-            progress.note(header["kind"], header["seq"], header["facts"])
-        logged |= {name: getattr(progress, name) for name in Progress.__slots__}
-        logged["erased"] = any(header["kind"] == Kind.RUN_ERASED for header in headers)
-    return next((name for name, value in logged.items() if getattr(run, name) != value), None)
 
 
 def _check_tags(log: Log) -> Iterator[str]:

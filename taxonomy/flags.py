@@ -10,10 +10,12 @@ from airlock_core.access import Actor
 from airlock_core.errors import BadInput
 from evidence.appending import appending
 from evidence.formats.headers import Kind
-from evidence.logs import open_entry, pages
+from evidence.logs import open_entry
 from evidence.models import Log, Run
 from taxonomy.models import Monitor, RunFlag
 from taxonomy.versions import current_version, taxonomy_of
+
+_ENTRIES_AT_ONCE = 20_000
 
 
 def own_flags(actor: Actor) -> QuerySet[RunFlag]:
@@ -45,21 +47,19 @@ def post_flag(actor: Actor, run: Run, *, event_type: str, reason: str, blocked: 
 def check_flags(log: Log) -> Iterator[str]:
     """The table of flags against the log, in both directions."""
     monitors = dict(Monitor.objects.filter(log=log).values_list("pk", "seq"))
-    first = 0
-    for rows in pages(log.pk, 0, log.size, "kind, header"):
+    raising = log.entries.filter(kind__in=(Kind.SCAN, Kind.FLAG_POSTED))
+    for first in range(0, log.size, _ENTRIES_AT_ONCE):
+        stretch = {"seq__gte": first, "seq__lt": min(first + _ENTRIES_AT_ONCE, log.size)}
         logged = {
             (header["run"], header["facts"].get("monitor"), key): header["seq"]
-            for header in (orjson.loads(leaf) for kind, leaf in rows if kind in (Kind.SCAN, Kind.FLAG_POSTED))
+            for header in map(orjson.loads, raising.filter(**stretch).values_list("header", flat=True))
             for key in header["facts"].get("flags", ())
         }
-        columns = ("run_id", "monitor_id", "event_type")
-        here = log.flags.filter(seq__gte=first, seq__lt=first + len(rows)).values_list(*columns)
-        stored = {(run, monitors.get(monitor), key) for run, monitor, key in here}
-        for run, _, key in stored - logged.keys():
+        rows = log.flags.filter(**stretch).values_list("run_id", "monitor_id", "event_type")
+        stored = {(run, monitors.get(monitor), key) for run, monitor, key in rows}
+        for run, _, key in sorted(stored - logged.keys(), key=str):
             yield f"the table of flags has {key} on run {run}, which the log lacks"
-        for run, monitor, key in logged.keys() - stored:
-            if not log.flags.filter(
-                run_id=run, monitor__seq=monitor, event_type=key, seq__gt=logged[run, monitor, key]
-            ).exists():
-                yield f"the table of flags lacks {key} on run {run}, which entry {logged[run, monitor, key]} has"
-        first += len(rows)
+        for (run, monitor, key), seq in logged.items():
+            raised_again = {"run_id": run, "monitor__seq": monitor, "event_type": key, "seq__gt": seq}
+            if (run, monitor, key) not in stored and not log.flags.filter(**raised_again).exists():
+                yield f"the table of flags lacks {key} on run {run}, which entry {seq} has"

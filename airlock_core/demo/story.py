@@ -103,7 +103,9 @@ def audit(
     """Returns the report, once its bundle has verified."""
     auditor = parties.auditor
     period = {"start": clock.rfc3339(window[0]), "end": clock.rfc3339(window[1])}
-    opened = auditor.post("/audits", {"lab": LAB, **period, "event_types": ["hijacked-action"]})
+    opened = auditor.post(
+        "/audits", {"lab": LAB, **period, "event_types": ["hijacked-action"], "canaries": {"built-in": 100}}
+    )
     step(
         f"The auditor opens an audit. Workers seed {opened['canaries']['planned']} blind canaries, and the monitor scans every run"
     )

@@ -17,6 +17,8 @@ class ListedJob:
         self.claims: tuple[LoggedRun, ...] | list[LoggedRun] = ()
 
     def claim(self, run: LoggedRun) -> None:
+        if run.job_id == self.job.id:
+            run.job_id = self.job.id  # one string for both: there may be millions
         if not self.claims:
             self.claims = (run,)
         elif isinstance(self.claims, tuple):

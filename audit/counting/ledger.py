@@ -110,6 +110,7 @@ class Ledger:
             self.size, self.time = header["seq"] + 1, max(self.time, header["time"])
             if header["time"] < self.time:
                 raise BrokenLog(header["seq"], "is dated before the entry that it follows")
+            header["time"] = self.time  # the same number, but one object for all the runs of a batch
             if "run" not in header:
                 self._add_general(header)
             elif header["kind"] == Kind.RUN_REGISTERED:

@@ -90,7 +90,8 @@ def test_backup_moves_a_service_to_the_other_database_and_an_older_one_is_notice
     lab = own_service.admit("lab")
     run = lab.post("/runs", {"task": "Before.", "labels": {"é": "1"}})["id"]
     checkpoint = lab.request("GET", f"/logs/{lab.slug}/checkpoint").body
-    assert own_service.command("backup", backup := tmp_path / "backup.zip").returncode == 0
+    backup = tmp_path / "backup.zip"
+    assert own_service.command("backup", backup).returncode == 0
     assert "not empty" in own_service.command("restore", backup).stderr
     node.stop()
     other = {

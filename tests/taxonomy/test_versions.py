@@ -42,7 +42,7 @@ def test_yaml_export_imports_unchanged(world):
 def test_publishing_needs_the_examples_to_pass(world):
     def flag_everything(document):
         type_in(document, "containment-breach")["detectors"].append(
-            {"key": "everything", "kind": "rule", "when": "true"}
+            {"key": "everything", "kind": "rule", "reason": "Any call.", "when": "true"}
         )
 
     assert publish(world, flag_everything, expect=400)["code"] == "examples-fail"

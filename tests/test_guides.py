@@ -1,0 +1,41 @@
+"""The four guides' commands, in order, as a reader would type them."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support import ROOT, program
+
+DOCS = ROOT / "docs"
+
+
+def test_guides_lead_from_an_empty_service_to_a_countersigned_report(own_service, tmp_path):
+    program("curl")
+    guides = "".join((DOCS / f"guide-{party}.md").read_text() for party in ("staff", "lab", "provider", "auditor"))
+    script = "".join(re.findall(r"```sh\n(.*?)```", guides, re.DOTALL))
+    folder, node = shutil.copytree(DOCS / "examples", tmp_path / "examples"), own_service.start()
+    env = {
+        **os.environ,
+        **own_service.env,
+        "AIRLOCK_URL": node.url,
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+    }
+    done = subprocess.run(
+        [program("bash"), "-euxo", "pipefail", "-c", script], cwd=folder, env=env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout[-1000:] + done.stderr[-2000:]
+    report = json.loads((folder / "report/report.json").read_text())
+    result = report["results"][0]
+    assert [result[name] for name in ("runs", "flagged", "unlogged", "detected", "canaries")] == [30, 1, 1, 12, 12]
+    assert report["completeness"] == "complete" and "At most 29.2%" in result["claim"] and "| 29.2% |" in guides
+    assert json.loads((folder / "rescan.json").read_text())["compared"] == 42
+
+
+def test_links_between_the_docs_lead_somewhere():
+    for page in (ROOT / "README.md", *DOCS.glob("*.md")):
+        for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
