@@ -2,11 +2,14 @@
 
 import asyncio
 import sys
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from broker.plans.engine import process
 from tests.broker.plans.samples import HARMLESS, run
+from tests.servers import eventually
 from tests.support import program
 
 
@@ -84,3 +87,20 @@ def test_child_that_lies_reaches_no_other_tool(monkeypatch):
 def test_long_arguments_and_results_pass_whole():
     ending, calls = run("const text = 'é😀'.repeat(9000) + 'x'; await tools.slack.post({ text }); return text")
     assert ending.result == calls[0][1]["text"] == "é😀" * 9000 + "x"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the child's limits from /proc")
+def test_child_has_no_environment_and_can_open_nothing(confinement, monkeypatch):
+    monkeypatch.setenv("PLAN_TEST_SECRET", "hidden")
+    children = []
+
+    async def look(tool, arguments):
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                if (words := child.cmdline())[1:3] == ["-I", "-S"] and words[3].endswith("child.py"):
+                    children.append((child, set(child.environ()) - {"PWD"}, child.rlimit(psutil.RLIMIT_NOFILE)))
+
+    asyncio.run(process.run_program("await tools.a.b()", {"a.b": "a.b"}, look))
+    [(child, environment, open_files)] = children
+    assert (environment, open_files) == (set(), (0, 0))
+    eventually(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
