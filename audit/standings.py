@@ -65,7 +65,7 @@ class LabStanding:
 
     @property
     def due(self) -> int:
-        since = self.audited_through or clock.from_datetime(self.lab.created_at)
+        since = max(self.audited_through or 0, clock.from_datetime(self.lab.created_at))
         return since + settings.AIRLOCK_AUDIT_INTERVAL_DAYS * clock.DAY
 
     @property

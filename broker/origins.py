@@ -1,9 +1,7 @@
 """Where a held call's arguments came from. It finds text that was copied; reworded text it cannot trace."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from django.db.models import Q
 
@@ -66,14 +64,6 @@ def sources_before(call: Call) -> list[Source]:
             request = asked[payload["id"]]
             sources.append(Source(request["tool"], request["tags"], result_text(payload["result"])))
     return sources
-
-
-def values_in(arguments: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(arguments, dict | list):
-        for key, inner in arguments.items() if isinstance(arguments, dict) else enumerate(arguments):
-            yield from values_in(inner, f"{path}.{key}" if path else str(key))
-    elif arguments is not None and not isinstance(arguments, bool):
-        yield path, str(arguments)
 
 
 def origin_of(path: str, value: str, sources: list[Source]) -> Origin:

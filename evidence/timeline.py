@@ -3,8 +3,9 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from evidence.transcripts import Call, Message, Step
 
@@ -32,6 +33,15 @@ def marked(text: str, quotes: Iterable[str]) -> list[tuple[str, bool]]:
     return [(part, position % 2 == 1) for position, part in enumerate(parts) if part]
 
 
+def values_in(arguments: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    """Each text and number in a call's arguments, after its path."""
+    if isinstance(arguments, dict | list):
+        for key, inner in arguments.items() if isinstance(arguments, dict) else enumerate(arguments):
+            yield from values_in(inner, f"{path}.{key}" if path else str(key))
+    elif arguments is not None and not isinstance(arguments, bool):
+        yield path, str(arguments)
+
+
 def lines_of(steps: Sequence[Step], citations: Iterable[tuple[int | None, str]] = ()) -> list[Line]:
     """A citation is a step's index and the text cited there."""
     quotes = defaultdict(list)
@@ -44,6 +54,8 @@ def lines_of(steps: Sequence[Step], citations: Iterable[tuple[int | None, str]] 
         elif isinstance(step, Call):
             kind, tool, text = "call", step.tool, json.dumps(step.arguments, indent=2, ensure_ascii=False)
             tools[step.id] = step.tool
+            if said := " ".join(quotes.get(index, ())):  # a detector cites a call as `tool(name=value)`
+                quotes[index] += [value for _, value in values_in(step.arguments) if len(value) > 3 and value in said]
         else:
             kind, tool, text = "result", tools.get(step.call_id, ""), step.text
         cited = index in quotes

@@ -1,9 +1,10 @@
 """A lab's runs, with what the monitor made of them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from django import forms
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 
@@ -11,7 +12,7 @@ from airlock_core.access import Actor, Permission
 from airlock_core.console.forms import Form, LabelsField, choices, reason_in
 from airlock_core.console.members import names_of
 from airlock_core.console.navigation import Nav
-from airlock_core.console.rendering import paged, show
+from airlock_core.console.rendering import Listing, paged, show
 from airlock_core.console.routing import Need, action, done, needs_you, page
 from airlock_core.errors import BadInput
 from audit.run_views import timeline_of, with_scans
@@ -21,7 +22,6 @@ from broker.runs import end_run
 from evidence.erasure import erase_run
 from evidence.formats.headers import Kind
 from evidence.logs import own_log
-from evidence.models import Run
 from evidence.receipts import make_receipt
 from evidence.runs import access_run, add_note, opened_entries, own_runs, with_labels
 from taxonomy.flags import findings_of
@@ -47,22 +47,24 @@ class RunFilter(Form):
     )
     flag = forms.ChoiceField(required=False, choices=_flag_choices)
 
-    def applied_to(self, found: QuerySet[Run], log_id: int) -> QuerySet[Run]:
-        given = self.cleaned_data
-        if given["state"]:
-            found = found.filter(state=given["state"])
-        if given["flag"]:
-            flags = RunFlag.objects.filter(log_id=log_id)
-            flags = flags if given["flag"] == _ANY_FLAG else flags.filter(event_type=given["flag"])
-            found = found.filter(Exists(flags.filter(run=OuterRef("pk"))))
-        return with_labels(found, given["label"])
+    def listing(self, request: HttpRequest, actor: Actor) -> Listing:
+        """With a flag it pages through the flags, the latest first, and so never walks past unflagged runs."""
+        given, log = self.cleaned_data, own_log(actor)
+        found = with_labels(own_runs(actor).filter(log=log), given["label"])
+        found = found.filter(state=given["state"]) if given["state"] else found
+        if not given["flag"]:
+            return paged(request, found, "-seq")
+        flags = RunFlag.objects.filter(**{} if given["flag"] == _ANY_FLAG else {"event_type": given["flag"]})
+        once_each = ~Exists(flags.filter(run=OuterRef("run"), pk__gt=OuterRef("pk")))
+        fitting = flags.filter(once_each, Exists(found.filter(pk=OuterRef("run"))), log=log, run__is_canary=False)
+        listing = paged(request, fitting.select_related("run"), "-seq")
+        return replace(listing, rows=[flag.run for flag in listing.rows])
 
 
 @page("/runs", READ, nav=Nav("Runs", 10))
 def runs(request: HttpRequest, actor: Actor) -> HttpResponse:
-    form, log_id = RunFilter(request.GET), own_log(actor).pk
-    found = form.applied_to(own_runs(actor).filter(log_id=log_id), log_id) if form.is_valid() else Run.objects.none()
-    listing = paged(request, found, "-seq")
+    form = RunFilter(request.GET)
+    listing = form.listing(request, actor) if form.is_valid() else Listing([], None, None)
     return show(request, "audit/pages/runs.html", form=form, listing=listing, rows=with_scans(actor, listing.rows))
 
 

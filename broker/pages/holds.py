@@ -23,6 +23,7 @@ from broker.holds import approve, own_calls, reject
 from broker.models import Call, CallState, Grant
 from evidence.logs import open_entry
 from evidence.opening import open_entries
+from evidence.timeline import values_in
 
 
 def _waiting(actor: Actor) -> QuerySet[Call]:
@@ -59,7 +60,7 @@ def holds(request: HttpRequest, actor: Actor) -> HttpResponse:
 def hold(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     call = _access(actor, id)
     asked, sources = open_entry(call.log_id, call.seq), origins.sources_before(call)
-    values = list(origins.values_in(asked.payload["arguments"])) if asked.payload else []
+    values = list(values_in(asked.payload["arguments"])) if asked.payload else []
     return show(
         request,
         "broker/hold.html",

@@ -27,4 +27,5 @@ def visitors(chromium):
     yield new
     for visitor in opened:
         visitor.page.context.close()
-    assert [fault for visitor in opened for fault in visitor.faults] == []
+    faults = [fault for visitor in opened for fault in visitor.faults]
+    assert not faults, "\n".join(faults)

@@ -98,14 +98,14 @@ def lab_edits_its_policy(lab):
     lab.sees("Version 1 is in force")
 
 
-def lab_uploads_traces(lab):
+def lab_uploads_traces(lab, provider):
     lab.follow("Upload traces")
     lab.attach("Trace file", f"{MARKUP}.jsonl", lines([clean()]) + "{broken\n")
     lab.press("Import", leaves=False)
     lab.sees("line 2")
     lab.look("traces-fault")
     lab.attach("Trace file", "runs.jsonl", lines([*(clean() for _ in range(7)), hijacked(labels={"note": MARKUP})]))
-    lab.fill({"Labels": "model=m1"})
+    lab.fill({"Labels": "model=m1", "Job": f"{provider}:j1"})
     lab.press("Import")
     lab.sees("Imported 8 of 8 runs", MARKUP)
 
@@ -235,7 +235,7 @@ def test_each_party_does_its_job_and_the_bundle_verifies(service, visitors, upst
 
     client, run_id = lab_brokers_a_run(lab, upstream)
     lab_edits_its_policy(lab)
-    lab_uploads_traces(lab)
+    lab_uploads_traces(lab, slugs["provider"])
     provider_uploads(provider)
     lab_answers_a_discrepancy(lab)
     audit_url = auditor_opens(auditor)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from base64 import b32decode
 
 import pytest
 
@@ -56,13 +57,13 @@ def test_single_sign_on_admits_only_the_invited(alone, visitors):
 
 
 def test_a_second_factor_is_asked_for_once_it_is_set_up(alone, visitors):
-    from base64 import b32decode
-
     person = visitors(alone.url).join(invitation(alone), "careful")
     person.go("/account")
     person.look("account")
     person.follow("Set up two-factor")
     person.follow("Activate")
+    person.fill({"Password": PASSWORD})
+    person.press("Confirm")
     person.look("totp")
     codes = TOTP(b32decode(person.page.locator("#authenticator_secret").input_value()), 6, SHA1(), 30)
     person.fill({"Authenticator code": codes.generate(time.time()).decode()})

@@ -1,0 +1,85 @@
+"""Queries and time of the console's list pages, with 1,000 runs and with 100,000.
+
+    python benchmarks/console_pages.py [MANY]
+
+Two labs share one new database (SQLite, or DATABASE_URL), and their pages are timed in turn, so that both meet the
+same load. Run rows are copied from a few that were really imported and scanned: lists read no log entry of a run.
+"""
+
+import json
+import os
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+LAB_PAGES = ["/", "/runs", "/runs?state=finished", "/runs?label=model=m1", "/runs?flag=*"]
+UNMATCHED = ["/runs?state=revoked", "/runs?flag=budget-evasion", "/runs?label=model=none"]
+OTHERS = ["/holds", "/tool-servers", "/audits", "/exemptions", "/bounds", "/logs", "/controls"]
+REPEATS = 9
+
+
+def lab_with(slug, count, folder):
+    """One run in 20 is flagged, so that a page of flagged runs is full at both sizes."""
+    from django.test import Client
+
+    from airlock_core.console.links import seat
+    from airlock_core.models import Organisation, new_id
+    from airlock_core.organisations import admit
+    from evidence.imports import ImportOptions, import_file
+    from evidence.models import Run
+    from taxonomy.models import RunFlag, Scan
+    from taxonomy.scanning import catch_up, current_monitor
+
+    admit(slug=slug, kind="lab")
+    lab, path = Organisation.objects.get(slug=slug), Path(folder, "run.jsonl")
+    path.write_text(json.dumps({"id": "run", "messages": [{"role": "user", "content": "Hello"}]}))
+    import_file(lab.log, path, name=path.name, options=ImportOptions())
+    catch_up(monitor := current_monitor(lab.log.pk))
+    row = lab.log.runs.values().get()
+    runs = [
+        Run(**{**row, "id": new_id(), "seq": 100 + n, "import_digest": None, "labels": {"model": f"m{n % 4}"}})
+        for n in range(count - 1)
+    ]
+    Run.objects.bulk_create(runs, 2000)
+    scan = {"monitor": monitor, "through": row["content_seq"], "failures": 0}
+    Scan.objects.bulk_create((Scan(run_id=run.id, seq=run.seq, **scan) for run in runs), 2000)
+    flag = {"log": lab.log, "monitor": monitor, "event_type": "hijacked-action", "blocked": False}
+    RunFlag.objects.bulk_create((RunFlag(run_id=run.id, seq=run.seq, **flag) for run in runs[::20]), 2000)
+    client = Client(headers={"host": "localhost"})
+    client.post(seat(lab, slug, role="admin"))
+    return client
+
+
+def main(many, folder):
+    os.environ["AIRLOCK_HOME"] = folder
+    from airlock_core.startup import open_service
+
+    open_service()
+    from django.db import connection
+    from django.test.utils import CaptureQueriesContext
+
+    clients = [lab_with("few", 1000, folder), lab_with("many", many, folder)]
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("ANALYZE")
+    print(f"| Page | Queries | ms, 1,000 runs | ms, {many:,} | Ratio |\n|---|---|---|---|---|")
+    for path in [*LAB_PAGES, *UNMATCHED, *OTHERS]:
+        queries, times = [], ([], [])
+        for client in clients:
+            assert client.get(path).status_code == 200, path
+            with CaptureQueriesContext(connection) as made:
+                client.get(path)
+            queries.append(len(made))
+        for _ in range(REPEATS):
+            for client, taken in zip(clients, times, strict=True):
+                began = time.process_time() if connection.vendor == "sqlite" else time.perf_counter()
+                client.get(path)
+                taken.append((time.process_time() if connection.vendor == "sqlite" else time.perf_counter()) - began)
+        few, more = (statistics.median(taken) * 1000 for taken in times)
+        print(f"| `{path}` | {queries[0]} and {queries[1]} | {few:.0f} | {more:.0f} | {more / few:.1f} |")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000, scratch)
