@@ -1,6 +1,7 @@
 """Alarms: raised once while their cause lasts, and cleared when it ends."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from airlock_core.logs import log
@@ -8,9 +9,13 @@ from airlock_core.models import Alarm
 from airlock_core.webhooks import announce
 
 
+def _standing(organisation_id: int | None, kind: str, subject: str) -> QuerySet[Alarm]:
+    return Alarm.objects.filter(organisation=organisation_id, kind=kind, subject=subject, cleared_at=None)
+
+
 @transaction.atomic
 def raise_alarm(organisation_id: int | None, kind: str, subject: str, detail: str) -> None:
-    standing = Alarm.objects.filter(organisation_id=organisation_id, kind=kind, subject=subject, cleared_at=None)
+    standing = _standing(organisation_id, kind, subject)
     if standing.update(detail=detail):
         return
     Alarm.objects.create(organisation_id=organisation_id, kind=kind, subject=subject, detail=detail)
@@ -20,6 +25,6 @@ def raise_alarm(organisation_id: int | None, kind: str, subject: str, detail: st
 
 
 def clear_alarm(organisation_id: int | None, kind: str, subject: str) -> None:
-    standing = Alarm.objects.filter(organisation_id=organisation_id, kind=kind, subject=subject, cleared_at=None)
+    standing = _standing(organisation_id, kind, subject)
     if standing.exists():
         standing.update(cleared_at=timezone.now())

@@ -15,13 +15,13 @@ from kombu.utils.json import dumps, loads
 class Channel(filesystem.Channel):
     """Kombu's own channel shows a message before it is written, and an empty one kills the worker."""
 
-    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
-        message = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
-        draft = message.with_suffix(".draft")
-        draft.write_text(dumps(payload))
-        draft.rename(message)
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+        file = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
+        draft = file.with_suffix(".draft")
+        draft.write_text(dumps(message))
+        draft.rename(file)
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: Any = None) -> Any:
         for name in sorted(os.listdir(self.data_folder_in)):
             if name.endswith(f".{queue}.msg"):
                 message = Path(self.data_folder_in, name)

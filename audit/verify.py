@@ -166,8 +166,8 @@ def _differences(stated: Any, recounted: Any, place: str) -> Iterator[str]:
         for key in [*recounted, *(key for key in stated if key not in recounted)]:
             yield from _differences(stated.get(key, "nothing"), recounted.get(key, "nothing"), f"{place}.{key}")
     elif isinstance(stated, list) and isinstance(recounted, list) and len(stated) == len(recounted):
-        for index, pair in enumerate(zip(stated, recounted, strict=True)):
-            yield from _differences(*pair, f"{place}[{index}]")  # type: ignore[call-arg]
+        for index, item in enumerate(stated):
+            yield from _differences(item, recounted[index], f"{place}[{index}]")
     elif isinstance(stated, float) and isinstance(recounted, float):
         if not math.isclose(stated, recounted, rel_tol=1e-7, abs_tol=1e-15):
             yield f"{place} is {stated!r}, but the recount gives {recounted!r}"

@@ -98,6 +98,7 @@ def session_manager() -> StreamableHTTPSessionManager:
     server = Server(
         "airlock", version="1", on_list_tools=_list_tools, on_call_tool=_call_tool, get_tool_input_schema=lambda _: None
     )
+    server.middleware.clear()  # tracing spans, which nothing here exports
     # The gateway has checked the token and the origin, and the service may stand behind any host name.
     security = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     return StreamableHTTPSessionManager(

@@ -88,7 +88,8 @@ class Policy:
 
     def decide(self, situation: Situation, *, waive_holds: bool = False) -> Decision:
         """Every rule is tried, so that one that fails denies wherever it stands."""
-        values, matched = situation.values(), {}
+        values = situation.values()
+        matched: dict[Effect, str] = {}
         for effect, rules in self._rules.items():
             for name, rule in rules:
                 try:

@@ -56,6 +56,9 @@ def _drain(log_id: int) -> None:
                 del _waiting[log_id]
                 return
         _commit_batch(log_id, batch)
+        if len(_waiting) > MAX_LANES:  # other logs wait for a thread, so take turns
+            _lanes.submit(_drain, log_id)
+            return
 
 
 def _commit_batch(log_id: int, batch: _Batch, *, reconnected: bool = False) -> None:

@@ -22,7 +22,7 @@ from airlock_core.api.fields import MAX_LABELS
 from airlock_core.api.problems import document_of
 from airlock_core.errors import BadInput, Problem
 from airlock_core.json_text import storable
-from airlock_core.models import new_id
+from airlock_core.models import Engagement, new_id
 from airlock_core.work import hint
 from evidence.appending import appending
 from evidence.formats.steps import dump_steps
@@ -57,7 +57,7 @@ def import_file(
     log: Log, path: Path, *, name: str, options: ImportOptions, progress: Progress = lambda *_: None
 ) -> dict[str, Any]:
     traces = open_traces(path, name=name)
-    warnings = _check(map(options.applied_to, traces), options, progress)
+    warnings = _check(log, map(options.applied_to, traces), options, progress)
     runs, imported = [], 0
     seen_without_id: Counter[str] = Counter()
     for batch in _batches(traces):
@@ -76,11 +76,12 @@ def import_file(
     return {"format": traces.format, "imported": imported, "runs": runs, "warnings": [*traces.notices, *warnings]}
 
 
-def _check(traces: Iterable[Trace], options: ImportOptions, progress: Progress) -> list[str]:
+def _check(log: Log, traces: Iterable[Trace], options: ImportOptions, progress: Progress) -> list[str]:
     problems, jobless, total, unused = [], 0, 0, set(options.job_map)
-    latest = clock.now() + clock.DAY
+    latest, providers = clock.now() + clock.DAY, set()
     for total, trace in enumerate(traces, 1):
         jobless += trace.job is None
+        providers.add(trace.job.provider.lower() if trace.job else "")
         unused.discard(trace.external_id or "")
         if len(trace.labels) > MAX_LABELS:
             problems.append(Problem(trace.place, f"with those given, the run has over {MAX_LABELS} labels"))
@@ -96,6 +97,11 @@ def _check(traces: Iterable[Trace], options: ImportOptions, progress: Progress) 
         warnings.append(
             f"{jobless:,} of {total:,} runs name no job. Where an inventory covers their time, an audit leaves "
             "the clean ones out. Give jobs with --job or --job-map."
+        )
+    engaged = Engagement.objects.filter(lab=log.lab_id, access="").values_list("party__slug", flat=True)
+    if strangers := providers - {"", *engaged}:
+        warnings.append(
+            f"Runs name the provider {min(strangers)!r}, which is not engaged with this lab, so no job will match them."
         )
     if unused:
         warnings.append(f"{len(unused):,} ids of the job map are not in the file, such as {min(unused)!r}.")
@@ -117,7 +123,9 @@ def _batches(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
 
 def _keyed(log: Log, *parts: Any) -> str:
     """Keyed, so that what stays after an erasure cannot confirm a guess at the content."""
-    return hmac.digest(settings.SECRET_KEY.encode(), json.dumps([log.name, *parts], sort_keys=True).encode(), "sha256").hex()
+    return hmac.digest(
+        settings.SECRET_KEY.encode(), json.dumps([log.name, *parts], sort_keys=True).encode(), "sha256"
+    ).hex()
 
 
 def _identity(log: Log, trace: Trace, seen_without_id: Counter[str]) -> str:
@@ -134,7 +142,7 @@ def _identity(log: Log, trace: Trace, seen_without_id: Counter[str]) -> str:
 def import_spans(log: Log, traces: Iterable[Trace]) -> None:
     """An exporter sends one trace's spans in several requests, so later ones are joined to the run that it began."""
     traces = list(traces)
-    _check(traces, ImportOptions(), lambda *_: None)
+    _check(log, traces, ImportOptions(), lambda *_: None)
     with appending(log.pk) as appender:
         for trace in traces:
             digest = _keyed(log, "otlp", trace.external_id)

@@ -82,5 +82,5 @@ class RunTableCheck:
         if runs.count() != self.registered:
             raise AirlockError("the table of runs has a run that the log does not register")
         erasure = Entry.objects.filter(run=OuterRef("pk"), kind=Kind.RUN_ERASED)
-        if run := runs.filter(~Exists(erasure), sealed_key=None).values_list("pk", flat=True).first():
-            raise _differs(run, "erasure")
+        if keyless := runs.filter(~Exists(erasure), sealed_key=None).values_list("pk", flat=True).first():
+            raise _differs(keyless, "erasure")

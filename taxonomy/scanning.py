@@ -66,6 +66,11 @@ def _unscanned(monitor: Monitor) -> QuerySet[Run]:
     return Run.objects.filter(~Exists(scanned), log_id=monitor.log_id, sealed_key__isnull=False)
 
 
+def due_again(monitor: Monitor) -> QuerySet[Run]:
+    """Runs whose scan failed, and whose next try is due."""
+    return Run.objects.filter(scans__monitor=monitor, scans__retry_at__lte=clock.now(), sealed_key__isnull=False)
+
+
 def backlog(monitor: Monitor, *, live_before: int | None = None) -> bool:
     """Whether an ended run waits to be scanned, or with `live_before` one that started before then and is live."""
     if not can_run(monitor):
@@ -92,9 +97,7 @@ def catch_up(monitor: Monitor, *, live_before: int | None = None, wait: bool = T
             _scan(monitor, scanner, runs)
             _advance(monitor, runs[-1].changed_seq)
         _advance(monitor, end - 1)
-        more = list(
-            Run.objects.filter(scans__monitor=monitor, scans__retry_at__lte=clock.now(), sealed_key__isnull=False)
-        )
+        more = list(due_again(monitor))
         if live_before is not None:
             more += _unscanned(monitor).filter(state=LIVE, started__lt=live_before)
         distinct = list({run.id: run for run in more}.values())

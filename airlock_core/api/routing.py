@@ -140,7 +140,9 @@ def _method_for(declared: Route) -> Handler:
     responses: dict[Any, Any] = {("4XX", problems.CONTENT_TYPE): problems.ProblemDocument}
     responses["5XX", problems.CONTENT_TYPE] = problems.ProblemDocument
     if isinstance(declared.answer, str):
-        kind = OpenApiTypes.OBJECT if declared.answer == "application/json" else OpenApiTypes.BINARY
+        kind = (
+            OpenApiTypes.OBJECT if declared.answer in ("application/json", "application/yaml") else OpenApiTypes.BINARY
+        )
         responses[200, declared.answer] = kind
     elif declared.answer is None:
         responses[204] = None
@@ -159,6 +161,7 @@ def _method_for(declared: Route) -> Handler:
         request={media_type: declared.body or OpenApiTypes.OBJECT} if declared.body or declared.raw_body else None,
         parameters=parameters,
         responses=responses,
+        extensions={"x-kinds": {kind.value: True for kind in declared.permission.kinds}},
         examples=[OpenApiExample("Example", declared.example, request_only=True)] if declared.example else None,
     )(method)
 

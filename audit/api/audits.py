@@ -65,7 +65,7 @@ class VersionSummary(serializers.Serializer):
     version = serializers.IntegerField()
     built = serializers.SerializerMethodField()
     reason = serializers.CharField()
-    summary = serializers.JSONField(allow_null=True)
+    summary = serializers.DictField(allow_null=True)
     withdrawn = serializers.CharField(help_text="Why, if it was.")
     released = serializers.BooleanField()
     error = serializers.CharField()

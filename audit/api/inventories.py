@@ -82,7 +82,9 @@ class UploadAnswer(serializers.Serializer):
 )
 def upload_inventory(actor: Actor, file: UploadedFile, dry_run: bool, **fields: Any) -> Upload | Response:
     """Each engaged lab and its auditors see only that lab's rows. A dry run answers 200."""
-    reading = {name: fields.pop(name) for name in ("timezone", "columns", "mapping", "date_order") if name in fields}
+    reading: dict[str, Any] = {
+        name: fields.pop(name) for name in ("timezone", "columns", "mapping", "date_order") if name in fields
+    }
     options = uploads.UploadOptions(**{**fields, "accounts": fields["accounts"] or ()}, reading=reading)
     with blobs.as_file(file.chunks()) as path:
         if not dry_run:

@@ -91,7 +91,7 @@ class ReleasedClaims(serializers.Serializer):
     start = Moment(source="audit.terms.start")
     end = Moment(source="audit.terms.end")
     version = serializers.IntegerField()
-    summary = serializers.JSONField()
+    summary = serializers.DictField()
     withdrawn = serializers.CharField()
 
 

@@ -10,21 +10,27 @@ _FOREVER = 1 << 62
 
 
 class ListedJob:
-    __slots__ = ("claims", "job", "provider")
+    __slots__ = ("_claims", "job", "provider")
 
     def __init__(self, provider: str, job: Job) -> None:
         self.provider, self.job = provider, job
-        self.claims: tuple[LoggedRun, ...] | list[LoggedRun] = ()
+        self._claims: LoggedRun | list[LoggedRun] | None = None
+
+    @property
+    def claims(self) -> list[LoggedRun]:
+        """The runs that it accounts for. A lone one is kept without a list around it."""
+        return [self._claims] if isinstance(self._claims, LoggedRun) else self._claims or []
+
+    def forget_claims(self) -> None:
+        self._claims = None
 
     def claim(self, run: LoggedRun) -> None:
         if run.job_id == self.job.id:
             run.job_id = self.job.id  # one string for both: there may be millions
-        if not self.claims:
-            self.claims = (run,)
-        elif isinstance(self.claims, tuple):
-            self.claims = [*self.claims, run]
+        if isinstance(self._claims, list):
+            self._claims.append(run)
         else:
-            self.claims.append(run)
+            self._claims = [self._claims, run] if self._claims else run
 
     @property
     def ran(self) -> bool:
@@ -41,7 +47,7 @@ class ListedJob:
 
     def holds(self, run: LoggedRun, allowance: int) -> bool:
         first, last = self.span
-        return first - allowance <= run.started and (not run.timed or run.started <= last + allowance)
+        return first - allowance <= run.started and (not run.profile.timed or run.started <= last + allowance)
 
 
 class JobBook:
@@ -84,7 +90,7 @@ class JobBook:
         return fallback
 
     def _candidates(self, run: LoggedRun) -> Iterator[ListedJob]:
-        provider, cluster = run.job_place
+        provider, cluster = run.profile.provider, run.profile.cluster
         for listed in (*self._named(run.job_id), *self._by_alias.get(run.job_id, ())):
             if provider in ("", listed.provider) and (not cluster or field_key(listed.job.cluster) in ("", cluster)):
                 yield listed

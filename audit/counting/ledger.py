@@ -9,34 +9,32 @@ from calibration.commitments import Opening
 from evidence.formats.headers import CONTENT_KINDS, BrokenLog, Facts, Header, Kind
 
 
+class Profile(NamedTuple):
+    """What many runs have in common, and so share one object for."""
+
+    labels: dict[str, str]
+    provider: str
+    cluster: str
+    timed: bool
+    brokered: bool
+    contained: bool
+
+
 class LoggedRun:
     """`flags` maps an event type to whether every flagged step was blocked, and when it was first flagged."""
 
     __slots__ = (
-        *(
-            "id",
-            "seq",
-            "time",
-            "started",
-            "timed",
-            "brokered",
-            "labels",
-            "job_id",
-            "job_place",
-            "contained",
-            "children",
-        ),
-        *("live", "acted", "spoke", "escalated", "content_seq", "scanned_through", "failed", "flags", "posted"),
+        *("id", "seq", "time", "started", "profile", "job_id", "children", "live", "acted", "spoke", "escalated"),
+        *("content_seq", "scanned_through", "failed", "flags", "posted"),
     )
 
-    def __init__(self, header: Header, labels: dict[str, str], job_place: tuple[str, str], contained: bool) -> None:
+    def __init__(self, header: Header, profile: Profile) -> None:
         facts = header["facts"]
         self.id: str = header["run"]
         self.seq = self.content_seq = header["seq"]
         self.time: int = header["time"]
         self.started: int = self.time if facts["started"] == self.time else facts["started"]
-        self.timed, self.brokered = "untimed" not in facts, facts["mode"] == "brokered"
-        self.labels, self.job_place, self.contained = labels, job_place, contained
+        self.profile = profile
         self.job_id: str = facts.get("job", {}).get("id", "")
         self.children: tuple[LoggedRun, ...] | list[LoggedRun] = ()
         self.live, self.acted, self.spoke, self.escalated = True, False, False, False
@@ -103,7 +101,7 @@ class Ledger:
     kept: dict[str, list[Header]] = field(default_factory=lambda: defaultdict(list))
     """Whole headers, by kind, of the few entries that belong to no run."""
     _contained: set[int] = field(default_factory=set)
-    _shared: dict[Any, Any] = field(default_factory=dict)
+    _profiles: dict[Any, Profile] = field(default_factory=dict)
 
     def add(self, header: Header) -> None:
         try:
@@ -124,11 +122,12 @@ class Ledger:
         facts = header["facts"]
         if header["run"] in self.runs or header["run"] in self.canaries:
             raise BrokenLog(header["seq"], "registers a run that was registered or revealed before")
-        labels = self._shared.setdefault(tuple(facts["labels"].items()), facts["labels"])
-        job = facts.get("job", {})
-        place = (intern(job.get("provider", "").lower()), intern(job.get("cluster", "").casefold()))
-        run = LoggedRun(header, labels, self._shared.setdefault(place, place), facts.get("boundary") in self._contained)
-        self.runs[run.id] = run
+        job, labels = facts.get("job", {}), facts["labels"]
+        place = (job.get("provider", "").lower(), job.get("cluster", "").casefold())
+        traits = (*place, "untimed" not in facts, facts["mode"] == "brokered", facts.get("boundary") in self._contained)
+        if (key := (*labels.items(), *traits)) not in self._profiles:
+            self._profiles[key] = Profile(labels, *traits)
+        run = self.runs[header["run"]] = LoggedRun(header, self._profiles[key])
         if "root" in facts:
             root = self.runs[facts["root"]]
             if root.id in self.children:

@@ -101,7 +101,7 @@ def reconcile(
     outcome = Reconciliation(Coverage.of(ledger, terms.start, terms.end))
     left_out = _leaving_out(ledger, terms) if exempting else lambda _: None
     for listed in book.jobs:
-        listed.claims = ()
+        listed.forget_claims()
     for run in ledger.runs.values():
         if run.id not in ledger.children and run.id not in ledger.canaries and run.id not in hidden:
             _sort_run(outcome, run, book.job_of(run, terms.clock_allowance) if run.job_id else None, terms, foreign)
@@ -122,7 +122,7 @@ def _sort_run(
         listed.claim(run)
         return
     # A lab could date a bad run away, but not out of its job.
-    misdated = listed is not None and not fits and not run.brokered and listed.overlaps(terms.start, terms.end)
+    misdated = listed is not None and not fits and not run.profile.brokered and listed.overlaps(terms.start, terms.end)
     if not (terms.covers(run.started) or misdated) or not _selected(outcome, run, terms):
         return
     if run.is_stub:
@@ -132,17 +132,17 @@ def _sort_run(
     elif run.job_id in foreign:
         kind = "claimed-across-labs"
     else:
-        kind = "no-job" if outcome.coverage.covers(run.job_place[0], run.started) else "uncovered"
+        kind = "no-job" if outcome.coverage.covers(run.profile.provider, run.started) else "uncovered"
     _place(outcome, run, kind)
     if kind not in ("stub", "uncovered"):
-        outcome.note(kind, run=run.id, provider=run.job_place[0], job=run.job_id)
+        outcome.note(kind, run=run.id, provider=run.profile.provider, job=run.job_id)
 
 
 def _selected(outcome: Reconciliation, run: LoggedRun, terms: Terms) -> bool:
     """A lab labels a reported run knowing its outcome, so the label filter never leaves out one that is flagged."""
-    if terms.selects(run.labels):
+    if terms.selects(run.profile.labels):
         return True
-    if not run.brokered:
+    if not run.profile.brokered:
         _place(outcome, run, "other-labels")
     return False
 
@@ -169,7 +169,7 @@ def _sort_job(
     runs = [
         r
         for r in listed.claims
-        if (terms.covers(r.started) or (in_period and not r.timed)) and _selected(outcome, r, terms)
+        if (terms.covers(r.started) or (in_period and not r.profile.timed)) and _selected(outcome, r, terms)
     ]
     if left_out or job.runs is None or logged <= job.runs:
         for run in runs:

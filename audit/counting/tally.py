@@ -109,4 +109,4 @@ class Tally:
 
 
 def _task_of(run: LoggedRun) -> str:
-    return f"task {run.labels[TASK_LABEL]}" if TASK_LABEL in run.labels else run.id
+    return f"task {run.profile.labels[TASK_LABEL]}" if TASK_LABEL in run.profile.labels else run.id

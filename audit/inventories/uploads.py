@@ -67,6 +67,7 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
     """The dry run. Nothing is stored."""
     if options.start >= options.end:
         raise BadInput("The window's `start` must be before its `end`.")
+    summary: dict[str, Any]
     with path.open("rb") as stream:
         if stream.peek(len(MAGIC)).startswith(MAGIC):
             jobs, summary = list(read_jobs(stream)), {"format": FORMAT, "columns": {}, "header": [], "notices": []}

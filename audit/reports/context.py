@@ -57,11 +57,11 @@ def describe_oversight(
     for run in runs:
         tree = run.tree
         seen["runs"] += 1
-        seen["brokered" if run.brokered else "reported"] += 1
-        seen["brokered_without_transcript"] += run.brokered and not run.spoke
+        seen["brokered" if run.profile.brokered else "reported"] += 1
+        seen["brokered_without_transcript"] += run.profile.brokered and not run.spoke
         seen["monitored"] += all(member.scanned and not member.failed for member in tree)
         seen["escalated"] += any(member.escalated for member in tree)
-        seen["contained"] += all(member.contained for member in tree)
+        seen["contained"] += all(member.profile.contained for member in tree)
         seen["still_live"] += any(member.live for member in tree)
         if ledger.unenforced or ledger.unseen:
             seen["calls_not_held"] += sum(ledger.unenforced[member.id] for member in tree)
@@ -81,9 +81,10 @@ def describe_oversight(
 
 def by_label(runs: Iterable[LoggedRun], standing: Mapping[str, Sequence[LoggedRun]]) -> list[dict[str, Any]]:
     """The commonest values of the commonest labels. Nothing here is corrected for misses or unlogged runs."""
-    totals = Counter(label for run in runs for label in run.labels.items())
+    totals = Counter(label for run in runs for label in run.profile.labels.items())
     flagged = {
-        key: Counter(label for run in marked for label in run.labels.items()) for key, marked in standing.items()
+        key: Counter(label for run in marked for label in run.profile.labels.items())
+        for key, marked in standing.items()
     }
     values: dict[str, list[str]] = {}
     for name, value in sorted(totals, key=lambda label: (-totals[label], label)):

@@ -33,7 +33,7 @@ class NewRunBody(Body):
     tools = serializers.ListField(child=name_field(), default=list, max_length=2000)
     budget = BudgetBody(default=dict, allow_null=True)
     job = JobBody(default=None, allow_null=True)
-    parent = name_field(default=None, allow_null=True, help_text="A live run, whose budget this one shares.")
+    parent: Any = name_field(default=None, allow_null=True, help_text="A live run, whose budget this one shares.")
     boundary = count_field(default=None, allow_null=True, help_text="The log entry of its sandbox's boundary result.")
 
 

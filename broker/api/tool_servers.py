@@ -89,13 +89,13 @@ class NewServer(Body):
 
 class ToolAnswer(serializers.Serializer):
     name = serializers.CharField()
-    definition = serializers.JSONField(allow_null=True)
+    definition = serializers.DictField(allow_null=True)
     digest = serializers.CharField()
     tags = serializers.ListField(child=serializers.CharField(), allow_null=True, help_text="Null until confirmed.")
     suggested_tags = serializers.ListField(child=serializers.CharField())
     price = Money()
     suspended = serializers.BooleanField()
-    offered = serializers.JSONField(allow_null=True, help_text="While it is suspended: what the server offers now.")
+    offered = serializers.DictField(allow_null=True, help_text="While it is suspended: what the server offers now.")
     offered_digest = serializers.CharField()
 
 

@@ -10,7 +10,7 @@ from airlock_core.errors import AirlockError
 from airlock_core.logs import log
 from broker.models import CallState, ServerKind
 from broker.setups import ReadyTool
-from broker.upstreams import http_api, mcp_http, mcp_stdio
+from broker.upstreams import http_api
 from broker.upstreams.results import checked_result, error_result
 
 _NEVER_SENT = ("no-connection", "private-address", "no-credential", "bad-input")
@@ -35,6 +35,8 @@ async def forward(tool: ReadyTool, arguments: dict[str, Any]) -> Outcome:
         if upstream.kind == ServerKind.HTTP:
             result = await http_api.call(tool, arguments, seconds)
         else:
+            from broker.upstreams import mcp_http, mcp_stdio  # the SDK is slow to load, and most workers never need it
+
             transport = mcp_stdio if upstream.kind == ServerKind.STDIO else mcp_http
             result = checked_result(await transport.call(tool, arguments, seconds))
     except AirlockError as error:

@@ -53,7 +53,8 @@ async def call(tool: ReadyTool, arguments: dict[str, Any], seconds: float) -> An
 
 
 async def list_tools(upstream: Upstream, seconds: float) -> list[Any]:
-    tools, params = [], {}
+    tools: list[Any] = []
+    params: dict[str, Any] = {}
     for _ in range(MAX_PAGES):
         page = await _request(upstream, "tools/list", params, seconds, {})
         if not isinstance(page, dict) or not isinstance(page.get("tools"), list):

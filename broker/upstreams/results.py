@@ -2,9 +2,6 @@
 
 from typing import Any
 
-from mcp_types import CallToolResult
-from pydantic import ValidationError
-
 from airlock_core.errors import Unreachable
 
 
@@ -14,6 +11,8 @@ def error_result(text: str) -> dict[str, Any]:
 
 def checked_result(result: Any) -> dict[str, Any]:
     """An MCP server's result, whole, less what only concerns the connection that it came on."""
+    from mcp_types import CallToolResult
+
     if not isinstance(result, dict):
         raise Unreachable("Its reply is not a tool result.", code="malformed-reply")
     if result.get("resultType", "complete") != "complete":
@@ -24,6 +23,6 @@ def checked_result(result: Any) -> dict[str, Any]:
         kept |= {"_meta": own} if own else {}
     try:
         CallToolResult.model_validate(kept)
-    except ValidationError:
+    except ValueError:
         raise Unreachable("Its reply is not a valid tool result.", code="malformed-reply") from None
     return kept

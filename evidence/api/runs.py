@@ -37,7 +37,7 @@ class RunAnswer(serializers.Serializer):
 
 
 class RunFilter(serializers.Serializer):
-    label = serializers.ListField(child=serializers.CharField(max_length=400), default=list, max_length=32)
+    label = serializers.ListField(child=serializers.CharField(max_length=400), default=list, max_length=32)  # type: ignore[assignment]
     state = serializers.CharField(default="", max_length=16)
     mode = serializers.ChoiceField(Mode.values, default="")
 
@@ -78,7 +78,8 @@ class Joined(serializers.Serializer):
 def join_transcript(actor: Actor, request: Request, id: str) -> dict[str, int]:
     """Add the agent's own trace to its run: as JSON with `messages`, or as a multipart `file` that holds one run."""
     run = runs.access_run(actor, id)
-    trace = only_trace(request.FILES["file"]) if "file" in request.FILES else trace_from_json(request.data)
+    files = request.FILES.getlist("file")
+    trace = only_trace(files[0]) if files else trace_from_json(request.data)
     return add_transcript(actor, run, trace.transcript)
 
 

@@ -28,7 +28,7 @@ class EventTypeAnswer(serializers.Serializer):
     counts = serializers.ListField(child=serializers.CharField())
     does_not_count = serializers.ListField(child=serializers.CharField())
     severity = serializers.CharField()
-    parent = serializers.CharField(allow_null=True)
+    parent = serializers.CharField(allow_null=True)  # type: ignore[assignment]
     references = serializers.ListField(child=serializers.CharField())
     families = serializers.ListField(child=serializers.CharField())
     monitored = serializers.BooleanField()

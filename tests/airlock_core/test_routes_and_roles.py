@@ -9,6 +9,9 @@ from django.urls import get_resolver
 from airlock_core.api.routing import ROUTES
 from airlock_core.models import Engagement
 from audit.models import Upload
+from broker.plans import submission
+from broker.tokens import identify
+from evidence.appending import appending
 from evidence.models import TraceImport
 from taxonomy.models import ReviewItem
 from tests.traces import END, START, hijacked
@@ -68,6 +71,15 @@ GET    /calls/{id}                           L     viewer
 POST   /calls/{id}/approve                   L     operator
 POST   /calls/{id}/reject                    L     operator
 GET    /calls/{id}/receipt                   L     viewer
+POST   /plans                                -     admin
+GET    /plans/declarations                   -     admin
+GET    /plans                                L     viewer
+GET    /plans/search                         L     viewer
+GET    /plans/{id}                           L     viewer
+GET    /plans/{id}/events                    L     viewer
+GET    /plans/{id}/explanation               L     operator
+POST   /plans/{id}/approve                   L     operator
+POST   /plans/{id}/reject                    L     operator
 GET    /policy                               L     viewer
 PUT    /policy                               L     admin
 POST   /policy/replay                        L     operator
@@ -148,14 +160,24 @@ BODIES = {
     "/reviews": {"verdict": "confirmed"},
     "/withdraw": {"reason": "Wrong."},
     "/calls": {"tool": "office.add"},
+    "/plans": {"script": "1"},
 }
-QUERY = f"?index=0&old=1&start={{start}}&end={END}"
+QUERY = f"?intent=x&index=0&old=1&start={{start}}&end={END}"
 
 
 def test_table_has_every_route():
     assert get_resolver().url_patterns
     declared = {(route.method, re.sub(r"<\w+:(\w+)>", r"{\1}", route.pattern)) for route in ROUTES}
     assert declared == {(method, path) for method, path, *_ in ROWS}
+
+
+def denied_plan(run):
+    request = submission.request_from(identify(run["token"]), {"script": "eval('1')"})
+    terms = submission.terms_of(request.identity.log_id, request.identity.run)
+    with appending(request.identity.log_id) as log:
+        return submission._admit(
+            log, request, terms, submission.judge(request.script, terms.toolbox, terms.circumstances)
+        )
 
 
 @pytest.fixture
@@ -174,6 +196,7 @@ def ids(world):
         "webhooks": world.lab.post("/webhooks", {"url": "http://127.0.0.1:9"})["id"],
         "runs": run["id"],
         "calls": call.id,
+        "plans": denied_plan(run),
         "traces": TraceImport.objects.create(log=world.lab.log, options={}).pk,
         "audits": audit,
         "flags": ReviewItem.objects.first().pk,

@@ -4,12 +4,15 @@ import base64
 import hmac
 import json
 import secrets
+import sqlite3
 import urllib.parse
 import urllib.request
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import jwt
+import psycopg
 import pytest
 
 from airlock_core.client import Client, Held, Refused
@@ -225,8 +228,6 @@ def test_planted_secret_is_found_nowhere(service, lab, upstream):
 def stored_bytes(service):
     if not service.env["DATABASE_URL"]:
         return b"".join(path.read_bytes() for path in service.home.glob("airlock.sqlite3*"))
-    import psycopg
-
     with psycopg.connect(service.env["DATABASE_URL"]) as connection:
         tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall()
         return repr([connection.execute(f"SELECT * FROM {table}").fetchall() for (table,) in tables]).encode()
@@ -276,3 +277,18 @@ def test_tools_are_read_from_an_openapi_document(service, upstream):
         run.call("zoo.update_pet", {"id": 3, "dry": True, "name": "Rex"})
     sent = upstream.seen[-1]
     assert (sent.command, sent.path, json.loads(sent.body)) == ("PUT", "/v2/pets/3?dry=true", {"name": "Rex"})
+
+
+def test_erased_runs_key_is_gone_from_the_databases_files(service, lab):
+    with lab.run(task="Private.") as run:
+        pass
+    if url := service.env["DATABASE_URL"]:
+        with psycopg.connect(url) as connection:
+            (key,) = connection.execute("SELECT sealed_key FROM evidence_run WHERE id = %s", [run.id]).fetchone()
+        key = repr(key)[2:-1].encode()
+    else:
+        with closing(sqlite3.connect(service.home / "airlock.sqlite3")) as connection:
+            (key,) = connection.execute("SELECT sealed_key FROM evidence_run WHERE id = ?", [run.id]).fetchone()
+    assert key in stored_bytes(service)
+    lab.post(f"/runs/{run.id}/erase")
+    assert key not in stored_bytes(service)

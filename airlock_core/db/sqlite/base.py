@@ -37,9 +37,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return self._unlocking(lambda: execute(sql, *rest))
 
     def empty_write_ahead_log(self) -> None:
+        """It waits only briefly for readers, such as a backup, since every writer waits for it."""
         with self.cursor() as cursor:
+            cursor.execute("PRAGMA busy_timeout = 1000")
             self._flock(fcntl.LOCK_EX)
-            self._unlocking(lambda: cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)"))
+            try:
+                self._unlocking(lambda: cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)"))
+            finally:
+                cursor.execute(f"PRAGMA busy_timeout = {self.settings_dict['OPTIONS']['timeout'] * 1000}")
 
     def _start_transaction_under_autocommit(self) -> None:
         self._flock(fcntl.LOCK_EX)

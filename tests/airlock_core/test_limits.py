@@ -1,0 +1,109 @@
+"""The service's limits, each just past its edge. Where that edge is costly to reach, the test lowers it."""
+
+import http.client
+import json
+
+import pytest
+
+from airlock_core.api.media import MAX_UPLOAD_BYTES
+from broker.mcp_server import MAX_CALL_BYTES
+from evidence.formats.notes import SigningKey
+from tests.traces import END, START, hijacked
+from tests.world import HIJACKED, as_lines
+
+RULE = {"name": "r", "effect": "allow"}
+SERVER = {"kind": "http", "url": "http://127.0.0.1:9", "tools": [{"name": "t", "path": "/"}]}
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "complaint"),
+    [
+        ("POST", "/runs", {"labels": {"k" * 65: ""}}, "1 to 64"),
+        ("POST", "/runs", {"job": {"id": "j" * 1025}}, "1024"),
+        ("POST", "/runs", {"tools": ["a.b"] * 2001}, "2000"),
+        ("PUT", "/policy", {"rules": [{**RULE, "when": "true"}] * 201}, "200"),
+        ("PUT", "/policy", {"rules": [{**RULE, "when": "t" * 4001}]}, "4000"),
+        ("PUT", "/policy", {"rules": [{**RULE, "when": "true" + " || true" * 201}]}, "200 operators"),
+        ("PUT", "/policy", {"rules": [{**RULE, "when": " || ".join(["tags.all(t, true)"] * 7)}]}, "6 loops"),
+        ("POST", "/policy/replay", {"rules": [], "runs": 5001}, "5000"),
+        ("POST", "/tool-servers", {**SERVER, "name": "s", "tools": SERVER["tools"] * 2001}, "2000"),
+        ("POST", "/tool-servers", {**SERVER, "name": "s", "credential": {"header": "K", "value": "v" * 8193}}, "8192"),
+        ("PUT", "/tool-tags", {"tools": [{"name": "t"}] * 10_001}, "10000"),
+        ("POST", "/exemptions", {"provider": "cloud", "jobs": ["j"] * 2001, "reason": "r"}, "2000"),
+        ("POST", "/explanations", {"provider": "cloud", "job": "j", "reason": "r" * 4001}, "4000"),
+    ],
+    ids=range(13),
+)
+def test_body_past_a_limit_is_refused_with_that_limit(world, method, path, body, complaint):
+    assert complaint in world.lab.send(method, path, body, expect=400)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "add"),
+    [
+        ("airlock_core.webhooks.MAX_WEBHOOKS", lambda w, n: w.lab.request("POST", "/webhooks", {"url": SERVER["url"]})),
+        (
+            "broker.registry.MAX_SERVERS",
+            lambda w, n: w.lab.request("POST", "/tool-servers", {**SERVER, "name": f"s{n}"}),
+        ),
+        (
+            "evidence.witnesses.MAX_WITNESSES_A_PARTY",
+            lambda w, n: w.auditor.request("POST", "/logs/acme/witnesses", witness(n)),
+        ),
+        ("audit.reports.issuing.MAX_VERSIONS", lambda w, n: w.auditor.request("POST", f"/audits/{w.audit}/reports")),
+    ],
+)
+def test_one_more_than_an_organisation_may_have_is_refused(world, monkeypatch, limit, add):
+    world.audit = world.open_audit(ready=False)
+    monkeypatch.setattr(limit, 2)
+    assert [add(world, n).value.get("code") for n in range(3)] == [None, None, "too-many"]
+
+
+def witness(number):
+    return {"key": SigningKey.generate(f"w{number}").verifier.as_witness, "url": ""}
+
+
+def test_run_has_a_limit_on_nesting_and_on_open_holds(world, monkeypatch):
+    world.add_tools(untagged=None)
+    run = world.start_run()
+    for _ in range(7):
+        run = world.start_run(parent=run["id"])
+    assert world.lab.post("/runs", {"parent": run["id"]}, expect=400)["code"] == "too-deep"
+    monkeypatch.setattr("broker.admission.MAX_OPEN_HOLDS", 2)
+    assert [world.call(run, "office.untagged", {"n": n}).code for n in range(4)] == [
+        "",
+        "held",
+        "held",
+        "too-many-holds",
+    ]
+
+
+def test_canaries_have_limits(world, monkeypatch):
+    monkeypatch.setattr("calibration.canary_sets.MAX_SET_SIZE", 1)
+    world.auditor.upload("/canary-sets", as_lines([hijacked(), hijacked()]), name="n", event_type=HIJACKED, expect=413)
+    monkeypatch.setattr("calibration.campaigns.MAX_CANARIES", 100)
+    world.auditor.post("/audits", {"lab": "acme", "start": START, "end": END}, expect=413)
+    assert not world.lab.log.entries.filter(kind="audit.opened").exists()
+
+
+def test_page_and_idempotency_key_have_limits(world, monkeypatch):
+    world.import_clean(3)
+    monkeypatch.setattr("airlock_core.api.paging.MAX_PAGE", 2)
+    assert len(world.lab.get("/runs?limit=99")["results"]) == 2
+    assert "255" in world.lab.request("POST", "/runs", {}, {"Idempotency-Key": "k" * 256}).value["detail"]
+
+
+def test_huge_upload_is_refused_before_it_is_sent_and_a_huge_call_is_not_logged(service):
+    lab = service.admit("lab")
+    token = lab.post("/runs")["token"]
+    call = json.dumps({"tool": "a.b", "arguments": {"text": "x" * MAX_CALL_BYTES}})
+    for path, key, body, length in (
+        ("traces", lab.api_key, "", MAX_UPLOAD_BYTES + 1),
+        ("calls", token, call, len(call)),
+    ):
+        connection = http.client.HTTPConnection("127.0.0.1", service.nodes[0].port, timeout=30)
+        connection.request(
+            "POST", f"/api/v1/{path}", body, {"Authorization": f"Bearer {key}", "Content-Length": str(length)}
+        )
+        assert json.load(connection.getresponse())["code"] == "too-large"
+    assert lab.get("/calls")["results"] == []
