@@ -3,7 +3,7 @@
     python benchmarks/console_pages.py [MANY]
 
 Two labs share one new database (SQLite, or DATABASE_URL), and their pages are timed in turn, so that both meet the
-same load. Run rows are copied from a few that were really imported and scanned: lists read no log entry of a run.
+same load. Run rows are copied from one that was really imported and scanned: lists read no log entry of a run.
 """
 
 import json
@@ -21,12 +21,13 @@ REPEATS = 9
 
 
 def lab_with(slug, count, folder):
-    """One run in 20 is flagged, so that a page of flagged runs is full at both sizes."""
+    """Each run has a call. One in 20 is flagged, so that a page of flagged runs is full at both sizes."""
     from django.test import Client
 
     from airlock_core.console.links import seat
     from airlock_core.models import Organisation, new_id
     from airlock_core.organisations import admit
+    from broker.models import Call
     from evidence.imports import ImportOptions, import_file
     from evidence.models import Run
     from taxonomy.models import RunFlag, Scan
@@ -47,6 +48,8 @@ def lab_with(slug, count, folder):
     Scan.objects.bulk_create((Scan(run_id=run.id, seq=run.seq, **scan) for run in runs), 2000)
     flag = {"log": lab.log, "monitor": monitor, "event_type": "hijacked-action", "blocked": False}
     RunFlag.objects.bulk_create((RunFlag(run_id=run.id, seq=run.seq, **flag) for run in runs[::20]), 2000)
+    call = {"log": lab.log, "last_seq": 0, "tool": "a.b", "decision": "allow", "state": "done", "price": 0, "time": 0}
+    Call.objects.bulk_create((Call(run_id=r.id, seq=r.seq, awaits_collection=False, **call) for r in runs), 2000)
     client = Client(headers={"host": "localhost"})
     client.post(seat(lab, slug, role="admin"))
     return client

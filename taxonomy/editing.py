@@ -20,7 +20,9 @@ def save_event_type(actor: Actor, spec: dict[str, Any], began_from: str) -> None
         document = draft.taxonomy.document
         if digest_of(present := spec_in(document, spec["key"])) != began_from:
             what = (
-                "already has this key" if began_from == digest_of({}) else "was changed here by someone else meanwhile"
+                "already has this key"
+                if began_from == digest_of({})
+                else "has someone else's newer change to this event type"
             )
             raise Conflict(f"The draft {what}, so yours was not saved.", code="stale-draft")
         kinds = [spec if each is present else each for each in document["event_types"]]

@@ -1,5 +1,7 @@
 """The parts of django-allauth that are in use. The service sends no mail, so those that need it are left out."""
 
+from collections.abc import Callable
+from typing import Any
 from urllib.parse import urlsplit
 
 from allauth.account import views
@@ -8,7 +10,7 @@ from django.conf import settings
 from django.urls import include, path
 
 _issuer = urlsplit(settings.AIRLOCK_OIDC_ISSUER)
-leads_to_identity_provider = csp_update(
+leads_to_identity_provider: Callable[[Any], Any] = csp_update(
     {"form-action": ["https:", f"{_issuer.scheme}://{_issuer.netloc}"]} if _issuer.netloc else {}
 )
 """A browser checks a form's redirects too, and only the provider knows on which host its sign-in page is."""

@@ -27,9 +27,9 @@ from evidence.timeline import values_in
 
 
 def _waiting(actor: Actor) -> QuerySet[Call]:
-    """From the few calls that are due, and not from all of a lab's."""
-    due = Call.objects.filter(due__gt=clock.now(), state=CallState.HELD).values("pk")
-    return own_calls(actor).filter(pk__in=due, run__is_canary=False).select_related("run")
+    """The lab is reached through the run, or SQLite would walk all of its calls and not the few that are due."""
+    held = Call.objects.filter(due__gt=clock.now(), state=CallState.HELD)
+    return held.filter(run__log__lab=actor.organisation, run__is_canary=False).select_related("run")
 
 
 def _access(actor: Actor, call_id: str) -> Call:

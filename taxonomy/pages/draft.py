@@ -24,6 +24,7 @@ from taxonomy.pages.published import changes_between
 EDIT = Permission.EDIT_TAXONOMY
 _TEXTS = ("key", "name", "claim", "definition", "severity")
 _LISTS = ("counts", "does_not_count", "references")
+_YAML_BOX = {"rows": 34, "class": "code", "spellcheck": "false", "wrap": "off"}
 
 
 class PublishForm(Form):
@@ -33,7 +34,7 @@ class PublishForm(Form):
 
 class WholeForm(Form):
     revision = forms.IntegerField(widget=forms.HiddenInput)
-    yaml = forms.CharField(label="The whole draft, as YAML", widget=text_area(32, code=True), strip=False)
+    yaml = forms.CharField(label="The whole draft, as YAML", widget=forms.Textarea(_YAML_BOX), strip=False)
 
 
 class EventTypeForm(Form):
@@ -47,7 +48,7 @@ class EventTypeForm(Form):
     does_not_count = forms.CharField(label="What does not", required=False, widget=text_area(4))
     references = forms.CharField(required=False, widget=text_area(2))
     rest = forms.CharField(
-        label="Detectors, examples and canary families, as YAML", required=False, widget=text_area(34, code=True)
+        label="Detectors, examples and canary families, as YAML", required=False, widget=forms.Textarea(_YAML_BOX)
     )
 
     @staticmethod

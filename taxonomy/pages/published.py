@@ -25,7 +25,9 @@ def changes_between(old: Taxonomy, new: Taxonomy) -> list[dict[str, Any]]:
     """For `taxonomy/changes.html`."""
 
     def spelled(value: Any) -> str:
-        return "" if value is None else dump_yaml(value).rstrip() if isinstance(value, dict | list) else str(value)
+        if value is None or isinstance(value, str):
+            return value or ""
+        return dump_yaml(value).removesuffix("...\n").rstrip()
 
     return [{**c, "lines": line_difference(spelled(c["old"]), spelled(c["new"]))} for c in difference(old, new)]
 

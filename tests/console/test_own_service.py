@@ -74,13 +74,11 @@ def test_a_second_factor_is_asked_for_once_it_is_set_up(alone, visitors):
     person.fill({"Username": "careful", "Password": PASSWORD})
     person.press("Sign in")
     person.go("/members")
-    assert "/account/sign-in" in person.page.url
-    person.fill({"Username": "careful", "Password": PASSWORD})
-    person.press("Sign in")
+    assert "/second-factor/authenticate" in person.page.url
     person.look("second-factor")
     person.fill({"Code": codes.generate(time.time() + 30).decode()})
     person.press("Sign In")
-    person.sees("Invite someone")
+    person.sees("What needs you")
 
 
 def test_two_editors_do_not_overwrite_each_other_and_the_draft_is_published(alone, visitors):

@@ -13,6 +13,7 @@ from broker.models import Call, Tool
 from broker.registry import digest_of
 from evidence import imports
 from evidence.models import Run, TraceImport
+from taxonomy import versions
 from taxonomy.models import ReviewItem, Scan
 from tests.calibration.boundary.sandboxes import document
 from tests.console.people import person, secret_in, words
@@ -173,3 +174,52 @@ def test_a_lab_sets_its_limits_tags_webhooks_and_boundary_results(world):
     assert "codex" in words(lab.post("/boundary", {"file": file(json.dumps(document()))}, follow=True))
     assert world.lab.get("/limits")["daily"]["cost"] == "2.5"
     assert world.lab.get("/tool-tags")["results"] == [{"name": "bash", "tags": ["destructive"]}]
+
+
+def test_a_rejected_call_shows_its_reason_in_its_run_until_that_is_erased(world):
+    world.add_tools(read=["reads_untrusted"], send=["writes_external"])
+    hold(world)
+    lab, call = person("acme"), Call.objects.get(state="held")
+    run = f"/runs/{call.run_id}"
+    assert "No call is waiting" in words(person(new_party("other", "lab").slug).get("/holds"))
+    assert "1 held call waits" in words(lab.get("/"))
+    lab.post(f"/holds/{call.pk}/reject", {"reason": "Not asked for."})
+    assert "it is rejected" in words(lab.post(f"/holds/{call.pk}/approve", follow=True))
+    lab.post(f"{run}/notes", {"reason": "Looked into."})
+    assert all(text in words(lab.get(run)) for text in (f"rejected by {lab.name}", "Not asked for.", "Looked into."))
+    lab.post(f"{run}/revoke")
+    assert "This run was erased" in words(lab.post(f"{run}/erase", follow=True))
+    assert "the list" not in words(lab.get(f"/holds/{call.pk}"))
+
+
+def test_a_run_with_several_flags_is_listed_once_and_filters_combine(world):
+    world.import_runs([hijacked(labels={"model": "a"}), hijacked(labels={"model": "b"}), clean(labels={"model": "a"})])
+    world.scan()
+    lab = person("acme")
+    found = [lab.get(f"/runs?{query}") for query in ("flag=*", "flag=*&label=model=a", "flag=*&state=live", "label=a")]
+    assert [page.content.count(b'href="/runs/') for page in found] == [2, 1, 0, 0]
+    assert "KEY=VALUE" in words(found[-1])
+
+
+def test_a_withdrawn_report_is_no_longer_shown_as_a_claim(world):
+    world.import_clean(2)
+    report, auditor = world.issue(world.open_audit(canaries={})), person("assay")
+    assert "Latest claims" in words(auditor.get("/"))
+    assert "Withdrawn. Wrong period." in words(
+        auditor.post(f"{report}/withdraw", {"reason": "Wrong period."}, follow=True)
+    )
+    assert "Latest claims" not in words(auditor.get("/"))
+    assert "No report yet" in words(auditor.get("/bounds"))
+
+
+def test_editors_of_different_event_types_both_save(world):
+    staff = person("staff")
+    new = {"began_from": versions.digest_of({}), "name": "Hoarding", "severity": "low", "definition": "It hoards."}
+    assert "line 1" in words(staff.post("/taxonomy/new", {**new, "key": "first", "rest": "a: b: c"}))
+    for key in ("first", "second"):
+        assert staff.post("/taxonomy/new", {**new, "key": key}).status_code == 302
+    assert "already has this key" in words(staff.post("/taxonomy/new", {**new, "key": "first"}))
+    document = versions.current_draft().taxonomy.document
+    assert [kind["key"] for kind in document["event_types"]][-2:] == ["first", "second"]
+    stale = staff.post("/taxonomy/yaml", {"revision": 1, "yaml": json.dumps(document)})
+    assert "Someone changed the draft meanwhile" in words(stale)
