@@ -57,6 +57,10 @@ GET  /holds                                           L     viewer
 GET  /holds/<id>                                      L     viewer
 POST /holds/<id>/approve                              L     operator
 POST /holds/<id>/reject                               L     operator
+GET  /plans                                           L     viewer
+GET  /plans/<id>                                      L     viewer
+POST /plans/<id>/approve                              L     operator
+POST /plans/<id>/reject                               L     operator
 GET  /tool-servers                                    L     viewer
 GET  /tool-servers/-/new                              L     admin
 POST /tool-servers/-/new                              L     admin
