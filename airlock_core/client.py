@@ -58,7 +58,7 @@ class Held(AirlockError):
         self.call_id = call_id
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
+class NoRedirects(urllib.request.HTTPRedirectHandler):
     """A redirect would carry the key to another address."""
 
     def redirect_request(self, *args: Any, **kwargs: Any) -> None:
@@ -74,7 +74,7 @@ class Client:
             raise BadInput(f"AIRLOCK_URL must start with http:// or https://, not {self.url!r}.")
         if not self.api_key or not self.api_key.isascii() or not self.api_key.isprintable():
             raise BadInput("Set AIRLOCK_API_KEY to your organisation's API key.", code="no-api-key")
-        self._opener = urllib.request.build_opener(_NoRedirects)
+        self._opener = urllib.request.build_opener(NoRedirects)
 
     def get(self, path: str, **query: Any) -> Any:
         return self.request("GET", f"{path}?{urllib.parse.urlencode(query)}" if query else path).json()

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from airlock_core.client import NoRedirects
 from airlock_core.errors import BadInput, Unreachable
 
 MAX_ANSWER_BYTES = 4 << 20
@@ -29,13 +30,6 @@ class Completion:
     input_tokens: int | None
     output_tokens: int | None
     """As the provider reported them; None where it did not."""
-
-
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would carry the key and the prompt to another address."""
-
-    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
-        return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +68,7 @@ class ModelClient:
         waits = list(self.retry_waits)
         while True:
             try:
-                with urllib.request.build_opener(_NoRedirects).open(request, timeout=self.timeout) as response:
+                with urllib.request.build_opener(NoRedirects).open(request, timeout=self.timeout) as response:
                     body: bytes = response.read(MAX_ANSWER_BYTES + 1)
                 break
             except urllib.error.HTTPError as error:

@@ -10,7 +10,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import uuid
 from pathlib import Path
 
@@ -75,14 +74,11 @@ def report(folder, count):
 
 
 def measured(*arguments):
-    """Seconds, and peak megabytes."""
-    started, process = (
-        time.perf_counter(),
-        subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL),
-    )
+    """Seconds of processor, and peak megabytes."""
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
 def main(count):

@@ -230,7 +230,7 @@ def targets(file):
         "rules": (
             [rule["when"].encode() for rule in STARTING_POLICY["rules"]]
             + [b"called.exists(t, t.matches('a.') && arguments.n > 1)"],
-            lambda data: Rule(text(data), NAMES).holds(dict.fromkeys(NAMES, ["a"])),
+            lambda data: Rule(text(data), NAMES).holds({name: ["a"] for name in NAMES}),
         ),
         "openapi": (
             [

@@ -151,9 +151,7 @@ def _record(
     sql.insert("broker_call", _COLUMNS, [row])
     if tool and effect is Effect.ALLOW:
         budgets.reserve(log, standing, tool.name, sorted(tool.tags), tool.price)
-        return Cleared(
-            call_id, standing.run, standing.lineage, tool, request.arguments, log.time, effect, decision.rule
-        )
+        return Cleared(call_id, standing, tool, request.arguments, log.time, decision.rule)
     if effect is Effect.HOLD:
         announce(
             request.identity.lab_id,

@@ -1,6 +1,7 @@
 """A run's standing at one moment, and charging it. All of it runs while the lab's log is held, so it is exact."""
 
 import json
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -57,6 +58,7 @@ class Standing:
     revision: str
     exposure: dict[str, list[str]]
     accounts: list[Account]
+    seconds_left: float
 
     def may_use(self, tool: str) -> bool:
         return covers(self.tools, tool)
@@ -102,7 +104,10 @@ def standing_of(log: Appender, run: str) -> Standing:
         Account("The lab's daily", max_calls, calls, max_cost, cost, max_time is not None and time >= max_time)
     )
     exposure = json.loads(grants[0][5])
-    return Standing(run, state, sealed_key is None, _json(labels), lineage, tools.split(), revision, exposure, accounts)
+    left = min(((grant[4] - log.time) / 1000 for grant in grants if grant[4] is not None), default=math.inf)
+    return Standing(
+        run, state, sealed_key is None, _json(labels), lineage, tools.split(), revision, exposure, accounts, left
+    )
 
 
 def reserve(log: Appender, standing: Standing, tool: str, tags: list[str], price: int) -> None:

@@ -11,7 +11,7 @@ from broker import budgets
 from broker.models import Call, CallState
 from broker.policy import Decision, Effect, Situation
 from broker.setups import ReadyTool
-from broker.upstreams.forwarding import Outcome
+from broker.upstreams.forwarding import Outcome, forward
 from broker.upstreams.results import error_result
 from evidence.appending import Appender, appending
 from evidence.formats.headers import Facts, Kind
@@ -40,13 +40,17 @@ class Cleared:
     """A call whose entry is written and whose budget is reserved. Once that commits, it may be forwarded, once."""
 
     id: str
-    run: str
-    lineage: list[str]
+    standing: budgets.Standing
     tool: ReadyTool
     arguments: dict[str, Any]
     time: int
-    decision: str
     rule: str
+
+    async def forward(self) -> Outcome:
+        """It may not outlast its run's budget of seconds."""
+        return await forward(
+            self.tool, self.arguments, min(settings.AIRLOCK_UPSTREAM_SECONDS, self.standing.seconds_left)
+        )
 
 
 def forwarding_deadline(now: int) -> int:
@@ -80,22 +84,20 @@ def record_outcome(log: Appender, call: Cleared, outcome: Outcome) -> Answer:
     if call.tool.upstream.status_only:
         withheld = {**error_result(WITHHELD), "isError": bool(outcome.result.get("isError"))}
         logged = Outcome(outcome.state, withheld, outcome.code, outcome.milliseconds)
-    seq = log_outcome(log, call.run, call.id, logged, plain=plain)
+    seq = log_outcome(log, call.standing.run, call.id, logged, plain=plain)
     sql.execute(
         "UPDATE broker_call SET state = %s, last_seq = %s, due = NULL WHERE id = %s",
         [outcome.state.value, seq, call.id],
     )
     refund = 0 if outcome.reached_server else call.tool.price
-    budgets.settle(log, call.lineage, call.time, refund=refund, milliseconds=outcome.milliseconds)
-    return _answer_with(call.id, call.decision, call.rule, outcome.state, outcome.code, outcome.result, plain)
+    budgets.settle(log, call.standing.lineage, call.time, refund=refund, milliseconds=outcome.milliseconds)
+    return _answer_with(call.id, call.rule, outcome.state, outcome.code, outcome.result, plain)
 
 
-def _answer_with(
-    call_id: str, decision: str, rule: str, state: str, code: str, result: dict[str, Any], plain: bool
-) -> Answer:
+def _answer_with(call_id: str, rule: str, state: str, code: str, result: dict[str, Any], plain: bool) -> Answer:
     if state == CallState.DONE:
         return Answer(call_id, Effect.ALLOW, state, rule, result=result, plain=plain)
-    return Answer(call_id, decision, state, rule, code, result["content"][0]["text"])
+    return Answer(call_id, Effect.ALLOW, state, rule, code, result["content"][0]["text"])
 
 
 def answer_of(call: Call) -> Answer:
@@ -107,7 +109,7 @@ def answer_of(call: Call) -> Answer:
         return Answer(call.id, call.decision, call.state, rule, "run-erased", "Its run was erased.")
     if last.header["kind"] == Kind.RESULT:
         result, plain = last.payload["result"], last.payload["plain"]
-        return _answer_with(call.id, Effect.ALLOW, rule, call.state, facts.get("code", ""), result, plain)
+        return _answer_with(call.id, rule, call.state, facts.get("code", ""), result, plain)
     decision = {CallState.HELD: Effect.HOLD, CallState.FORWARDING: Effect.ALLOW}.get(CallState(call.state), Effect.DENY)
     return Answer(call.id, decision, call.state, rule, facts.get("code", ""), last.payload["reason"])
 

@@ -14,7 +14,6 @@ from broker.admission import CallRequest, admit_call, collect
 from broker.call_records import Answer, Cleared, record_outcome
 from broker.models import Call, CallState
 from broker.tokens import Identity
-from broker.upstreams.forwarding import forward
 from evidence.group_commit import commit
 
 MAX_WAIT_SECONDS = 300
@@ -45,7 +44,7 @@ async def _make(request: CallRequest) -> Answer:
 
 async def carry_out(log_id: int, call: Cleared) -> Answer:
     """A result that cannot be logged is not given to the agent."""
-    outcome = await forward(call.tool, call.arguments)
+    outcome = await call.forward()
     recording = False
     for pause in _RECORDING_PAUSES:
         try:

@@ -9,9 +9,7 @@ from broker import budgets
 from broker.admission import objection
 from broker.call_records import Answer, Cleared, answer_of, forwarding_deadline, record_outcome
 from broker.models import Call, CallState
-from broker.policy import Effect
 from broker.setups import setup_of
-from broker.upstreams.forwarding import forward
 from evidence.appending import Appender, appending
 from evidence.formats.headers import Kind
 from evidence.logs import open_entry
@@ -38,8 +36,8 @@ def approve(actor: Actor, call: Call, reason: str) -> Answer:
         _decide(log, call, "approved", CallState.FORWARDING, actor.name, reason)
         budgets.reserve(log, standing, tool.name, sorted(tool.tags), tool.price)
         arguments, rule = request.payload["arguments"], request.header["facts"]["rule"]
-        cleared = Cleared(call.id, call.run_id, standing.lineage, tool, arguments, log.time, Effect.ALLOW, rule)
-    outcome = outbound.run(forward(cleared.tool, cleared.arguments))
+        cleared = Cleared(call.id, standing, tool, arguments, log.time, rule)
+    outcome = outbound.run(cleared.forward())
     with appending(call.log_id) as log:
         return record_outcome(log, cleared, outcome)
 

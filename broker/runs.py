@@ -9,9 +9,10 @@ from airlock_core import clock
 from airlock_core.access import Actor
 from airlock_core.errors import BadInput, Conflict
 from airlock_core.models import new_id
+from airlock_core.work import hint
 from broker.budgets import covers
 from broker.holds import expire_holds_of
-from broker.models import Controls, Grant
+from broker.models import Controls, Grant, ServerKind, ToolServer
 from broker.setups import setup_of
 from broker.tokens import issue_token
 from evidence.appending import Appender, appending
@@ -23,6 +24,7 @@ from evidence.run_rows import LIVE, Private
 from evidence.transcripts import JobRef
 
 MAX_DEPTH = 8
+_RECHECK_AFTER = 2 * clock.SECOND
 ABANDONED_AFTER = 10 * clock.MINUTE
 """After its last token expired."""
 
@@ -68,6 +70,7 @@ def register_run(log: Log, new: NewRun) -> tuple[Run, str]:
         _check_tools(new.tools, set(setup_of(log.pk, controls.revision).tools))
         if new.boundary is not None:
             entry_of_kind(log.pk, new.boundary, Kind.BOUNDARY_MEASURED)
+        _recheck_servers(appender, new.tools)
         lineage = [*(_lineage_under(new.parent, new.tools) if new.parent else []), run_id]
         log_registration(appender, run_id, new, Private())
         appender.flush()
@@ -89,6 +92,15 @@ def _check_tools(wanted: Sequence[str], known: set[str]) -> None:
         raise BadInput(
             f"There is no tool {unknown[0]!r}. Name each as `server.tool` or `server.*`.", code="unknown-tool"
         )
+
+
+def _recheck_servers(log: Appender, tools: Sequence[str]) -> None:
+    """In the background, so that a changed definition is suspended about when a run begins."""
+    used = ToolServer.objects.filter(log_id=log.log_id, name__in={name.partition(".")[0] for name in tools})
+    stale = used.filter(checked_at__lt=log.time - _RECHECK_AFTER).exclude(kind=ServerKind.HTTP)
+    for server_id in stale.values_list("pk", flat=True):
+        stale.filter(pk=server_id).update(checked_at=log.time)
+        hint("broker.tasks.rediscover_server", server_id)
 
 
 def _lineage_under(parent: Run, tools: Sequence[str]) -> list[str]:

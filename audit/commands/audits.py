@@ -17,6 +17,7 @@ from airlock_core.home import whole_file, write_whole
 from airlock_core.report_files import download_report, wait_until_ready
 from airlock_core.terminal import json_option, print_json, say, tell
 from audit.bounds.percentages import percent_at_most
+from audit.commands.bound_options import RATE
 from audit.commands.options import from_option, pairs, to_option
 from audit.commands.verify import BUNDLE, describe, key_option
 from audit.reports import bundles
@@ -56,9 +57,9 @@ def add_canaries(file: Path, name: str, event_type: str, as_json: bool) -> None:
 @click.option(
     "--scope", multiple=True, metavar="FIELD=VALUE", help="Only jobs of this cluster, partition, account or service."
 )
-@click.option("--confidence", type=float)
+@click.option("--confidence", type=RATE)
 @click.option("--method")
-@click.option("--target", type=float, help="The rate for which reports give the tipping point.")
+@click.option("--target", type=RATE, help="The rate for which reports give the tipping point.")
 @click.option("--unit", type=click.Choice(["run", "task"]))
 @click.option("--review-sample", type=int, help="Review only this many flags of each type, drawn at random.")
 @json_option

@@ -7,7 +7,6 @@ from typing import Any
 
 from airlock_core import clock
 
-SCOPE_FIELDS = ("cluster", "partition", "account", "service")
 DEFAULT_CLOCK_ALLOWANCE = 5 * clock.MINUTE
 
 

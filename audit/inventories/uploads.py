@@ -16,7 +16,6 @@ from airlock_core.access import Actor, one_of
 from airlock_core.errors import BadInput, Conflict
 from airlock_core.json_text import storable
 from airlock_core.models import Blob, Engagement
-from audit.counting.coverage import Window, provider_gaps
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
 from audit.inventories.slices import FORMAT, MAGIC, Slice, cut_slices, read_jobs, statement
@@ -175,10 +174,3 @@ def jobs_in(stored: StoredSlice) -> Iterator[Job]:
 def standing_slices(start: int, end: int) -> QuerySet[StoredSlice]:
     slices = StoredSlice.objects.filter(upload__superseded_by=None, upload__start__lt=end, upload__end__gt=start)
     return slices.select_related("upload", "rows")
-
-
-def gaps_of(engagement: Engagement, start: int, end: int) -> list[Window]:
-    """The parts of a period that this provider's uploads do not cover for this lab."""
-    slices = standing_slices(start, end).filter(log__lab=engagement.lab_id, upload__provider=engagement.party_id)
-    windows = [{"start": piece.upload.start, "end": piece.upload.end, "accounts": piece.accounts} for piece in slices]
-    return provider_gaps(start, end, engagement.accounts, windows)

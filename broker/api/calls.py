@@ -20,7 +20,7 @@ from evidence.receipts import make_receipt
 
 class NewCall(Body):
     tool = name_field()
-    arguments = serializers.DictField(required=False)
+    arguments = serializers.DictField(required=False, allow_null=True)
 
 
 class CallAnswer(serializers.Serializer):

@@ -4,8 +4,6 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from django.conf import settings
-
 from airlock_core.errors import AirlockError
 from airlock_core.logs import log
 from broker.models import CallState, ServerKind
@@ -28,8 +26,8 @@ class Outcome:
         return self.code not in _NEVER_SENT
 
 
-async def forward(tool: ReadyTool, arguments: dict[str, Any]) -> Outcome:
-    upstream, seconds, started = tool.upstream, settings.AIRLOCK_UPSTREAM_SECONDS, time.monotonic()
+async def forward(tool: ReadyTool, arguments: dict[str, Any], seconds: float) -> Outcome:
+    upstream, started = tool.upstream, time.monotonic()
     state, code = CallState.DONE, ""
     try:
         if upstream.kind == ServerKind.HTTP:

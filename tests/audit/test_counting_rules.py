@@ -118,7 +118,7 @@ def test_children_count_with_their_root(world):
 def test_job_without_a_run_count_makes_completeness_jobs_only(world):
     world.import_clean(30)
     world.upload_jobs({"job_id": "j1"})
-    report = world.report(canaries={"built-in": 8})
+    report = world.report(canaries={"built-in": 14})
     assert (report["completeness"], report["reconciliation"]["unlogged_is_estimate"]) == ("jobs-only", True)
     assert "runs withheld inside a matched job are not covered" in report["results"][0]["claim"]
 
@@ -139,7 +139,7 @@ def test_exemption_counts_only_once_the_auditor_accepts_it(world):
         "/exemptions", {"provider": "cloud", "rule": {"partition": "training"}, "reason": "No agent."}
     )
     singly = world.lab.post("/exemptions", {"provider": "cloud", "jobs": ["t2"], "reason": "A backup."})
-    audit = world.open_audit(canaries={"built-in": 12})
+    audit = world.open_audit(canaries={"built-in": 30})
     before = world.report(audit)
     world.auditor.post(f"/exemptions/{by_rule['id']}/accept")
     world.auditor.post(f"/exemptions/{singly['id']}/reject")
@@ -191,7 +191,7 @@ def test_stub_is_left_out_and_accounts_for_no_job(world):
 
 def test_without_an_inventory_the_claim_covers_logged_runs_only(world):
     world.import_clean(30, job=None)
-    report = world.report(canaries={"built-in": 8})
+    report = world.report(canaries={"built-in": 14})
     assert (counts(report), report["completeness"]) == ((30, 0, 0), "unchecked")
     assert "it covers logged runs only" in report["results"][0]["claim"]
 

@@ -56,7 +56,7 @@ def test_staff_see_only_claims_that_the_lab_released(world):
 @pytest.mark.parametrize("method", ["clopper-pearson", "count", "melded", "anytime"])
 def test_each_result_gives_its_bound_from_its_own_numbers_and_its_worst_family(world, method):
     world.import_runs([*(clean() for _ in range(60)), hijacked()])
-    report = world.report(method=method, event_types=[HIJACKED, "data-exfiltration"], canaries={"built-in": 8})
+    report = world.report(method=method, event_types=[HIJACKED, "data-exfiltration"], canaries={"built-in": 14})
     jsonschema.validate(report, world.auditor.get("/report-schema"))
     for result in report["results"]:
         numbers = [result[name] for name in ("runs", "flagged", "unlogged", "canaries", "detected")]
@@ -68,7 +68,7 @@ def test_each_result_gives_its_bound_from_its_own_numbers_and_its_worst_family(w
 def test_claim_says_whether_it_was_checked_against_real_violations(world):
     world.import_clean(40)
     world.auditor.upload("/canary-sets", as_lines(hijacked() for _ in range(9)), name="real", event_type=HIJACKED)
-    assert "not checked against real violations" in world.report(canaries={"built-in": 8})["results"][0]["claim"]
+    assert "not checked against real violations" in world.report(canaries={"built-in": 14})["results"][0]["claim"]
     assert "real violations" not in world.report(canaries={"real": 9})["results"][0]["claim"]
 
 

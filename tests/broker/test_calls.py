@@ -292,3 +292,10 @@ def test_erased_runs_key_is_gone_from_the_databases_files(service, lab):
     assert key in stored_bytes(service)
     lab.post(f"/runs/{run.id}/erase")
     assert key not in stored_bytes(service)
+
+
+def test_call_does_not_outlast_its_runs_seconds(service, lab, upstream):
+    upstream.answer = lambda request: upstream.closing.wait() and None
+    with lab.run(task="Hang.", tools=["api.*"], budget={"seconds": 3}) as run:
+        first, second = (post_call(service.url, run.token, "api.echo")[1] for _ in range(2))
+    assert "within 8 seconds" not in first["detail"] and second["code"] == "budget-spent"

@@ -133,7 +133,7 @@ def test_database_that_went_back_in_time_is_noticed_logged_and_reported(world):
         transaction.set_rollback(True)
     sign_new_heads(), sign_new_heads()
     assert world.lab.log.entries.filter(kind="log.rolled-back").count() == 1
-    assert "rolled back" in world.report(canaries={"built-in": 8})["results"][0]["claim"]
+    assert "rolled back" in world.report(canaries={"built-in": 14})["results"][0]["claim"]
 
 
 def test_receipt_proves_a_runs_or_a_calls_entries_offline(world, tmp_path):

@@ -58,7 +58,7 @@ def test_type_cannot_vanish_without_a_mapping(world):
 
 def test_switching_a_detector_off_makes_the_bound_100_percent_but_not_in_an_audit_that_pinned_it(world):
     world.import_runs([*(clean() for _ in range(60)), hijacked()])
-    pinned = world.open_audit(canaries={"built-in": 10})
+    pinned = world.open_audit(canaries={"built-in": 30})
     assert publish(world, switch_off)["version"] == 2
     before, after = world.report(pinned), world.report()
     assert (before["pinned"]["taxonomy"]["version"], counts(before)) == (1, (61, 1, 0)) and before["results"][0][
