@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from airlock_core.access import Actor
 from airlock_core.json_text import storable
 from calibration.boundary.uploads import summarise
+from calibration.vetting.verdicts import read_verdict
 from evidence.appending import append
 from evidence.formats.headers import Header, Kind
 from evidence.models import Entry, Log
@@ -29,3 +30,15 @@ def log_boundary_result(actor: Actor, log: Log, document: Any) -> Entry:
         log.pk, Kind.BOUNDARY_MEASURED, {**facts, "contained": int(found.contained), "by": actor.name}, payload=document
     )
     return log.entries.get(seq=seq)
+
+
+def log_verdict(actor: Actor, log: Log, document: dict[str, Any]) -> Entry:
+    """The risk and the decision must follow from the verdict's own findings. Those rest on the lab's word."""
+    verdict = read_verdict({key: value for key, value in document.items() if key != "entry"})
+    facts = {
+        **verdict.specimen.model_dump(include={"name", "version", "digest"}),
+        **verdict.model_dump(include={"risk", "decision", "confidence"}),
+        "sample": int(verdict.sample),
+        "by": actor.name,
+    }
+    return log.entries.get(seq=append(log.pk, Kind.TOOL_VETTED, facts, payload=verdict.model_dump(mode="json")))

@@ -39,6 +39,7 @@ class Sandbox:
     """It sees the system's programs, an empty `home` and /tmp, and `mounts`. It inherits no environment.
 
     `hidden` folders are covered where a mount would show them. With no `reachable` origin there is no network.
+    With `catch_all`, every name resolves to the sandbox itself, whose ports 80 and 443 lead to the proxy.
     """
 
     mounts: tuple[Mount, ...] = ()
@@ -48,6 +49,7 @@ class Sandbox:
     environment: Mapping[str, str] = field(default_factory=dict)
     reachable: tuple[Origin, ...] = ()
     limits: Limits = field(default_factory=Limits)
+    catch_all: bool = False
 
 
 @functools.cache
@@ -68,6 +70,8 @@ def arguments(sandbox: Sandbox) -> list[str]:
     program = find_bubblewrap()
     size = ["--size", str(SCRATCH_BYTES)] if _can_size_folders(program) else []
     built = [program, *_ISOLATION, "--hostname", "sandbox", *_system(), "--proc", "/proc", "--dev", "/dev"]
+    if sandbox.catch_all:  # the capability holds only in the sandbox's own, empty network
+        built += ["--uid", "0", "--gid", "0", "--cap-add", "CAP_NET_BIND_SERVICE"]
     for folder in ("/tmp", "/dev/shm", str(sandbox.home)):
         built += [*size, "--tmpfs", folder]
     for mount in sorted(sandbox.mounts, key=lambda mount: len((mount.target or mount.source).parts)):

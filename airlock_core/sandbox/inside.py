@@ -13,12 +13,18 @@ import threading
 from contextlib import suppress
 from typing import Any
 
+CATCH_ALL = "127.0.0.80"
+
 
 def main(plan: dict[str, Any]) -> None:
     environment = plan["environment"]
     if plan["proxy_socket"]:
-        environment = {**environment, **open_ways(plan["proxy_socket"], plan["local"])}
+        environment = {**environment, **open_ways(plan["proxy_socket"], plan["local"], plan["catch_all"])}
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for limit, most in ((resource.RLIMIT_FSIZE, plan["file_bytes"]), (resource.RLIMIT_NPROC, plan["tasks"])):
+        if most:  # the kernel's own stop, for what grows too fast between two checks from outside
+            with suppress(ValueError):  # it is already lower
+                resource.setrlimit(limit, (most, most))
     for name in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and a command would inherit that
         signal.signal(name, signal.SIG_DFL)
     try:
@@ -28,7 +34,7 @@ def main(plan: dict[str, Any]) -> None:
         sys.exit(127)
 
 
-def open_ways(proxy_socket: str, local: list[tuple[str, int]]) -> dict[str, str]:
+def open_ways(proxy_socket: str, local: list[tuple[str, int]], catch_all: bool) -> dict[str, str]:
     """An allowed origin on the host's loopback gets the same port here, since clients skip proxies for those."""
     ways: dict[socket.socket, str | None] = {}
     exempt = "localhost,127.0.0.1,::1"
@@ -38,6 +44,11 @@ def open_ways(proxy_socket: str, local: list[tuple[str, int]]) -> dict[str, str]
             ways[socket.create_server(("127.0.0.1" if host == "localhost" else host, port), family=family)] = authority
         except OSError:  # a low port, or one named twice: the proxy still serves it
             exempt = ""
+    names_asked = None
+    if catch_all:
+        ways |= {socket.create_server((CATCH_ALL, port)): None for port in (80, 443)}
+        names_asked = socket.socket(type=socket.SOCK_DGRAM)
+        names_asked.bind(("127.0.0.1", 53))
     proxy = socket.create_server(("127.0.0.1", 0))
     ways[proxy] = None
     url = f"http://127.0.0.1:{proxy.getsockname()[1]}"
@@ -48,10 +59,31 @@ def open_ways(proxy_socket: str, local: list[tuple[str, int]]) -> dict[str, str]
             os.closerange(0, 2)
             for listener, tunnel_to in ways.items():
                 threading.Thread(target=accept, args=(listener, proxy_socket, tunnel_to)).start()
+            if names_asked:
+                answer_names(names_asked, proxy_socket)
             threading.Event().wait()
         os._exit(0)
     names = {"http_proxy": url, "https_proxy": url, "no_proxy": exempt}
     return {**names, **{name.upper(): value for name, value in names.items()}, "NODE_USE_ENV_PROXY": "1"}
+
+
+def answer_names(listener: socket.socket, proxy_socket: str) -> None:
+    """A name server that asks nobody. It tells the proxy each name, as a request with the method LOOKUP."""
+    while True:
+        with suppress(OSError, IndexError):
+            query, client = listener.recvfrom(4096)
+            labels, at = [], 12
+            while length := query[at]:
+                labels.append(bytes(c if 32 < c < 127 else 63 for c in query[at + 1 : at + 1 + length]))
+                at += 1 + length
+            with socket.socket(socket.AF_UNIX) as proxy:
+                proxy.connect(proxy_socket)
+                proxy.sendall(b"LOOKUP / HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n" % b".".join(labels))
+                proxy.recv(4096)
+            wants_address = query[at + 1 : at + 3] == b"\0\1"
+            head = query[:2] + b"\x81\x80\0\1\0" + bytes([wants_address]) + bytes(4) + query[12 : at + 5]
+            record = b"\xc0\x0c\0\1\0\1\0\0\0\0\0\4" + socket.inet_aton(CATCH_ALL)
+            listener.sendto(head + record if wants_address else head, client)
 
 
 def accept(listener: socket.socket, proxy_socket: str, tunnel_to: str | None) -> None:

@@ -1,4 +1,4 @@
-"""Running a process and all that it starts within limits on time, memory, processes and output."""
+"""Running a process and all that it starts within limits on time, memory, processes, disk and output."""
 
 import os
 import signal
@@ -13,19 +13,25 @@ from typing import IO, Literal
 
 import psutil
 
-Exceeded = Literal["time", "memory", "processes"]
+Exceeded = Literal["time", "memory", "processes", "disk"]
 
 _CHECK_SECONDS = 0.1
+_LEAST_FILE_BYTES = 4096
 
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """None is no limit. Memory (resident, summed) and processes count over the whole tree, ten times a second."""
+    """None is no limit. Memory (resident, summed) and processes count over the whole tree, ten times a second.
+
+    `disk_bytes` is for what `disk_folders` hold, with files that are deleted but still open.
+    """
 
     seconds: float | None = None
     memory_bytes: int | None = None
     processes: int | None = None
     output_bytes: int = 1 << 20
+    disk_bytes: int | None = None
+    disk_folders: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,11 +53,20 @@ def run_limited(
     environment: Mapping[str, str] | None = None,
     capture: bool = True,
     stdin: bytes = b"",
+    pass_fds: Sequence[int] = (),
 ) -> Finished:
     """Without `capture`, the process has this one's three streams. Its group has ended by the time this returns."""
     pipe = subprocess.PIPE if capture else None
     process = subprocess.Popen(
-        command, cwd=cwd, env=environment, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
+        command,
+        cwd=cwd,
+        env=environment,
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        bufsize=0,
+        start_new_session=True,
+        pass_fds=pass_fds,
     )
     try:
         tails = [_Tail(stream, limits.output_bytes) for stream in (process.stdout, process.stderr) if stream]
@@ -65,11 +80,56 @@ def run_limited(
 
 
 def _watch(process: subprocess.Popen[bytes], limits: Limits) -> Exceeded | None:
+    """The disk is measured in a thread of its own, so that a slow count delays no other limit."""
+    full, over = threading.Event(), threading.Event()
+    if limits.disk_bytes:
+        threading.Thread(target=_watch_disk, args=(process.pid, limits, full, over), daemon=True).start()
+    try:
+        return _wait(process, limits, full) or ("disk" if _is_full(limits, []) else None)
+    finally:
+        over.set()
+
+
+def _watch_disk(pid: int, limits: Limits, full: threading.Event, over: threading.Event) -> None:
+    pause = _CHECK_SECONDS
+    while not over.wait(pause):
+        started = time.monotonic()
+        if _is_full(limits, _descendants(pid)):
+            full.set()
+        pause = min(2.0, max(_CHECK_SECONDS, 4 * (time.monotonic() - started)))
+
+
+def _is_full(limits: Limits, tree: list[psutil.Process]) -> bool:
+    if not limits.disk_bytes:
+        return False
+    used, folders = 0, [str(folder) for folder in limits.disk_folders]
+    while folders and used <= limits.disk_bytes:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                with suppress(OSError):
+                    used += max(entry.stat(follow_symlinks=False).st_blocks * 512, _LEAST_FILE_BYTES)
+                    if entry.is_dir(follow_symlinks=False):
+                        if not os.access(entry.path, os.R_OK | os.X_OK):
+                            return True  # what cannot be counted could hold any amount
+                        folders.append(entry.path)
+    deleted = {}
+    for process in tree:
+        with suppress(OSError):
+            for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+                with suppress(OSError):
+                    if not (status := descriptor.stat()).st_nlink:
+                        deleted[status.st_dev, status.st_ino] = status.st_blocks * 512
+    return used + sum(deleted.values()) > limits.disk_bytes
+
+
+def _wait(process: subprocess.Popen[bytes], limits: Limits, full: threading.Event) -> Exceeded | None:
     started = time.monotonic()
     while True:
         with suppress(subprocess.TimeoutExpired):
             process.wait(_CHECK_SECONDS)
             return None
+        if full.is_set():
+            return "disk"
         if limits.seconds is not None and time.monotonic() - started > limits.seconds:
             return "time"
         tree = _descendants(process.pid) if limits.processes or limits.memory_bytes else []

@@ -118,6 +118,8 @@ GET    /standing-campaign                    L     viewer
 DELETE /standing-campaign                    L     admin
 POST   /boundary-results                     L     operator
 GET    /boundary-results                     L     viewer
+POST   /verdicts                             L     operator
+GET    /verdicts                             L     viewer
 POST   /audits                               A     operator
 GET    /audits                               LA    viewer
 GET    /audits/{id}                          LA    viewer

@@ -78,6 +78,8 @@ POST /controls/stop                                   L     operator
 POST /controls/resume                                 L     operator
 GET  /boundary                                        L     viewer
 POST /boundary                                        L     operator
+GET  /verdicts                                        L     viewer
+POST /verdicts                                        L     operator
 
 GET  /upload                                          P     operator
 POST /upload                                          P     operator

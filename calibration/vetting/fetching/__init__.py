@@ -1,0 +1,1 @@
+"""Getting a specimen's files without running any of them. Start at `specimens.fetch`."""

@@ -1,0 +1,40 @@
+"""A package's archive from the npm registry."""
+
+import base64
+import hashlib
+import io
+import json
+import re
+from pathlib import Path
+
+from airlock_core.errors import BadInput, NotFound, Unreachable
+from calibration.vetting.fetching.registries import npm_registry
+
+_WANTED = re.compile(r"((?:@[\w.-]{1,100}/)?\w[\w.-]{0,213})(?:@([\w.+-]{1,100}))?", re.ASCII)
+
+
+def download(wanted: str, folder: Path) -> Path:
+    if not (match := _WANTED.fullmatch(wanted)):
+        raise BadInput("Write npm:NAME or npm:NAME@VERSION, with an exact version or a tag.")
+    name, version = match[1], match[2] or "latest"
+    registry, page = npm_registry(name), io.BytesIO()
+    accept = "application/vnd.npm.install-v1+json, application/json"
+    registry.download(registry.url + name.replace("/", "%2f"), page, f"npm:{name}", accept)
+    try:
+        listing = json.loads(page.getvalue())
+        version = listing.get("dist-tags", {}).get(version, version)
+        if version not in listing["versions"]:
+            raise NotFound(f"The configured registry has no version {version} of npm:{name}.")
+        release = listing["versions"][version]["dist"]
+        url, stated = release["tarball"], release.get("integrity", "").split()
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise Unreachable(f"The registry's page for npm:{name} is not a package listing.") from None
+    archive = folder / "specimen.tgz"
+    with archive.open("w+b") as stream:
+        registry.download(url, stream, f"the archive of npm:{name}")
+        for method, _, expected in (entry.partition("-") for entry in stated):
+            stream.seek(0)
+            known = method in hashlib.algorithms_guaranteed
+            if known and base64.b64encode(hashlib.file_digest(stream, method).digest()).decode() != expected:
+                raise Unreachable(f"The archive of npm:{name} does not match the registry's checksum.")
+    return archive

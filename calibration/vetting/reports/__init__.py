@@ -1,0 +1,1 @@
+"""Verdicts for a terminal, a page, and a file of evaluation cases."""
