@@ -5,6 +5,7 @@ x-settings: &settings
   AIRLOCK_HOSTS: ${AIRLOCK_HOSTS:?}
   AIRLOCK_OWNER: ${AIRLOCK_OWNER:?}
   AIRLOCK_METRICS_TOKEN: ${AIRLOCK_METRICS_TOKEN:?}
+  AIRLOCK_PROXIES: "1"
   AIRLOCK_KEYS_FILE: /keys/keys.json
   DATABASE_URL: postgres://airlock_service:${SERVICE_PASSWORD:?}@postgres/airlock
   CELERY_BROKER_URL: redis://redis:6379/0

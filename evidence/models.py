@@ -81,7 +81,7 @@ class Run(models.Model):
         indexes = [
             models.Index(fields=["log", "seq"]),
             models.Index(fields=["log", "changed_seq"]),
-            models.Index(fields=["log"], name="live_runs", condition=models.Q(state="live")),
+            models.Index(fields=["state", "log", "seq"], name="runs_by_state"),
             models.Index(fields=["root_id"], name="child_runs", condition=models.Q(root_id__isnull=False)),
             models.Index(fields=["import_digest"], name="imports", condition=models.Q(import_digest__isnull=False)),
         ]

@@ -8,4 +8,5 @@ metadata: {name: airlock}
 data:
   AIRLOCK_HOSTS: airlock.example.org
   AIRLOCK_OWNER: The Example Consortium
+  AIRLOCK_PROXIES: "1"
   AIRLOCK_KEYS_FILE: /keys/keys.json

@@ -218,7 +218,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["log", "seq"], name="evidence_ru_log_id_68f090_idx"),
                     models.Index(fields=["log", "changed_seq"], name="evidence_ru_log_id_2d9f0c_idx"),
-                    models.Index(condition=models.Q(("state", "live")), fields=["log"], name="live_runs"),
+                    models.Index(fields=["state", "log", "seq"], name="runs_by_state"),
                     models.Index(condition=models.Q(("root_id__isnull", False)), fields=["root_id"], name="child_runs"),
                     models.Index(
                         condition=models.Q(("import_digest__isnull", False)), fields=["import_digest"], name="imports"
