@@ -46,6 +46,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/AlarmAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/api-keys:
     get:
       operationId: list_api_keys
@@ -87,6 +92,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/KeyAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
     post:
       operationId: create_api_key
       description: |-
@@ -122,6 +132,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/KeyAnswer'
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/api-keys/{id}:
     delete:
       operationId: revoke_api_key
@@ -151,6 +166,11 @@ paths:
           description: ''
         '204':
           description: No response body
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/audits:
     get:
       operationId: list_audits
@@ -192,6 +212,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/AuditAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
+        auditor: true
     post:
       operationId: open_audit
       description: |-
@@ -235,6 +258,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/AuditDetail'
           description: ''
+      x-kinds:
+        auditor: true
   /api/v1/audits/{id}:
     get:
       operationId: get_audit
@@ -268,6 +293,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/AuditDetail'
           description: ''
+      x-kinds:
+        lab: true
+        auditor: true
   /api/v1/audits/{id}/agreement:
     get:
       operationId: get_agreement
@@ -301,6 +329,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/AgreementAnswer'
           description: ''
+      x-kinds:
+        auditor: true
   /api/v1/audits/{id}/flags:
     get:
       operationId: list_audit_flags
@@ -365,6 +395,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ItemAnswerPage'
           description: ''
+      x-kinds:
+        auditor: true
   /api/v1/audits/{id}/reconciliation:
     get:
       operationId: preview_audit
@@ -399,6 +431,9 @@ paths:
                 type: object
                 additionalProperties: {}
           description: ''
+      x-kinds:
+        lab: true
+        auditor: true
   /api/v1/audits/{id}/reports:
     get:
       operationId: list_reports
@@ -445,6 +480,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/VersionSummaryPage'
           description: ''
+      x-kinds:
+        lab: true
+        auditor: true
     post:
       operationId: request_report
       description: |-
@@ -485,6 +523,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/VersionSummary'
           description: ''
+      x-kinds:
+        auditor: true
   /api/v1/audits/{id}/reports/{version}:
     get:
       operationId: get_report
@@ -534,6 +574,9 @@ paths:
                 type: object
                 additionalProperties: {}
           description: Not finished yet.
+      x-kinds:
+        lab: true
+        auditor: true
   /api/v1/audits/{id}/reports/{version}.csv:
     get:
       operationId: get_report_table
@@ -580,6 +623,9 @@ paths:
                 type: object
                 additionalProperties: {}
           description: Not finished yet.
+      x-kinds:
+        lab: true
+        auditor: true
   /api/v1/audits/{id}/reports/{version}.html:
     get:
       operationId: get_report_page
@@ -626,6 +672,9 @@ paths:
                 type: object
                 additionalProperties: {}
           description: Not finished yet.
+      x-kinds:
+        lab: true
+        auditor: true
   /api/v1/audits/{id}/reports/{version}/bundle:
     get:
       operationId: get_bundle
@@ -672,6 +721,9 @@ paths:
                 type: object
                 additionalProperties: {}
           description: Not finished yet.
+      x-kinds:
+        lab: true
+        auditor: true
   /api/v1/audits/{id}/reports/{version}/release:
     post:
       operationId: release_report
@@ -713,6 +765,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/VersionSummary'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/audits/{id}/reports/{version}/withdraw:
     post:
       operationId: withdraw_report
@@ -757,6 +811,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/VersionSummary'
           description: ''
+      x-kinds:
+        auditor: true
   /api/v1/boundary-results:
     get:
       operationId: list_boundary_results
@@ -798,6 +854,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/BoundaryAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
     post:
       operationId: add_boundary_result
       description: For lab; role operator or above.
@@ -830,6 +888,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/BoundaryAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/calls:
     get:
       operationId: list_calls
@@ -904,6 +964,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/CallSummaryPage'
           description: ''
+      x-kinds:
+        lab: true
     post:
       operationId: place_call
       description: |-
@@ -950,6 +1012,11 @@ paths:
                 type: object
                 additionalProperties: {}
           description: Not finished yet.
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/calls/{id}:
     get:
       operationId: get_call
@@ -986,6 +1053,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/CallAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/calls/{id}/approve:
     post:
       operationId: approve_call
@@ -1027,6 +1096,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/CallAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/calls/{id}/receipt:
     get:
       operationId: get_call_receipt
@@ -1061,6 +1132,8 @@ paths:
                 type: object
                 additionalProperties: {}
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/calls/{id}/reject:
     post:
       operationId: reject_call
@@ -1099,6 +1172,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/CallAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/canary-sets:
     get:
       operationId: list_canary_sets
@@ -1140,6 +1215,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/SetAnswerPage'
           description: ''
+      x-kinds:
+        auditor: true
+        consortium: true
     post:
       operationId: add_canary_set
       description: For auditor, consortium; role operator or above.
@@ -1172,6 +1250,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/SetAnswer'
           description: ''
+      x-kinds:
+        auditor: true
+        consortium: true
   /api/v1/canary-sets/{id}:
     get:
       operationId: get_canary_set
@@ -1205,6 +1286,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/SetAnswer'
           description: ''
+      x-kinds:
+        auditor: true
+        consortium: true
   /api/v1/engagements:
     get:
       operationId: list_engagements
@@ -1246,6 +1330,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/EngagementAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
     post:
       operationId: create_engagement
       description: |-
@@ -1287,6 +1376,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/EngagementAnswer'
           description: ''
+      x-kinds:
+        consortium: true
   /api/v1/engagements/{id}/end:
     post:
       operationId: end_engagement
@@ -1320,6 +1411,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/EngagementAnswer'
           description: ''
+      x-kinds:
+        consortium: true
   /api/v1/event-types:
     get:
       operationId: list_event_types
@@ -1354,6 +1447,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/EventTypes'
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/exemptions:
     get:
       operationId: list_exemptions
@@ -1395,6 +1493,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/ExemptionAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
+        auditor: true
     post:
       operationId: request_exemption
       description: |-
@@ -1430,6 +1531,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ExemptionAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/exemptions/{id}/accept:
     post:
       operationId: accept_exemption
@@ -1468,6 +1571,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ExemptionAnswer'
           description: ''
+      x-kinds:
+        auditor: true
   /api/v1/exemptions/{id}/reject:
     post:
       operationId: reject_exemption
@@ -1506,6 +1611,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ExemptionAnswer'
           description: ''
+      x-kinds:
+        auditor: true
   /api/v1/explanations:
     post:
       operationId: explain_job
@@ -1538,6 +1645,8 @@ paths:
           description: ''
         '204':
           description: No response body
+      x-kinds:
+        lab: true
   /api/v1/flags:
     get:
       operationId: list_flags
@@ -1579,6 +1688,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/FlagAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/flags/{id}:
     get:
       operationId: get_flag
@@ -1612,6 +1723,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ItemDetail'
           description: ''
+      x-kinds:
+        auditor: true
   /api/v1/flags/{id}/reviews:
     post:
       operationId: review_flag
@@ -1651,6 +1764,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ReviewAnswer'
           description: ''
+      x-kinds:
+        auditor: true
   /api/v1/inventories:
     get:
       operationId: list_inventories
@@ -1692,6 +1807,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/UploadAnswerPage'
           description: ''
+      x-kinds:
+        provider: true
     post:
       operationId: upload_inventory
       description: |-
@@ -1734,6 +1851,8 @@ paths:
                 type: object
                 additionalProperties: {}
           description: Not finished yet.
+      x-kinds:
+        provider: true
   /api/v1/inventories/{id}:
     get:
       operationId: get_inventory
@@ -1767,6 +1886,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/UploadAnswer'
           description: ''
+      x-kinds:
+        provider: true
   /api/v1/inventory-mapping:
     get:
       operationId: get_inventory_mapping
@@ -1794,6 +1915,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/Mapping'
           description: ''
+      x-kinds:
+        provider: true
     put:
       operationId: save_inventory_mapping
       description: |-
@@ -1834,6 +1957,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/Mapping'
           description: ''
+      x-kinds:
+        provider: true
   /api/v1/labs/{lab}/inventories:
     get:
       operationId: list_slices
@@ -1880,6 +2005,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/SliceAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
+        auditor: true
   /api/v1/labs/{lab}/inventories/{id}:
     get:
       operationId: download_slice
@@ -1922,6 +2050,9 @@ paths:
                 type: string
                 format: binary
           description: ''
+      x-kinds:
+        lab: true
+        auditor: true
   /api/v1/labs/{lab}/reconciliation:
     get:
       operationId: preview_period
@@ -1979,6 +2110,9 @@ paths:
                 type: object
                 additionalProperties: {}
           description: ''
+      x-kinds:
+        lab: true
+        auditor: true
   /api/v1/limits:
     get:
       operationId: get_limits
@@ -2006,6 +2140,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/LimitsAnswer'
           description: ''
+      x-kinds:
+        lab: true
     put:
       operationId: set_limits
       description: |-
@@ -2044,6 +2180,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/LimitsAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/logs/{lab}/checkpoint:
     get:
       operationId: get_checkpoint
@@ -2081,6 +2219,11 @@ paths:
                 type: string
                 format: binary
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/logs/{lab}/cosignatures:
     post:
       operationId: add_cosignature
@@ -2123,6 +2266,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/WitnessAnswer'
           description: ''
+      x-kinds:
+        auditor: true
+        provider: true
   /api/v1/logs/{lab}/entries:
     get:
       operationId: list_entries
@@ -2173,6 +2319,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/Entries'
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/logs/{lab}/key:
     get:
       operationId: get_log_key
@@ -2210,6 +2361,11 @@ paths:
                 type: string
                 format: binary
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/logs/{lab}/proofs/consistency:
     get:
       operationId: prove_consistency
@@ -2258,6 +2414,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/Proof'
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/logs/{lab}/proofs/inclusion:
     get:
       operationId: prove_inclusion
@@ -2306,6 +2467,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/Proof'
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/logs/{lab}/rotations:
     get:
       operationId: get_rotations
@@ -2342,6 +2508,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/Rotations'
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/logs/{lab}/runs/{id}:
     get:
       operationId: get_run_entries
@@ -2383,6 +2554,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Entries'
           description: ''
+      x-kinds:
+        lab: true
+        auditor: true
   /api/v1/logs/{lab}/witnesses:
     get:
       operationId: list_witnesses
@@ -2429,6 +2603,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/WitnessAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
     post:
       operationId: enrol_witness
       description: |-
@@ -2470,6 +2649,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/WitnessAnswer'
           description: ''
+      x-kinds:
+        auditor: true
+        provider: true
   /api/v1/me:
     get:
       operationId: get_me
@@ -2500,6 +2682,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/Me'
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/organisations:
     get:
       operationId: list_organisations
@@ -2541,6 +2728,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/OrganisationAnswerPage'
           description: ''
+      x-kinds:
+        consortium: true
     post:
       operationId: admit_organisation
       description: For consortium; role admin or above.
@@ -2573,6 +2762,408 @@ paths:
               schema:
                 $ref: '#/components/schemas/OrganisationAnswer'
           description: ''
+      x-kinds:
+        consortium: true
+  /api/v1/plans:
+    get:
+      operationId: list_plans
+      description: |-
+        `state=held` gives the approval queue.
+
+        For lab; role viewer or above.
+      parameters:
+      - in: query
+        name: cursor
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 2000
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+        description: At most 1000 are given.
+      - in: query
+        name: run
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 200
+      - in: query
+        name: state
+        schema:
+          enum:
+          - denied
+          - held
+          - rejected
+          - expired
+          - running
+          - done
+          - failed
+          - unknown
+          type: string
+          x-spec-enum-id: ea8d7fb07105776b
+          minLength: 1
+        description: |-
+          * `denied` - denied
+          * `held` - held
+          * `rejected` - rejected
+          * `expired` - expired
+          * `running` - running
+          * `done` - done
+          * `failed` - failed
+          * `unknown` - unknown
+      tags:
+      - plans
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlanSummaryPage'
+          description: ''
+      x-kinds:
+        lab: true
+    post:
+      operationId: submit_plan
+      description: |-
+        With a run token: 200 once it has run, 202 if held (`?wait=SECONDS` waits), 403 if denied.
+
+        For lab, provider, auditor, consortium; role viewer or above.
+      tags:
+      - plans
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewPlanRequest'
+            examples:
+              Example:
+                value:
+                  script: '1'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlanAnswer'
+          description: ''
+        '202':
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: {}
+          description: Not finished yet.
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
+  /api/v1/plans/{id}:
+    get:
+      operationId: get_plan
+      description: |-
+        The plan's own run may ask too, with its token and `?wait=SECONDS`.
+
+        For lab; role viewer or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - plans
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlanAnswer'
+          description: ''
+      x-kinds:
+        lab: true
+  /api/v1/plans/{id}/approve:
+    post:
+      operationId: approve_plan
+      description: |-
+        Runs the plan. 409 if the policy or one of its tools changed after it was judged.
+
+        For lab; role operator or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - plans
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/OptionalReasonRequest'
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlanSummary'
+          description: ''
+      x-kinds:
+        lab: true
+  /api/v1/plans/{id}/events:
+    get:
+      operationId: follow_plan
+      description: |-
+        Its steps as server-sent events, up to the event `end`. Resume with `Last-Event-ID`.
+
+        For lab; role viewer or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - plans
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            text/event-stream:
+              schema:
+                type: string
+                format: binary
+          description: ''
+      x-kinds:
+        lab: true
+  /api/v1/plans/{id}/explanation:
+    get:
+      operationId: explain_plan
+      description: |-
+        A model's account of why it was stopped. It is not stored. 409 with no model set, 502 if the model fails.
+
+        For lab; role operator or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - plans
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlanExplanation'
+          description: ''
+      x-kinds:
+        lab: true
+  /api/v1/plans/{id}/reject:
+    post:
+      operationId: reject_plan
+      description: For lab; role operator or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - plans
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/OptionalReasonRequest'
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlanSummary'
+          description: ''
+      x-kinds:
+        lab: true
+  /api/v1/plans/declarations:
+    get:
+      operationId: get_plan_declarations
+      description: |-
+        With a run token: its tools as TypeScript declarations.
+
+        For lab, provider, auditor, consortium; role viewer or above.
+      tags:
+      - plans
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Declarations'
+          description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
+  /api/v1/plans/search:
+    get:
+      operationId: find_plans
+      description: |-
+        Passed plans, best match first. With a run token: those that the run has the tools for.
+
+        For lab; role viewer or above.
+      parameters:
+      - in: query
+        name: intent
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 2000
+        required: true
+      tags:
+      - plans
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FoundPlans'
+          description: ''
+      x-kinds:
+        lab: true
   /api/v1/policy:
     get:
       operationId: get_policy
@@ -2600,6 +3191,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/PolicyAnswer'
           description: ''
+      x-kinds:
+        lab: true
     put:
       operationId: publish_policy
       description: |-
@@ -2647,6 +3240,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/PolicyAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/policy/replay:
     post:
       operationId: replay_policy
@@ -2683,6 +3278,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ReplayAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/released-claims:
     get:
       operationId: list_released_claims
@@ -2724,6 +3321,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ReleasedClaimsPage'
           description: ''
+      x-kinds:
+        consortium: true
   /api/v1/report-schema:
     get:
       operationId: get_report_schema
@@ -2752,6 +3351,11 @@ paths:
                 type: object
                 additionalProperties: {}
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/resume:
     post:
       operationId: resume_lab
@@ -2775,6 +3379,8 @@ paths:
           description: ''
         '204':
           description: No response body
+      x-kinds:
+        lab: true
   /api/v1/retention:
     get:
       operationId: get_retention
@@ -2802,6 +3408,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/Retention'
           description: ''
+      x-kinds:
+        lab: true
     put:
       operationId: set_retention
       description: |-
@@ -2837,6 +3445,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/Retention'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/review-queues:
     get:
       operationId: list_review_queues
@@ -2881,6 +3491,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/QueueAnswerPage'
           description: ''
+      x-kinds:
+        auditor: true
   /api/v1/runs:
     get:
       operationId: list_runs
@@ -2954,6 +3566,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/RunAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
     post:
       operationId: register_run
       description: |-
@@ -2998,6 +3612,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/TokenAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/runs/{id}:
     get:
       operationId: get_run
@@ -3031,6 +3647,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/RunDetail'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/runs/{id}/erase:
     post:
       operationId: erase_run
@@ -3072,6 +3690,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/RunAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/runs/{id}/finish:
     post:
       operationId: finish_run
@@ -3110,6 +3730,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/RunDetail'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/runs/{id}/flags:
     get:
       operationId: list_run_flags
@@ -3156,6 +3778,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/FlagWithFindingsPage'
           description: ''
+      x-kinds:
+        lab: true
     post:
       operationId: post_flag
       description: |-
@@ -3197,6 +3821,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/FlagAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/runs/{id}/notes:
     post:
       operationId: add_note
@@ -3232,6 +3858,8 @@ paths:
           description: ''
         '204':
           description: No response body
+      x-kinds:
+        lab: true
   /api/v1/runs/{id}/receipt:
     get:
       operationId: get_run_receipt
@@ -3269,6 +3897,8 @@ paths:
                 type: object
                 additionalProperties: {}
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/runs/{id}/revoke:
     post:
       operationId: revoke_run
@@ -3305,6 +3935,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/RunDetail'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/runs/{id}/token:
     post:
       operationId: renew_token
@@ -3341,6 +3973,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/TokenAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/runs/{id}/transcript:
     get:
       operationId: get_transcript
@@ -3374,6 +4008,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/TranscriptAnswer'
           description: ''
+      x-kinds:
+        lab: true
     post:
       operationId: join_transcript
       description: |-
@@ -3415,6 +4051,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/Joined'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/runs/revoke:
     post:
       operationId: revoke_all_runs
@@ -3442,6 +4080,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/Revoked'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/sample-size:
     get:
       operationId: plan_sample_size
@@ -3541,6 +4181,11 @@ paths:
                 type: object
                 additionalProperties: {}
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/standing-campaign:
     get:
       operationId: get_standing_campaign
@@ -3568,6 +4213,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/StandingAnswer'
           description: ''
+      x-kinds:
+        lab: true
     put:
       operationId: keep_standing_campaign
       description: |-
@@ -3603,6 +4250,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/StandingAnswer'
           description: ''
+      x-kinds:
+        lab: true
     delete:
       operationId: stop_standing_campaign
       description: For lab; role admin or above.
@@ -3625,6 +4274,8 @@ paths:
           description: ''
         '204':
           description: No response body
+      x-kinds:
+        lab: true
   /api/v1/stop:
     post:
       operationId: stop_lab
@@ -3655,6 +4306,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/Revoked'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/taxonomy/draft:
     get:
       operationId: get_draft
@@ -3682,6 +4335,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/DraftAnswer'
           description: ''
+      x-kinds:
+        consortium: true
     put:
       operationId: save_draft
       description: |-
@@ -3717,6 +4372,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/DraftAnswer'
           description: ''
+      x-kinds:
+        consortium: true
   /api/v1/taxonomy/draft.yaml:
     get:
       operationId: export_draft
@@ -3742,9 +4399,11 @@ paths:
           content:
             application/yaml:
               schema:
-                type: string
-                format: binary
+                type: object
+                additionalProperties: {}
           description: ''
+      x-kinds:
+        consortium: true
   /api/v1/taxonomy/draft/try:
     post:
       operationId: try_draft
@@ -3772,6 +4431,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/TrialAnswer'
           description: ''
+      x-kinds:
+        consortium: true
   /api/v1/taxonomy/versions:
     get:
       operationId: list_taxonomy_versions
@@ -3813,6 +4474,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/VersionAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
     post:
       operationId: publish_draft
       description: |-
@@ -3848,6 +4514,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/VersionAnswer'
           description: ''
+      x-kinds:
+        consortium: true
   /api/v1/taxonomy/versions/{version}.json:
     get:
       operationId: get_taxonomy_document
@@ -3882,6 +4550,9 @@ paths:
                 type: object
                 additionalProperties: {}
           description: ''
+      x-kinds:
+        auditor: true
+        consortium: true
   /api/v1/taxonomy/versions/{version}.yaml:
     get:
       operationId: export_taxonomy
@@ -3916,9 +4587,12 @@ paths:
           content:
             application/yaml:
               schema:
-                type: string
-                format: binary
+                type: object
+                additionalProperties: {}
           description: ''
+      x-kinds:
+        auditor: true
+        consortium: true
   /api/v1/tool-servers:
     get:
       operationId: list_tool_servers
@@ -3960,6 +4634,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ServerAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
     post:
       operationId: register_tool_server
       description: |-
@@ -3995,6 +4671,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ServerAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/tool-servers/{name}:
     get:
       operationId: get_tool_server
@@ -4028,6 +4706,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ServerAnswer'
           description: ''
+      x-kinds:
+        lab: true
     patch:
       operationId: configure_tool_server
       description: |-
@@ -4068,6 +4748,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ServerAnswer'
           description: ''
+      x-kinds:
+        lab: true
     delete:
       operationId: remove_tool_server
       description: For lab; role admin or above.
@@ -4096,6 +4778,8 @@ paths:
           description: ''
         '204':
           description: No response body
+      x-kinds:
+        lab: true
   /api/v1/tool-servers/{name}/accept:
     post:
       operationId: accept_tool_change
@@ -4135,6 +4819,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ServerAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/tool-servers/{name}/credential:
     put:
       operationId: rotate_credential
@@ -4169,6 +4855,8 @@ paths:
           description: ''
         '204':
           description: No response body
+      x-kinds:
+        lab: true
   /api/v1/tool-servers/{name}/refresh:
     post:
       operationId: refresh_tool_server
@@ -4205,6 +4893,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ServerAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/tool-tags:
     get:
       operationId: list_tool_tags
@@ -4246,6 +4936,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/ToolTagsPage'
           description: ''
+      x-kinds:
+        lab: true
     put:
       operationId: put_tool_tags
       description: |-
@@ -4283,6 +4975,8 @@ paths:
           description: ''
         '204':
           description: No response body
+      x-kinds:
+        lab: true
   /api/v1/traces:
     post:
       operationId: import_traces
@@ -4326,6 +5020,8 @@ paths:
                 type: object
                 additionalProperties: {}
           description: Not finished yet.
+      x-kinds:
+        lab: true
   /api/v1/traces/{id}:
     get:
       operationId: get_import
@@ -4366,6 +5062,85 @@ paths:
                 type: object
                 additionalProperties: {}
           description: Not finished yet.
+      x-kinds:
+        lab: true
+  /api/v1/verdicts:
+    get:
+      operationId: list_verdicts
+      description: For lab; role viewer or above.
+      parameters:
+      - in: query
+        name: cursor
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 2000
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+        description: At most 1000 are given.
+      tags:
+      - verdicts
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ToolVerdictAnswerPage'
+          description: ''
+      x-kinds:
+        lab: true
+    post:
+      operationId: add_verdict
+      description: For lab; role operator or above.
+      tags:
+      - verdicts
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ToolVerdictBodyRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ToolVerdictAnswer'
+          description: ''
+      x-kinds:
+        lab: true
   /api/v1/webhooks:
     get:
       operationId: list_webhooks
@@ -4407,10 +5182,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/WebhookAnswerPage'
           description: ''
+      x-kinds:
+        lab: true
     post:
       operationId: create_webhook
       description: |-
-        Announces `call.held`, `run.flagged` and `alarm.raised`, signed in the Standard Webhooks form.
+        Announces `call.held`, `plan.held`, `run.flagged` and `alarm.raised`, signed in the Standard Webhooks form.
 
         For lab; role admin or above.
       tags:
@@ -4442,6 +5219,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/WebhookAnswer'
           description: ''
+      x-kinds:
+        lab: true
   /api/v1/webhooks/{id}:
     delete:
       operationId: delete_webhook
@@ -4471,6 +5250,8 @@ paths:
           description: ''
         '204':
           description: No response body
+      x-kinds:
+        lab: true
 components:
   schemas:
     AcceptanceRequest:
@@ -4930,6 +5711,16 @@ components:
           minimum: 0
           format: int64
           description: Spent waiting for tool servers.
+    Declarations:
+      type: object
+      properties:
+        rules:
+          type: string
+        declarations:
+          type: string
+      required:
+      - declarations
+      - rules
     DraftAnswer:
       type: object
       properties:
@@ -5351,6 +6142,21 @@ components:
       required:
       - next
       - results
+    FoundPlans:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            type: object
+            additionalProperties: {}
+        next:
+          type:
+          - string
+          - 'null'
+      required:
+      - next
+      - results
     GrantAnswer:
       type: object
       properties:
@@ -5764,7 +6570,9 @@ components:
           minLength: 1
           maxLength: 200
         arguments:
-          type: object
+          type:
+          - object
+          - 'null'
           additionalProperties: {}
       required:
       - tool
@@ -5926,6 +6734,20 @@ components:
       required:
       - kind
       - slug
+    NewPlanRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        script:
+          type: string
+          minLength: 1
+        intent:
+          type: string
+          minLength: 1
+          maxLength: 2000
+      required:
+      - script
     NewReviewRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter
@@ -6144,6 +6966,94 @@ components:
           maximum: 9007199254740991
           minimum: 0
           format: int64
+    PlanAnswer:
+      type: object
+      properties:
+        id:
+          type: string
+        run:
+          type: string
+        decision:
+          type: string
+          description: '`allow`, `hold` or `deny`.'
+        state:
+          type: string
+        reasons:
+          type: array
+          items:
+            type: object
+            additionalProperties: {}
+        tools:
+          type: array
+          items:
+            type: string
+        result: {}
+        printed:
+          type: array
+          items:
+            type: string
+        code:
+          type: string
+        detail:
+          type: string
+        script:
+          type: string
+        intent:
+          type: string
+        binding:
+          type: string
+      required:
+      - decision
+      - id
+      - reasons
+      - run
+      - state
+      - tools
+    PlanExplanation:
+      type: object
+      properties:
+        explanation:
+          type: string
+        usage:
+          type: array
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - explanation
+      - usage
+    PlanSummary:
+      type: object
+      properties:
+        id:
+          type: string
+        run:
+          type: string
+        state:
+          type: string
+        time:
+          type: string
+          format: date-time
+      required:
+      - id
+      - run
+      - state
+      - time
+    PlanSummaryPage:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/PlanSummary'
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+      required:
+      - next
+      - results
     PolicyAnswer:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter
@@ -6338,7 +7248,9 @@ components:
           format: date-time
         version:
           type: integer
-        summary: {}
+        summary:
+          type: object
+          additionalProperties: {}
         withdrawn:
           type: string
       required:
@@ -6846,9 +7758,10 @@ components:
         name:
           type: string
         definition:
-          oneOf:
-          - {}
-          - type: 'null'
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
         digest:
           type: string
         tags:
@@ -6869,9 +7782,10 @@ components:
         suspended:
           type: boolean
         offered:
-          oneOf:
-          - {}
-          - type: 'null'
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
           description: 'While it is suspended: what the server offers now.'
         offered_digest:
           type: string
@@ -7041,6 +7955,65 @@ components:
           pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
       required:
       - name
+    ToolVerdictAnswer:
+      type: object
+      properties:
+        entry:
+          type: integer
+          description: Give it as `verdict` when you add a tool server.
+        time:
+          type: string
+          format: date-time
+        name:
+          type: string
+        version:
+          type: string
+        digest:
+          type: string
+        risk:
+          type: string
+        decision:
+          type: string
+        confidence:
+          type: string
+        sample:
+          type: boolean
+      required:
+      - confidence
+      - decision
+      - digest
+      - entry
+      - name
+      - risk
+      - sample
+      - time
+      - version
+    ToolVerdictAnswerPage:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ToolVerdictAnswer'
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+      required:
+      - next
+      - results
+    ToolVerdictBodyRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        verdict:
+          type: object
+          additionalProperties: {}
+          description: As `airlock vet --json` prints it for one specimen.
+      required:
+      - verdict
     TraceUploadRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter
@@ -7203,9 +8176,10 @@ components:
         reason:
           type: string
         summary:
-          oneOf:
-          - {}
-          - type: 'null'
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
         withdrawn:
           type: string
           description: Why, if it was.
