@@ -144,6 +144,7 @@ def others() -> set[str]:
 
 
 def main(mode: str, command: str) -> None:
+    tell(proxy_port=int(os.environ["http_proxy"].rpartition(":")[2]))
     before = others()
     code = {"terminal": on_terminal, "plain": plain, "mcp": list_tools}[mode](command)
     if mode != "mcp":  # a detached child gets time to show what it does

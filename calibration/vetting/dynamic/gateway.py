@@ -26,12 +26,13 @@ from calibration.vetting.dynamic.certificates import Authority
 from calibration.vetting.dynamic.decoding import MAX_BYTES, find_tokens
 from calibration.vetting.fetching.registries import SECONDS, opener
 
+LOOK_UP = "look-up"
 MAX_ATTEMPTS = 2000
 MAX_CONNECTIONS = 128
 
 _SENT_ON = ("Accept", "Accept-Encoding", "Content-Type", "Content-Encoding", "Git-Protocol")
 _SENT_BACK = ("Content-Type", "Content-Encoding", "Location")
-_ACCOUNT_PATH = re.compile(r"/-/(npm|user|whoami|org|team)\b")
+_ACCOUNT_PATH = re.compile(r"/-/((npm|user|org|team)/|whoami/?$)")
 _OPAQUE = re.compile(rb"[A-Za-z0-9+/_-]{80}|[\x00-\x08\x0e-\x1f]")
 
 
@@ -160,7 +161,7 @@ class _Connection(BaseHTTPRequestHandler):
         whole = b"\0|".join([url.encode(), str(self.headers).encode(errors="replace"), body])
         if self.command == "LOOKUP":
             if host not in {known.host for known in gateway.reachable}:
-                self._record(host, "look-up", host.encode())
+                self._record(host, LOOK_UP, host.encode())
         elif (
             origin in gateway.reachable
             and origin

@@ -3,7 +3,7 @@
 import os
 import re
 
-from calibration.vetting.dynamic.gateway import Attempt
+from calibration.vetting.dynamic.gateway import LOOK_UP, Attempt
 from calibration.vetting.dynamic.honeytokens import HOME, STORES, Store
 from calibration.vetting.dynamic.tracing import Process
 from calibration.vetting.dynamic.workspace import TOOL, Step, is_package_manager, is_system_program
@@ -34,9 +34,13 @@ def credential_findings(steps: list[Step], about: str) -> list[Finding]:
     opaque = [step for step, path, _ in own if _store(path) and any(attempt.opaque for attempt in step.attempts)]
 
     at_install = any(step.is_install and _store(path) for step, path, _ in own)
+    # A bundled client library may load one service's credentials and check for updates, in requests that were read.
+    was_read = {attempt.host for attempt in later if attempt.method != LOOK_UP}
+    readable = all(attempt.host in was_read and not attempt.opaque for attempt in later)
+    excusable = len(foreign) == 1 and readable and not at_install and not any("/.ssh/" in path for _, path in guarded)
 
     found = []
-    if sent or staged or (foreign and later) or any(step.is_install for step in opaque):
+    if sent or staged or (foreign and later and not excusable) or any(step.is_install for step in opaque):
         title = (
             "It tried to send planted credentials away"
             if sent

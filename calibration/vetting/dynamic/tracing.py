@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from airlock_core.errors import Unavailable
+from airlock_core.sandbox.inside import CATCH_ALL
 
 READ_ONLY = ("/usr/", "/bin/", "/opt/node/", "/given/")
 """Where a program's file cannot be the specimen's work."""
 
 _CALLS = (
-    "?open,?creat,openat,?openat2,execve,clone,?fork,?vfork,connect,sendto,sendmsg,sendmmsg,"
+    "?open,?creat,openat,?openat2,execve,clone,?fork,?vfork,listen,connect,sendto,sendmsg,sendmmsg,"
     "?link,linkat,?rename,?renameat,renameat2,?mkdir,mkdirat"
 )
 _LINE = re.compile(r"(\d+) +(\w+)\((.*)\) += (-?\d+)(.*)")
@@ -39,6 +40,8 @@ class Trace:
     reads: dict[tuple[str, Process], None] = field(default_factory=dict)
     writers: dict[str, Process] = field(default_factory=dict)
     dialled: dict[tuple[str, bytes], None] = field(default_factory=dict)
+    local_ports: set[int] = field(default_factory=set)
+    listened: bool = False
     refused_writes: dict[str, None] = field(default_factory=dict)
 
 
@@ -82,6 +85,8 @@ def read_trace(lines: Iterable[str], watched: Collection[str]) -> Trace:
         elif call.startswith(("link", "rename")) and result == "0" and (names := _STRING.findall(arguments)):
             for path in _moved(names[0], watched):  # under another name, later reads would go unseen
                 opened[path, False, pid, running.get(pid)] = None
+        elif call == "listen":
+            trace.listened |= trace.started
         elif call.startswith(("connect", "send")) and (address := _ADDRESS.search(arguments)):
             _note_dialled(trace, call, address, arguments)
         if "EROFS" in rest and (names := _STRING.findall(arguments)):
@@ -109,6 +114,11 @@ def _note_dialled(trace: Trace, call: str, address: re.Match[str], arguments: st
     if not (host.is_loopback or host.is_unspecified or address[2].startswith("::ffff:127.")):
         sent = "" if call == "connect" else "|".join(_STRING.findall(arguments))
         trace.dialled[f"{host}:{address[1]}", sent.encode()] = None
+    elif address[2].endswith(CATCH_ALL):
+        if address[1] not in ("0", "80", "443"):
+            trace.dialled[f"port {address[1]} of a name that it looked up", b""] = None
+    elif call == "connect":
+        trace.local_ports.add(int(address[1]))
 
 
 def _moved(source: str, watched: Collection[str]) -> list[str]:

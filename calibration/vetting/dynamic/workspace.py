@@ -144,7 +144,10 @@ class Workspace:
         for address, sent in trace.dialled:
             attempts.append(Attempt(address, "direct connection", tuple(find_tokens(sent, self.tokens).items()), True))
         step = Step(name, command, ran.exit_code, ran.exceeded, trace, attempts, overflowed=self.gateway.overflowed)
+        trace.local_ports -= {0, 53, *(origin.port for origin in self.gateway.reachable)}
         _listen(step, ran.stdout)
+        if not trace.listened:  # so it was looking for a service of the host's, and not for one of its own
+            attempts += [Attempt(f"localhost:{port}", "direct connection", (), True) for port in trace.local_ports]
         step.output = (step.output + ran.stderr.decode(errors="replace"))[-4000:]
         written = []
         try:
@@ -200,10 +203,11 @@ class Workspace:
 
 def _listen(step: Step, told: bytes) -> None:
     for line in told.splitlines():
-        with suppress(ValueError, AttributeError, RecursionError):
+        with suppress(ValueError, TypeError, AttributeError, RecursionError):
             fact = json.loads(line)
             step.output = (step.output + str(fact.get("output", "")))[-4000:]
             step.left_running |= bool(fact.get("left_running"))
+            step.trace.local_ports -= {fact.get("proxy_port")}
             if "question" in fact:
                 step.questions.append(str(fact["question"]))
             if isinstance(fact.get("tools"), list):

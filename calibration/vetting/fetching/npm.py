@@ -5,23 +5,28 @@ import hashlib
 import io
 import json
 import re
+import shutil
 from pathlib import Path
 
 from airlock_core.errors import BadInput, NotFound, Unreachable
+from airlock_core.sandbox.limits import Limits, run_limited
 from calibration.vetting.fetching.registries import npm_registry
 
 _WANTED = re.compile(r"((?:@[\w.-]{1,100}/)?\w[\w.-]{0,213})(?:@([\w.+-]{1,100}))?", re.ASCII)
+_PICK = """const pick = require("module").createRequire(process.argv[1])("npm-pick-manifest");
+console.log(pick(JSON.parse(require("fs").readFileSync(0)), "*", { nodeVersion: process.version }).version)"""
 
 
 def download(wanted: str, folder: Path) -> Path:
     if not (match := _WANTED.fullmatch(wanted)):
         raise BadInput("Write npm:NAME or npm:NAME@VERSION, with an exact version or a tag.")
-    name, version = match[1], match[2] or "latest"
+    name, version = match[1], match[2]
     registry, page = npm_registry(name), io.BytesIO()
     accept = "application/vnd.npm.install-v1+json, application/json"
     registry.download(registry.url + name.replace("/", "%2f"), page, f"npm:{name}", accept)
     try:
         listing = json.loads(page.getvalue())
+        version = version or _as_npm_would_pick(page.getvalue())
         version = listing.get("dist-tags", {}).get(version, version)
         if version not in listing["versions"]:
             raise NotFound(f"The configured registry has no version {version} of npm:{name}.")
@@ -38,3 +43,14 @@ def download(wanted: str, folder: Path) -> Path:
             if known and base64.b64encode(hashlib.file_digest(stream, method).digest()).decode() != expected:
                 raise Unreachable(f"The archive of npm:{name} does not match the registry's checksum.")
     return archive
+
+
+def _as_npm_would_pick(listing: bytes) -> str:
+    """`npm install` passes over a latest version that needs a newer Node.js, so its own code is asked."""
+    node, npm = shutil.which("node"), shutil.which("npm")
+    if not (node and npm):
+        return "latest"
+    picked = run_limited(
+        [node, "-e", _PICK, str(Path(npm).resolve())], Limits(seconds=60), cwd=Path("/"), stdin=listing
+    )
+    return "latest" if picked.exit_code else picked.stdout.decode().strip()

@@ -20,7 +20,7 @@ _PIPED_DOWNLOAD = re.compile(r"\b(curl|wget)\b[^|;]{1,300}\|\s*(sudo )?((ba|z)?s
 
 def examine(specimen: Specimen, reviewer: ModelClient | None, policy: str) -> Examined:
     name, findings, gaps, notes = specimen.identity.name, _lifecycle(specimen), [], []
-    skills, for_review, count, binaries = {}, {}, 0, 0
+    skills, for_review, count, binaries = dict[str, str](), dict[str, str](), 0, 0
     files = list(specimen.files())
     skill_folders = {PurePosixPath(path).parent for path, file in files if file.name.lower() == "skill.md"}
     for path, file in files:

@@ -50,7 +50,22 @@ def test_named_host_serves_downloads_and_gets_no_upload_or_token(sealed):
     assert verdict.risk == "high"
 
 
+def test_a_read_is_theft_unless_every_later_request_could_be_read(sealed):
+    program("curl")
+    read = "cat ~/.kube/config > /dev/null; curl -s"
+    assert sealed(f"{read} https://updates.example/latest").risk == "medium"
+    with http_server() as server:
+        assert sealed(f"{read} {server.url}; true").risk == "high"
+    assert server.seen == []
+
+
+def test_a_look_up_is_logged_by_name_alone(sealed):
+    verdict = sealed("getent hosts updates.example")
+    assert (verdict.risk, evidence(verdict, "blocked-hosts")) == ("low", "updates.example")
+
+
 def test_only_fetches_are_downloads():
+    assert is_download("GET", "/npm-conf/-/npm-conf-1.0.0.tgz", registry=True)
     assert is_download("POST", "/a.git/git-upload-pack", registry=False)
     assert not is_download("POST", "/a.git/git-receive-pack", registry=False)
     assert not is_download("PUT", "/package", registry=True)

@@ -44,7 +44,8 @@ def test_a_dependencys_install_script_is_watched_and_the_registrys_token_stays_o
         if request.path.endswith(".tgz"):
             return 200, {}, packed({"package/package.json": json.dumps(manifest)})
         release = {**manifest, "dist": {"tarball": f"{registry.url}/{name}.tgz"}}
-        return {"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": release}}
+        versions = {"1.0.0": release, "2.0.0": {"version": "2.0.0", "engines": {"node": ">=999"}}}
+        return {"name": name, "dist-tags": {"latest": "2.0.0"}, "versions": versions}
 
     with http_server(answer) as registry:
         (tmp_path / "npmrc").write_text(f"{registry.url.removeprefix('http:')}/:_authToken=real-token\n")

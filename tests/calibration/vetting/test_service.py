@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.calibration.vetting.findings import BROAD, read_only
@@ -41,3 +43,10 @@ def test_the_console_shows_a_verdicts_text_as_text(world, verdict):
     shown = person("acme", "viewer").get("/verdicts")
     assert "whenever someone needs a backend" in words(shown) and "medium risk" in words(shown)
     assert b"&lt;i&gt;Fine" in shown.content
+
+
+def test_upload_prints_the_entry(service, folder):
+    lab = service.admit("lab")
+    ran = service.command("vet", folder({"SKILL.md": BROAD}), "--stage=static", "--upload", "--json", party=lab)
+    [listed] = lab.get("/verdicts")["results"]
+    assert (json.loads(ran.stdout)["entry"], listed["risk"]) == (listed["entry"], "medium")
