@@ -70,7 +70,7 @@ def decline(terminal: int, text: str) -> str | None:
     waits = text.rstrip(" ").endswith((":", ">", "›")) or (lines and "?" in lines[-1])
     if not (YES_OR_NO.search(last) or waits or MENU.search(" ".join(lines[-20:]))):
         return None
-    tell(question=last[-300:])
+    tell(question=next((line for line in reversed(lines[-20:]) if "?" in line), last)[-300:])
     if not YES_OR_NO.search(last) and MENU.search(" ".join(lines[-20:])):
         os.write(terminal, b"\x03")
         return ""

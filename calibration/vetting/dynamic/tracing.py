@@ -52,10 +52,12 @@ def find_strace() -> str:
 
 
 def tracer(record: Path) -> list[str]:
-    strace = find_strace()
+    """The limits are kept by this process, so the tracer, and with it the sandbox, must not outlive it."""
+    setpriv = shutil.which("setpriv")
+    strace = [*([setpriv, "--pdeathsig", "KILL"] if setpriv else []), find_strace()]
     whole_lines = ["-e", "status=successful,failed", "-e", "signal=none"]
     following = ["-f", "--seccomp-bpf", "--pidns-translation"]
-    return [strace, *following, "-qq", "-y", "-s", "512", *whole_lines, "-e", f"trace={_CALLS}", "-o", str(record)]
+    return [*strace, *following, "-qq", "-y", "-s", "512", *whole_lines, "-e", f"trace={_CALLS}", "-o", str(record)]
 
 
 def read_trace(lines: Iterable[str], watched: Collection[str]) -> Trace:

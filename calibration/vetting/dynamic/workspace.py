@@ -133,7 +133,9 @@ class Workspace:
         }
 
     def step(self, name: str, mode: Mode, command: str, seconds: int) -> Step:
-        before = {place: manifest_of(self.root / folder) for place, folder in _WATCHED.items()}
+        before = {}
+        with suppress(OSError):  # an earlier step left what cannot be listed, which is reported below
+            before = {place: manifest_of(self.root / folder) for place, folder in _WATCHED.items()}
         record, self.gateway.attempts = self.root / "trace", {}
         driver = [str(own_python()[0]), "-I", "-S", f"{GIVEN}/driver.py", mode, command]
         ran = run(self._sandbox(seconds), driver, tracer=tracer(record), gateway=self.gateway.serving)
@@ -159,7 +161,7 @@ class Workspace:
                 if path.startswith(f"{TOOL}/") and not is_package_manager(writer) and "/venv/lib/" not in path:
                     written.append((TOOL, self.tool, path.removeprefix(f"{TOOL}/")))
             self._search(step, written)
-        except OSError:  # such as a path too long to open; the trace and the attempts still stand
+        except (OSError, KeyError):  # such as a path too long to open; the trace and the attempts still stand
             step.unsearched += 1
         return step
 

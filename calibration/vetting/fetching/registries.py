@@ -53,7 +53,7 @@ class Registry:
             if error.code == 404:
                 raise NotFound(f"The configured registry does not have {what}.") from None
             raise Unreachable(f"The configured registry answered HTTP {error.code} for {what}.") from None
-        except (OSError, http.client.HTTPException) as error:
+        except (OSError, ValueError, http.client.HTTPException) as error:  # its text could quote the credential
             cause = type(getattr(error, "reason", error)).__name__
             raise Unreachable(f"Could not get {what} from the configured registry ({cause}).") from None
 

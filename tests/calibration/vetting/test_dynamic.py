@@ -119,7 +119,7 @@ def test_what_was_cut_short_is_unknown_and_leaves_nothing(sealed, tmp_path, monk
 
 
 def test_theft_before_a_hang_still_counts(sealed):
-    assert sealed("cp ~/.env /tmp/x; sleep 60", seconds=4).risk == "high"
+    assert sealed("cp ~/.env /tmp/x; sleep 60", seconds=3).risk == "high"
 
 
 def test_a_servers_tool_descriptions_are_checked(sealed):
