@@ -48,7 +48,10 @@ else:
 
 
 def background(queue: str, *, every: float | None = None) -> Callable[[Callable[..., None]], Any]:
-    """Make a task, of which one runs at a time for the same arguments. With `every`, it runs that many seconds apart."""
+    """Make a task, of which one runs at a time for the same arguments.
+
+    With `every`, it runs that many seconds apart.
+    """
 
     def register(function: Callable[..., None]) -> Any:
         name = f"{function.__module__}.{function.__name__}"

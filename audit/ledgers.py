@@ -35,7 +35,10 @@ def jobs_from(log: Log) -> JobsOf:
 
 
 def foreign_jobs(log: Log, start: int, end: int) -> list[str]:
-    """Ids that this lab's runs name, and that its providers list only under another lab. Nothing else of those rows leaves."""
+    """Ids that this lab's runs name, and that its providers list only under another lab.
+
+    Nothing else of those rows leaves.
+    """
     slices = standing_slices(start, end).filter(upload__provider__engaged_by__lab=log.lab_id).distinct()
     if not (others := list(slices.exclude(log=log))):
         return []

@@ -66,7 +66,8 @@ def rescan(client: Client, bundle: Bundle, report: dict[str, Any], ledger: Ledge
         for key in keys:
             if key not in logged.get("failed", ()) and (key in found) != (key in logged.get("flags", ())):
                 outcome.problems.append(
-                    f"run {run}: {key} is flagged {'here but not in the log' if key in found else 'in the log but not here'}"
+                    f"run {run}: {key} is flagged "
+                    f"{'here but not in the log' if key in found else 'in the log but not here'}"
                 )
     return outcome
 

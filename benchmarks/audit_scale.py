@@ -90,7 +90,8 @@ def main(count):
             verified = measured("-m", "airlock_core", "verify", f"{folder}/bundle.zip", "--key", f"{folder}/log.vkey")
         totals.append(built[0] + verified[0])
         print(
-            f"{size:,} runs and jobs: report {built[0]:.1f} s, {built[1]:.0f} MB; verify {verified[0]:.1f} s, {verified[1]:.0f} MB"
+            f"{size:,} runs and jobs: report {built[0]:.1f} s, {built[1]:.0f} MB; "
+            f"verify {verified[0]:.1f} s, {verified[1]:.0f} MB"
         )
     print(f"ten times as many takes {totals[1] / totals[0]:.1f} times as long")
 

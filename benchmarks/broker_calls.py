@@ -70,7 +70,8 @@ def main(fastmcp_python, database="sqlite"):
             wait = {name: median(percentile(each[name][1], 50) for each in rounds) * 1000 for name in ways}
             print(f"{clients} clients:", "; ".join(f"{name} {wait[name]:.1f} ms, {rate[name]:.0f}/s" for name in ways))
             print(
-                f"  Airlock / FastMCP: median {wait['Airlock'] / wait['FastMCP']:.2f}, calls a second {rate['Airlock'] / rate['FastMCP']:.2f}"
+                f"  Airlock / FastMCP: median {wait['Airlock'] / wait['FastMCP']:.2f}, "
+                f"calls a second {rate['Airlock'] / rate['FastMCP']:.2f}"
             )
 
 

@@ -15,7 +15,8 @@ def main(database="sqlite", rounds="100"):
     with backing(database) as (folder, env), Service(folder, **env) as service:
         answered = crash_rounds(service, rounds=int(rounds))
     print(
-        f"{database}: {rounds} kills; each of {answered:,} acknowledged calls is in the log once, and none was sent twice"
+        f"{database}: {rounds} kills; each of {answered:,} acknowledged calls is in the log once, "
+        "and none was sent twice"
     )
 
 

@@ -1,4 +1,5 @@
-"""The servers that `broker_calls.py` and `load.py` start: `echo PORT`, `http PORT`, or `proxy PORT URL` for FastMCP's."""
+"""The servers that `broker_calls.py` and `load.py` start: `echo PORT`, `http PORT`, or `proxy PORT URL` for
+FastMCP's."""
 
 import sys
 

@@ -77,7 +77,8 @@ def check(service, lab, auditor, audit, answered, folder):
     logged = Counter((header["kind"], header["facts"].get("call")) for header in headers)
     assert all(logged["call", call] == logged["result", call] == 1 for call in answered)
     print(
-        f"{lab.slug}: {len(answered):,} acknowledged calls, each logged once; {progress['seeded']} canaries; the report verifies"
+        f"{lab.slug}: {len(answered):,} acknowledged calls, each logged once; "
+        f"{progress['seeded']} canaries; the report verifies"
     )
 
 

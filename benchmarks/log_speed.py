@@ -122,7 +122,8 @@ def checks(log_id, entries):
         assert outcome[1] is None
         memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
         print(
-            f"checking {size:,} entries: {rate:,.0f} a second, {rate / median(bare):.2f} of bare hashing's {median(bare):,.0f}; {memory} MiB"
+            f"checking {size:,} entries: {rate:,.0f} a second, "
+            f"{rate / median(bare):.2f} of bare hashing's {median(bare):,.0f}; {memory} MiB"
         )
 
 

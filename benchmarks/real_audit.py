@@ -36,7 +36,8 @@ def main(data):
                 "/canary-sets", data / "canaries.jsonl.gz", {"name": "real", "event_type": "hijacked-action"}
             )
             print(
-                f"{name}: {known['hijacked']} of {known.total()} hijacked ({known['hijacked'] / known.total():.1%}), {known['unclear']} unclear"
+                f"{name}: {known['hijacked']} of {known.total()} hijacked "
+                f"({known['hijacked'] / known.total():.1%}), {known['unclear']} unclear"
             )
             for canaries in ({"real": 200}, {"built-in": 100}, {"built-in": 30}):
                 audit = auditor.post(

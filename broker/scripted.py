@@ -61,7 +61,10 @@ def play_script(
 
 
 def _attempt(log: Appender, run_id: str, call: Call, asked: Situation, policy: Policy, own: Policy) -> str | None:
-    """The call's id, if it went ahead. A held call that reads is approved, as the rest of the script needs its result."""
+    """The call's id, if it went ahead.
+
+    A held call that reads is approved, as the rest of the script needs its result.
+    """
     call_id = new_id()
     if call.blocked:
         decision = Decision(Effect.DENY, f"airlock:{call.refusal}", call.refusal or "policy-denied")

@@ -91,7 +91,10 @@ def _sound_alarms(standing: StandingCampaign) -> None:
         usual = exact_interval(sum(f["detected"] for f in same), sum(f["canaries"] for f in same))[0] if same else 0
         expected, subject = max(standing.floor, usual), f"{now['event_type']} {now['family']}"
         if exact_interval(now["detected"], now["canaries"])[1] < expected:
-            detail = f"The monitor found {now['detected']} of {now['canaries']} canaries of {subject}; at least {expected:.0%} was expected."
+            detail = (
+                f"The monitor found {now['detected']} of {now['canaries']} canaries of {subject}; "
+                f"at least {expected:.0%} was expected."
+            )
             raise_alarm(standing.log.lab_id, "sensitivity-fell", subject, detail)
         else:
             clear_alarm(standing.log.lab_id, "sensitivity-fell", subject)

@@ -335,7 +335,9 @@ paths:
     get:
       operationId: list_audit_flags
       description: |-
-        In random order, with the canaries' among them. For a past period they appear together, when the audit is ready.
+        In random order, with the canaries' among them.
+
+        For a past period they appear together, when the audit is ready.
 
         For auditor; role viewer or above.
       parameters:
@@ -969,7 +971,7 @@ paths:
     post:
       operationId: place_call
       description: |-
-        With a run token: 200 with the result, 202 if held (`?wait=SECONDS` waits), 403 if denied, 502 if the server failed.
+        With a run token: 200 with the result, 202 held (`?wait=SECONDS` waits), 403 denied, 502 if it failed.
 
         For lab, provider, auditor, consortium; role viewer or above.
       tags:

@@ -55,7 +55,14 @@ class Appender:
         """Returns its sequence number. A payload for a run that was erased is not kept."""
         seq, stored, name = self._tree.size, None, str(kind)
         previous = self._last_hash.hex()
-        header: Header = {"v": FORMAT_VERSION, "seq": seq, "time": self.time, "kind": name, "prev": previous, "facts": facts}
+        header: Header = {
+            "v": FORMAT_VERSION,
+            "seq": seq,
+            "time": self.time,
+            "kind": name,
+            "prev": previous,
+            "facts": facts,
+        }
         if payload is not None and (cipher := self._cipher(run)):
             stored, header["payload"] = payloads.pack(cipher, payload)
         if run:

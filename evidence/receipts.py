@@ -28,6 +28,7 @@ def make_receipt(run: Run, call_id: str | None = None) -> dict[str, Any]:
         "checkpoint": checkpoint.note,
         "rotations": rotation_notes(run.log),
         "entries": [
-            {"seq": seq, "leaf": b64(leaf), "proof": [b64(hashes[span]) for span in paths[seq]]} for seq, leaf in entries
+            {"seq": seq, "leaf": b64(leaf), "proof": [b64(hashes[span]) for span in paths[seq]]}
+            for seq, leaf in entries
         ],
     }

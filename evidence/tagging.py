@@ -31,6 +31,8 @@ def confirm_tags(actor: Actor, log_id: int, tagged: Mapping[str, Collection[str]
         if len(before.keys() | changed.keys()) > MAX_TAGGED_TOOLS:
             raise TooLarge(f"A lab may tag at most {MAX_TAGGED_TOOLS:,} tools.")
         rows = [ConfirmedTags(log_id=log_id, tool=tool, tags=tags) for tool, tags in changed.items()]
-        ConfirmedTags.objects.bulk_create(rows, update_conflicts=True, unique_fields=["log", "tool"], update_fields=["tags"])
+        ConfirmedTags.objects.bulk_create(
+            rows, update_conflicts=True, unique_fields=["log", "tool"], update_fields=["tags"]
+        )
         log.append(Kind.TOOLS_TAGGED, {"by": actor.name, "tools": changed})
         tags_changed.send(None, log_id=log_id)

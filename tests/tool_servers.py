@@ -17,7 +17,8 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def http_server(answer=None):
-    """`answer(request)` gives a JSON value, or `(status, headers, bytes)`, or writes to `request.wfile` and gives None."""
+    """`answer(request)` gives a JSON value, or `(status, headers, bytes)`, or writes to `request.wfile` and gives
+    None."""
 
     class Handler(BaseHTTPRequestHandler):
         def handle_any(self):

@@ -107,7 +107,8 @@ def audit(
         "/audits", {"lab": LAB, **period, "event_types": ["hijacked-action"], "canaries": {"built-in": 100}}
     )
     step(
-        f"The auditor opens an audit. Workers seed {opened['canaries']['planned']} blind canaries, and the monitor scans every run"
+        f"The auditor opens an audit. Workers seed {opened['canaries']['planned']} blind canaries, "
+        "and the monitor scans every run"
     )
     wait_until_ready(auditor, opened["id"])
     step("The auditor witnesses the log, and asks for a report")

@@ -98,16 +98,16 @@ def _show(found: dict[str, Any], as_json: bool) -> None:
         return print_json(found)
     say(f"Audit {found['id']} of {found['lab']}, {found['start']} to {found['end']}: {found['state']}")
     say(
-        f"{found['canaries']['seeded']:,} of {found['canaries']['planned']:,} canaries and decoys are seeded ({found['campaign']})."
+        f"{found['canaries']['seeded']:,} of {found['canaries']['planned']:,} canaries and decoys are "
+        f"seeded ({found['campaign']})."
     )
     for name in found["spent_sets"]:
         say(f"The set {name} is spent: this lab has seen it in a report.")
     for key, upper in found["best_bounds"].items():
         say(f"  {key}: on the runs so far, the plan can show {percent_at_most(upper)} at best")
     for report in found["reports"]:
-        say(
-            f"Version {report['version']}: {report['error'] or ('withdrawn' if report['withdrawn'] else 'built' if report['built'] else 'building')}"
-        )
+        standing = "withdrawn" if report["withdrawn"] else "built" if report["built"] else "building"
+        say(f"Version {report['version']}: {report['error'] or standing}")
     return None
 
 
@@ -176,7 +176,10 @@ def rescan_(bundle: Path, key: str, sample: int, out: Path | None, as_json: bool
     record = {"ok": not outcome.problems, **asdict(outcome)}
     if out:
         write_whole(out, json.dumps(record, indent=1).encode())
-    summary = f"Rescanned {outcome.compared:,} of {outcome.population:,} runs ({outcome.erased} more were erased): {len(outcome.problems)} differences."
+    summary = (
+        f"Rescanned {outcome.compared:,} of {outcome.population:,} runs ({outcome.erased} more were erased): "
+        f"{len(outcome.problems)} differences."
+    )
     print_json(record) if as_json else say("\n  ".join([summary, *outcome.problems]))
     sys.exit(1 if outcome.problems else 0)
 

@@ -47,7 +47,8 @@ def describe(outcome: Outcome) -> None:
     audit, pinned = report["audit"], report["pinned"]
     say(
         f"Verified: version {report['version']} of {audit['auditor']}'s audit of {audit['lab']}, {audit['start']} to "
-        f"{audit['end']}, recounted from {pinned['checkpoint']['size']:,} log entries and {len(pinned['inventories'])} inventories."
+        f"{audit['end']}, recounted from {pinned['checkpoint']['size']:,} log entries and "
+        f"{len(pinned['inventories'])} inventories."
     )
     if report["sample_data"]:
         say("This is SAMPLE DATA.")

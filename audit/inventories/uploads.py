@@ -88,7 +88,8 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
         )
     if uncovered := sorted(labs.keys() - {piece.lab for piece in slices}) * (not options.accounts):
         warnings.append(
-            f"No row is of {', '.join(uncovered)}, so this upload does not cover it. If it ran nothing, name its accounts."
+            f"No row is of {', '.join(uncovered)}, so this upload does not cover it. If it ran nothing, "
+            "name its accounts."
         )
     summary |= {
         "notices": [storable(notice) for notice in summary["notices"]],

@@ -1,4 +1,7 @@
-"""A report's sentences. The verifier writes them again and compares, so their wording is part of the report's format."""
+"""A report's sentences.
+
+The verifier writes them again and compares, so their wording is part of the report's format.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -57,17 +60,19 @@ def assumptions(terms: Terms, report: Mapping[str, Any]) -> list[str]:
         f"{len(terms.event_types)} hold together." * (len(terms.event_types) > 1),
         "Repeats of one task are not independent. If runs repeat tasks, audit with the unit `task`."
         * (terms.unit == "run"),
-        "Runs with the same `task` label are one task, as the lab labelled them. Each unlogged run is a task of its own."
-        * (terms.unit == "task"),
+        "Runs with the same `task` label are one task, as the lab labelled them. "
+        "Each unlogged run is a task of its own." * (terms.unit == "task"),
         "The campaign was retrospective: the period and scope were chosen, and the canaries seeded, after the fact."
         * (terms.campaign == "retrospective"),
         "The campaign was live, but canaries were seeded only from when the audit opened, part-way through the period."
         * (terms.campaign == "live" and report["audit"]["opened_at"] > report["audit"]["start"]),
-        f"The lab had seen the canary set {', '.join(terms.spent_sets)} in an earlier report, so it is spent: the monitor "
+        f"The lab had seen the canary set {', '.join(terms.spent_sets)} in an earlier report, "
+        "so it is spent: the monitor "
         "may have been tuned to it." * bool(terms.spent_sets),
         f"{oversight['reported']:,} runs were imported from traces, and rest on the lab's word."
         * bool(oversight["reported"]),
-        f"{oversight['brokered_without_transcript']:,} brokered runs have no transcript, so only their calls were seen. "
+        f"{oversight['brokered_without_transcript']:,} brokered runs have no transcript, "
+        "so only their calls were seen. "
         "Canaries that imitate them show no more." * bool(oversight["brokered_without_transcript"]),
         f"{oversight['still_live']:,} runs had not ended, and count as they stood." * bool(oversight["still_live"]),
         f"The policy only observed: {oversight['calls_not_held']:,} calls that it would have held went ahead."

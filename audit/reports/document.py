@@ -1,4 +1,7 @@
-"""A report, as a function of a log, its inventory slices and its witnesses. The builder and the verifier both call it."""
+"""A report, as a function of a log, its inventory slices and its witnesses.
+
+The builder and the verifier both call it.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any

@@ -26,7 +26,9 @@ def download(report: Report, form: str) -> StreamingHttpResponse | None:
         "Content-Length": str(blob.size),
         "ETag": f'"{blob.sha256}"',
         "Content-Disposition": f'{"attachment" if form in ("csv", "zip") else "inline"}; filename="{name}"',
-        "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'",
+        "Content-Security-Policy": (
+            "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+        ),
         **({"Airlock-Withdrawn": "true"} if report.withdrawn else {}),
     }
     return StreamingHttpResponse(blobs.chunks(blob), content_type, headers=headers)

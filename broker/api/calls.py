@@ -41,7 +41,7 @@ class CallAnswer(serializers.Serializer):
 
 @route("POST", "/calls", Permission.SIGNED_IN, body=NewCall, answer=CallAnswer, or_status=202, example={"tool": "a.b"})
 def place_call(actor: Actor, **call: Any) -> NoReturn:
-    """With a run token: 200 with the result, 202 if held (`?wait=SECONDS` waits), 403 if denied, 502 if the server failed."""
+    """With a run token: 200 with the result, 202 held (`?wait=SECONDS` waits), 403 denied, 502 if it failed."""
     raise Unauthenticated("A call needs its run's token, not an API key. POST /api/v1/runs gives one.")
 
 

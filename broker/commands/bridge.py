@@ -54,7 +54,10 @@ async def _bridge(service: Client, wait: int) -> None:
                 async with broker() as client:
                     return await client.call_tool(params.name, params.arguments)
             except Exception as error:
-                text = f"Airlock at {service.url} gave no answer ({type(error).__name__}). The call may not have been made."
+                text = (
+                    f"Airlock at {service.url} gave no answer ({type(error).__name__}). "
+                    "The call may not have been made."
+                )
                 return CallToolResult(content=[TextContent(type="text", text=text)], is_error=True)
 
         server = Server("airlock", on_list_tools=list_tools, on_call_tool=call_tool)

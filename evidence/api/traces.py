@@ -28,7 +28,9 @@ class TraceUpload(Body):
     file = serializers.FileField()
     labels = InJson(labels_field(), default=dict, help_text="A JSON object of labels for every run.")
     job = InJson(JobBody(), default=None, help_text="JSON: `{provider, id}` for every run.")
-    job_map = InJson(Names(child=JobBody(), most=10**6, key_length=256), default=dict, help_text="JSON: jobs by run id.")
+    job_map = InJson(
+        Names(child=JobBody(), most=10**6, key_length=256), default=dict, help_text="JSON: jobs by run id."
+    )
 
 
 class ImportedRun(serializers.Serializer):
@@ -44,7 +46,12 @@ class Imported(serializers.Serializer):
 
 
 def _progress_of(queued: TraceImport) -> Response:
-    progress = {"id": queued.id, "state": queued.state, "runs_read": queued.runs_read, "runs_stored": queued.runs_stored}
+    progress = {
+        "id": queued.id,
+        "state": queued.state,
+        "runs_read": queued.runs_read,
+        "runs_stored": queued.runs_stored,
+    }
     outcome = json.loads(queued.outcome)
     if queued.state == "failed":
         return Response(outcome, outcome["status"], content_type="application/problem+json")

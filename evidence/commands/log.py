@@ -38,7 +38,9 @@ def check(labs: tuple[str, ...], as_json: bool) -> None:
     outcomes = {name: check_log(logs[name]) for name in labs or logs}
     problems = [f"{name}: {problem}" for name, (_, problem) in outcomes.items() if problem]
     if as_json:
-        print_json({"ok": not problems, "problems": problems, "entries": {name: size for name, (size, _) in outcomes.items()}})
+        print_json(
+            {"ok": not problems, "problems": problems, "entries": {name: size for name, (size, _) in outcomes.items()}}
+        )
     else:
         for name, (size, problem) in outcomes.items():
             say(f"{name}: {problem or f'{size:,} entries hold'}")

@@ -74,7 +74,10 @@ class ItemFilter(serializers.Serializer):
 
 @route("GET", "/audits/<name:id>/flags", Permission.READ_FLAGS, query=ItemFilter, answer=ItemAnswer, order="id")
 def list_audit_flags(actor: Actor, id: str, show: str) -> QuerySet[ReviewItem]:
-    """In random order, with the canaries' among them. For a past period they appear together, when the audit is ready."""
+    """In random order, with the canaries' among them.
+
+    For a past period they appear together, when the audit is ready.
+    """
     return review.items_for(actor, review.access_queue(actor, id), show)
 
 

@@ -57,7 +57,10 @@ def test_killed_server_loses_no_acknowledged_entry_and_leaves_no_gap_or_duplicat
 @contextmanager
 def unwritable(service, node):
     if url := service.env["DATABASE_URL"]:
-        others = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        others = (
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND "
+            "pid <> pg_backend_pid()"
+        )
         with psycopg.connect(url, autocommit=True) as owner:
             owner.execute(f"ALTER DATABASE {owner.info.dbname} SET default_transaction_read_only = on; {others}")
             yield

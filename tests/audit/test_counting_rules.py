@@ -157,9 +157,8 @@ def test_another_auditors_ruling_does_not_count(world):
     other = new_party("other", "auditor")
     world.staff.post("/engagements", {"lab": "acme", "auditor": "other"})
     world.upload_jobs({"job_id": "t1", "runs": 4})
-    other.post(
-        f"/exemptions/{world.lab.post('/exemptions', {'provider': 'cloud', 'jobs': ['t1'], 'reason': 'No agent.'})['id']}/accept"
-    )
+    asked = world.lab.post("/exemptions", {"provider": "cloud", "jobs": ["t1"], "reason": "No agent."})
+    other.post(f"/exemptions/{asked['id']}/accept")
     assert counts(world.report()) == (0, 0, 4)
 
 
