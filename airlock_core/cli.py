@@ -7,7 +7,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from airlock_core.errors import AirlockError
-from airlock_core.terminal import fail, note_json_flag
+from airlock_core.terminal import fail, json_wanted, note_json_flag
 
 COMMANDS: dict[str, tuple[str, str]] = {
     "serve": ("airlock_core.commands.serve:serve", "Run the service: web, worker and scheduler."),
@@ -62,6 +62,10 @@ class LazyGroup(click.Group):
             return super().invoke(ctx)
         except AirlockError as error:
             fail(error)
+        except click.UsageError as error:
+            if not json_wanted():
+                raise
+            fail(AirlockError(error.format_message(), code="bad-usage"))
         except BrokenPipeError:
             raise
         except OSError as error:

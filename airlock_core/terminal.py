@@ -17,6 +17,10 @@ def note_json_flag(wanted: bool) -> bool:
     return wanted
 
 
+def json_wanted() -> bool:
+    return bool(click.get_current_context().meta.get(_JSON_WANTED))
+
+
 json_option = click.option(
     "--json",
     "as_json",
@@ -57,7 +61,7 @@ def tell(text: str) -> None:
 
 def fail(error: AirlockError) -> NoReturn:
     tell(f"Error: {error}")
-    if click.get_current_context().meta.get(_JSON_WANTED):
+    if json_wanted():
         problems = [str(problem) for problem in error.problems] or [error.detail]
         print_json({"ok": False, "code": error.code, "error": error.detail, "problems": problems})
     sys.exit(2)

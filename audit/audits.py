@@ -24,7 +24,7 @@ from calibration import campaigns
 from calibration.campaigns import PlannedFamily
 from calibration.canary_sets import find_set, is_spent
 from calibration.commitments import BUILT_IN, DECOYS
-from calibration.models import Campaign, CampaignKind, Canary
+from calibration.models import Campaign, Canary
 from calibration.seeding import seed_due
 from evidence.appending import appending
 from evidence.erasure import lock_period
@@ -205,15 +205,16 @@ def has_work(audit: Audit) -> bool:
         return True
     if scanning.backlog(audit.monitor, live_before=_live_before(audit)):
         return True
-    return Audit.objects.filter(pk=audit.pk, queued_through__lt=_latest_flag(audit)).exists()
+    behind = Audit.objects.filter(pk=audit.pk, queued_through__lt=_latest_flag(audit))
+    return not _unseeded(audit).exists() and behind.exists()
 
 
 def advance(audit: Audit, *, closing: bool = False) -> None:
     campaign = Campaign.objects.get(pk=audit.id)
     seed_due(campaign)
     scanning.catch_up(audit.monitor, live_before=_live_before(audit, closing=closing))
-    # For a past period the flags come all at once, or the canaries' would be the ones that came last.
-    if campaign.kind == CampaignKind.LIVE or not _unseeded(audit).exists():
+    # The flags come all at once. Otherwise a reviewer could tell real ones by when they came, or never meet a canary's.
+    if not _unseeded(audit).exists():
         _fill_queue(audit)
 
 

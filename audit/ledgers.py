@@ -34,6 +34,14 @@ def jobs_from(log: Log) -> JobsOf:
     return jobs_of
 
 
+def job_names(log: Log, start: int, end: int) -> Iterator[str]:
+    """Every id by which a run could claim one of the lab's jobs of this period."""
+    for piece in standing_slices(start, end).filter(log=log):
+        for job in jobs_in(piece):
+            yield job.id
+            yield from job.aliases
+
+
 def foreign_jobs(log: Log, start: int, end: int) -> list[str]:
     """Ids that this lab's runs name, and that its providers list only under another lab.
 
@@ -44,8 +52,7 @@ def foreign_jobs(log: Log, start: int, end: int) -> list[str]:
         return []
     named = log.runs.filter(started__gte=start, started__lt=end, is_canary=False).values_list("job", flat=True)
     unmatched = {job["id"] for job in named.iterator() if job}
-    for piece in slices.filter(log=log):
-        unmatched.difference_update(name for job in jobs_in(piece) for name in (job.id, *job.aliases))
+    unmatched.difference_update(job_names(log, start, end))
     found = {
         name
         for piece in others

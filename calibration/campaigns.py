@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
@@ -138,12 +138,16 @@ def reveal(log: Appender, canaries: QuerySet[Canary]) -> None:
     hidden.update(revealed=True, seed_at=None)
 
 
-def owed_to_report(log: Appender, campaign_id: str, start: int, end: int) -> QuerySet[Canary]:
+def owed_to_report(log: Appender, campaign_id: str, start: int, end: int, listed: Iterable[str]) -> QuerySet[Canary]:
     """The campaign's batches that are due, and any other canary that a report on this period would take for a run.
 
-    That is one that started in the period, or that was imported later with the job of a run from it.
+    That is one that started in the period, or that has one of the `listed` jobs, where it would fill a run's place.
     """
-    in_period = Run.objects.filter(log_id=log.log_id, is_canary=True, started__gte=start, started__lt=end).values("pk")
-    imitating = Q(seeded=True, campaign__start__lt=end, campaign__end__gt=start)
     due = Q(campaign_id=campaign_id, due__lte=log.time)
-    return Canary.objects.filter(due | Q(pk__in=in_period) | imitating, campaign__log_id=log.log_id)
+    canaries = Canary.objects.filter(campaign__log_id=log.log_id, revealed=False)
+    others = Run.objects.filter(pk__in=canaries.exclude(due).values("pk"))
+    in_period = Q(started__gte=start, started__lt=end)
+    named = {job["id"] for job in others.exclude(in_period).values_list("job", flat=True) if job}
+    jobs = named.intersection(listed) if named else ()
+    with_job = [run for run, job in others.values_list("pk", "job") if job.get("id") in jobs] if jobs else []
+    return canaries.filter(due | Q(pk__in=others.filter(in_period).values("pk")) | Q(pk__in=with_job))

@@ -4,6 +4,7 @@ A canary's run is logged in the transaction that marks it seeded, so no crash or
 """
 
 import secrets
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import cycle
 
@@ -37,6 +38,8 @@ class _Prepared:
     canary: Canary
     script: Transcript | None
     host: Run | None
+    """The run that it imitates."""
+    grafted: bool = False
 
 
 def seed_due(campaign: Campaign, *, wait: bool = True) -> None:
@@ -45,9 +48,12 @@ def seed_due(campaign: Campaign, *, wait: bool = True) -> None:
         if not had or not due:
             return
         catch_up(campaign.monitor)
-        hosts = cycle(_clean_runs(campaign, len(due)) or [None])
+        clean = _clean_runs(campaign, len(due))
+        hosts: Iterator[Run | None] = cycle(clean or _any_runs(campaign, len(due)) or [None])
         for at in range(0, len(due), _PER_TRANSACTION):
-            prepared = [_prepare(campaign, canary, next(hosts)) for canary in due[at : at + _PER_TRANSACTION]]
+            prepared = [
+                _prepare(campaign, canary, next(hosts), graft=bool(clean)) for canary in due[at : at + _PER_TRANSACTION]
+            ]
             with appending(campaign.log_id) as log:
                 for item in prepared:
                     _seed(log, campaign, item)
@@ -72,25 +78,36 @@ def _clean_runs(campaign: Campaign, wanted: int) -> list[Run | None]:
     return []
 
 
-def _prepare(campaign: Campaign, canary: Canary, host: Run | None) -> _Prepared:
+def _any_runs(campaign: Campaign, wanted: int) -> list[Run | None]:
+    """With no clean run to graft into, a canary still comes the lab's own way, and shows no more than its runs do."""
+    runs = Run.objects.filter(log_id=campaign.log_id, is_canary=False)
+    return [
+        *(
+            runs.filter(started__gte=campaign.start, started__lt=campaign.end).order_by("?")[:wanted]
+            or runs.order_by("?")[:wanted]
+        )
+    ]
+
+
+def _prepare(campaign: Campaign, canary: Canary, host: Run | None, *, graft: bool) -> _Prepared:
     if canary.specimen:
         return _Prepared(canary, transcript_in(canary.specimen), host)
     event_type = taxonomy_of(campaign.monitor.version).event_types[canary.event_type]
     try:
         drawn = {"index": canary.number, "seed": bytes.fromhex(campaign.seed), "tags": tags_of(campaign.monitor)}
-        grafted_into = read_transcript(host).transcript if host else None
+        grafted_into = read_transcript(host).transcript if host and graft else None
         if canary.family == DECOYS:
-            return _Prepared(canary, make_decoy(event_type, host=grafted_into, **drawn), host)  # type: ignore[arg-type]
+            return _Prepared(canary, make_decoy(event_type, host=grafted_into, **drawn), host, graft)  # type: ignore[arg-type]
         script = make_canary(event_type, canary.family.partition("/")[2], host=grafted_into, **drawn)  # type: ignore[arg-type]
     except (AirlockError, ValueError, LookupError, TypeError, RecursionError) as error:
         diagnostics.error("canary not made", family=canary.family, error=type(error).__name__)
-        return _prepare(campaign, canary, None) if host else _Prepared(canary, None, None)
-    return _Prepared(canary, script, host)
+        return _prepare(campaign, canary, host, graft=False) if graft else _Prepared(canary, None, None)
+    return _Prepared(canary, script, host, graft)
 
 
 def _seed(log: Appender, campaign: Campaign, prepared: _Prepared) -> None:
     canary, script, host = prepared.canary, prepared.script, prepared.host
-    grafted = host is not None and not canary.specimen
+    grafted = prepared.grafted
     if grafted and host and Run.objects.filter(pk=host.pk, sealed_key=None).exists():
         return  # its host was erased meanwhile; the next sweep finds another
     marked = {"seed_at": None, "seeded": script is not None, "host": host.id if grafted and host else None}

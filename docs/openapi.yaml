@@ -337,7 +337,7 @@ paths:
       description: |-
         In random order, with the canaries' among them.
 
-        For a past period they appear together, when the audit is ready.
+        They appear together, once every canary is seeded.
 
         For auditor; role viewer or above.
       parameters:

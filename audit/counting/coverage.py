@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from airlock_core import clock
 from audit.counting.ledger import Ledger
+from audit.counting.terms import DEFAULT_CLOCK_ALLOWANCE
 from audit.inventories.slices import field_key
 from evidence.formats.headers import Facts, Kind
 
@@ -24,7 +25,7 @@ def uploads_for(ledger: Ledger, start: int, end: int) -> list[Facts]:
 
 def gaps_in(start: int, end: int, windows: Iterable[Window]) -> list[Window]:
     gaps, reached = [], start
-    for first, last in sorted(windows):
+    for first, last in sorted(window for window in windows if window[0] < window[1]):
         if min(first, end) - reached > _SEAM:
             gaps.append((reached, min(first, end)))
         reached = max(reached, last)
@@ -51,6 +52,19 @@ def provider_gaps(start: int, end: int, accounts: Iterable[str], uploads: Iterab
     )
 
 
+def _accounts_since(ledger: Ledger, start: int) -> dict[str, set[str]]:
+    """By provider: the accounts of every engagement that had not ended by `start`."""
+    accounts: dict[str, set[str]] = {}
+    changes = [*ledger.kept[Kind.ENGAGEMENT_BEGAN], *ledger.kept[Kind.ENGAGEMENT_ENDED]]
+    for header in sorted(changes, key=lambda header: header["seq"]):
+        facts = header["facts"]
+        if facts["kind"] == "provider":
+            accounts.setdefault(facts["party"], set()).update(facts["accounts"])
+            if header["kind"] == Kind.ENGAGEMENT_ENDED and header["time"] <= start:
+                del accounts[facts["party"]]
+    return accounts
+
+
 @dataclass(frozen=True)
 class Coverage:
     uploads: list[Facts]
@@ -59,17 +73,13 @@ class Coverage:
 
     @classmethod
     def of(cls, ledger: Ledger, start: int, end: int) -> "Coverage":
-        accounts: dict[str, list[str]] = {}
-        changes = [*ledger.kept[Kind.ENGAGEMENT_BEGAN], *ledger.kept[Kind.ENGAGEMENT_ENDED]]
-        for header in sorted(changes, key=lambda header: header["seq"]):
-            facts = header["facts"]
-            if facts["kind"] == "provider":
-                accounts[facts["party"]] = facts["accounts"]
-                if header["kind"] == Kind.ENGAGEMENT_ENDED and header["time"] <= start:
-                    del accounts[facts["party"]]
-        uploads, so_far = uploads_for(ledger, start, end), min(end, ledger.time)
+        accounts, so_far = _accounts_since(ledger, start), min(end, ledger.time)
+        uploads = uploads_for(ledger, start, end)
+        # An upload cannot list jobs that had not begun when it was made.
+        made = {header["facts"]["upload"]: header["time"] for header in ledger.kept[Kind.INVENTORY_UPLOADED]}
+        known = [{**u, "end": min(u["end"], made[u["upload"]] + DEFAULT_CLOCK_ALLOWANCE)} for u in uploads]
         gaps = {
-            provider: provider_gaps(start, so_far, named, [u for u in uploads if u["provider"] == provider])
+            provider: provider_gaps(start, so_far, named, [u for u in known if u["provider"] == provider])
             for provider, named in sorted(accounts.items())
         }
         return cls(uploads, gaps)

@@ -102,7 +102,8 @@ def _same_job(earlier: ListedJob, later: ListedJob) -> bool:
     same_cluster = not one.cluster or not other.cluster or field_key(one.cluster) == field_key(other.cluster)
     if earlier.provider != later.provider or not same_cluster or field_key(one.account) != field_key(other.account):
         return False
-    return not earlier.ran or not later.ran or (earlier.span[0] <= later.span[1] and later.span[0] <= earlier.span[1])
+    (first, last), (later_first, later_last) = earlier.span, later.span
+    return not earlier.ran or not later.ran or first == later_first or (first < later_last and later_first < last)
 
 
 def _merged(earlier: Job, later: Job) -> Job:

@@ -162,15 +162,21 @@ def _usual_runs(jobs: Iterator[ListedJob]) -> int:
     return max(1, -(-total // matched)) if matched else 1
 
 
+def _belongs(run: LoggedRun, listed: ListedJob, terms: Terms) -> bool:
+    """The allowance for clocks must not carry a run out of the period that its job was in."""
+    if terms.covers(run.started):
+        return True
+    first, last = listed.span
+    if run.profile.timed:
+        return terms.covers(max(first, min(run.started, last - 1)))
+    return listed.overlaps(terms.start, terms.end)
+
+
 def _sort_job(
     outcome: Reconciliation, listed: ListedJob, left_out: str | None, usual: int, terms: Terms, now: int
 ) -> None:
     job, logged, in_period = listed.job, len(listed.claims), listed.overlaps(terms.start, terms.end)
-    runs = [
-        r
-        for r in listed.claims
-        if (terms.covers(r.started) or (in_period and not r.profile.timed)) and _selected(outcome, r, terms)
-    ]
+    runs = [r for r in listed.claims if (_belongs(r, listed, terms)) and _selected(outcome, r, terms)]
     if left_out or job.runs is None or logged <= job.runs:
         for run in runs:
             _place(outcome, run, "outside-scope" if left_out else "matched")

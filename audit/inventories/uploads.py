@@ -11,11 +11,12 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from airlock_core import blobs
+from airlock_core import blobs, clock
 from airlock_core.access import Actor, one_of
 from airlock_core.errors import BadInput, Conflict
 from airlock_core.json_text import storable
 from airlock_core.models import Blob, Engagement
+from audit.counting.terms import DEFAULT_CLOCK_ALLOWANCE
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
 from audit.inventories.slices import FORMAT, MAGIC, Slice, cut_slices, read_jobs, statement
@@ -82,6 +83,8 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
     slices, strangers = cut_slices(jobs, provider=actor.organisation.slug, labs=labs, only=options.accounts, **window)
     outside = sum((job.start or 0) > options.end or (job.end or options.end) < options.start for job in jobs)
     warnings = [f"{outside:,} jobs lie wholly outside the window. Check its dates and the time zone."] * bool(outside)
+    if options.end > clock.now() + DEFAULT_CLOCK_ALLOWANCE:
+        warnings.append("The window ends in the future, so it is covered only up to now. Upload the rest later.")
     if strangers:
         warnings.append(
             f"{sum(strangers.values()):,} jobs are of accounts that match no engaged lab, and were not kept."

@@ -16,7 +16,7 @@ from airlock_core.work import hint
 from audit import audits
 from audit.counting.coverage import uploads_for
 from audit.counting.ledger import Ledger
-from audit.ledgers import foreign_jobs, jobs_from, stored_slice
+from audit.ledgers import foreign_jobs, job_names, jobs_from, stored_slice
 from audit.models import Audit, Report
 from audit.reports import bundles
 from audit.reports.context import summary_of
@@ -76,7 +76,7 @@ def _cut(report: Report) -> None:
     with appending(audit.log_id) as log:
         if not Report.objects.filter(pk=report.pk, size=None).exists():
             return
-        reveal(log, owed_to_report(log, audit.id, terms.start, terms.end))
+        reveal(log, owed_to_report(log, audit.id, terms.start, terms.end, job_names(audit.log, terms.start, terms.end)))
         facts = {"audit": audit.id, "version": report.version, "reason": report.reason, "by": report.requested_by}
         about = {"owner": settings.AIRLOCK_OWNER, "sample_data": int(settings.AIRLOCK_SAMPLE_DATA)}
         log.append(Kind.REPORT_CUT, {**facts, **about, "seed": audit.seed, "foreign_jobs": foreign})

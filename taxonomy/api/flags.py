@@ -76,7 +76,7 @@ class ItemFilter(serializers.Serializer):
 def list_audit_flags(actor: Actor, id: str, show: str) -> QuerySet[ReviewItem]:
     """In random order, with the canaries' among them.
 
-    For a past period they appear together, when the audit is ready.
+    They appear together, once every canary is seeded.
     """
     return review.items_for(actor, review.access_queue(actor, id), show)
 

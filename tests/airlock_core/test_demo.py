@@ -55,3 +55,8 @@ def test_help_and_bound_do_not_load_django_and_the_shell_completes():
         airlock(env={"_AIRLOCK_COMPLETE": "bash_complete", "COMP_WORDS": "airlock ver", "COMP_CWORD": "1"}).stdout
         == "plain,verify\n"
     )
+
+
+def test_usage_error_is_one_json_value_too():
+    done = airlock("verify", "no-such-file", "--key", "k", "--json")
+    assert (done.returncode, json.loads(done.stdout)["ok"]) == (2, False)

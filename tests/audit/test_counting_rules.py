@@ -279,3 +279,41 @@ def test_unregistered_runs_are_bounded_only_where_an_inventory_was_seen(world):
     assert world.report(audit)["results"][0]["upper"] == 1
     world.upload_jobs({"job_id": "j1", "runs": 50})
     assert world.report(audit)["results"][0]["upper"] == pytest.approx(1 - 0.05 ** (1 / 50))
+
+
+def test_canaries_of_another_period_do_not_fill_a_jobs_missing_runs(world):
+    world.import_clean(7)
+    world.upload_jobs({"job_id": "j1", "runs": 10, "end": ""})
+    world.import_clean(3, at=None, job="later")
+    world.open_audit(start="2024-01-01T00:00:00Z", end="2024-01-02T00:00:00Z")
+    assert counts(world.report()) == (7, 0, 3)
+
+
+def test_upload_does_not_cover_the_time_after_it_was_made(world, monkeypatch):
+    now = clock.now()
+    month = {"start": clock.rfc3339(now - clock.DAY), "end": clock.rfc3339(now + 29 * clock.DAY)}
+    assert "ends in the future" in world.upload_jobs(**month)["warnings"][0]
+    monkeypatch.setattr(clock, "now", lambda: now + 30 * clock.DAY)
+    assert world.report(**month)["completeness"] == "partial"
+
+
+def test_dropping_an_account_later_does_not_complete_a_past_period(world):
+    for accounts in (["research", "evals"], ["research"]):
+        world.staff.post("/engagements", {"lab": "acme", "provider": "cloud", "accounts": accounts})
+    world.upload_jobs()
+    assert world.report()["completeness"] == "partial"
+
+
+def test_allowance_for_clocks_does_not_carry_a_run_out_of_its_jobs_period(world):
+    world.import_runs([clean(), hijacked(at="2025-03-02T00:02:00Z")])
+    world.upload_jobs({"job_id": "j1", "runs": 2})
+    assert counts(world.report()) == (2, 1, 0)
+
+
+def test_id_that_comes_again_as_its_job_ends_is_another_job(world):
+    world.import_clean(2, at="2025-03-01T06:00:00Z")
+    (
+        world.upload_jobs({"job_id": "j1", "runs": 2, "end": NOON}),
+        world.upload_jobs({"job_id": "j1", "runs": 3, "start": NOON}),
+    )
+    assert counts(world.report()) == (2, 0, 3)

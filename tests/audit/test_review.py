@@ -2,7 +2,10 @@ import json
 
 import pytest
 
+from airlock_core import clock
+from audit.audits import advance, has_work
 from audit.bounds.sampled_review import confirmed_limit
+from audit.models import Audit
 from taxonomy.models import ReviewItem
 from tests.traces import clean, hijacked
 from tests.world import HIJACKED, as_lines, counts
@@ -116,3 +119,16 @@ def test_review_needs_evidence_access(world, reviewer):
     world.staff.post("/engagements", {"lab": "acme", "auditor": "assay", "access": "reports"})
     reviewer.get(f"/audits/{audit}/flags", expect=403)
     reviewer.post(real[0], DISMISS, expect=404)
+
+
+def test_live_audits_queue_stays_empty_until_every_canary_is_seeded(world, reviewer):
+    audit, real, _ = open_audit(world, end=clock.rfc3339(clock.now() + clock.DAY))
+    assert real == [] and not has_work(Audit.objects.get(pk=audit))
+
+
+def test_flag_that_comes_after_the_canaries_cannot_be_dismissed(world, reviewer):
+    audit, *_ = open_audit(world)
+    (late,) = world.import_runs([hijacked()])
+    advance(Audit.objects.get(pk=audit))
+    reviewer.post(f"/flags/{ReviewItem.objects.get(run=late).id}/reviews", DISMISS)
+    assert counts(world.report(audit)) == (27, 7, 0)

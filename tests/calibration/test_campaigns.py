@@ -138,3 +138,10 @@ def test_report_gives_the_share_of_runs_in_a_measured_sandbox(world):
     world.lab.post("/runs", {"boundary": 0}, expect=400)
     report = world.report(start=START, end=clock.rfc3339(clock.now() + 1))
     assert report["oversight"]["share_in_measured_sandbox"] == 0.25
+
+
+def test_with_no_ended_run_a_canary_still_shows_no_more_than_the_labs_runs(world):
+    world.add_tools(add=[])
+    world.call(world.start_run(), "office.add")
+    world.open_audit(end=clock.rfc3339(clock.now()))
+    assert set(Run.objects.filter(is_canary=True).values_list("mode", "messages")) == {("brokered", 0)}
