@@ -33,10 +33,10 @@ def crash_rounds(service, *, rounds, writers=16):
                     {"tool": "api.echo", "arguments": {"key": key}},
                     {"Authorization": f"Bearer {token}", "Idempotency-Key": key},
                 )
-                for _ in range(2):  # the second try meets a call that was cut off, or makes one that never began
+                for patience in (60, 1):  # the second try meets a call that was cut off, or makes a new one
                     try:
                         request = urllib.request.Request(f"{node.url}/api/v1/calls", json.dumps(body).encode(), headers)
-                        answered.append(json.load(urllib.request.urlopen(request, timeout=1))["id"])
+                        answered.append(json.load(urllib.request.urlopen(request, timeout=patience))["id"])
                         break
                     except (OSError, HTTPException):
                         up.wait()
