@@ -15,10 +15,10 @@ from kombu.utils.json import dumps, loads
 class Channel(filesystem.Channel):
     """Kombu's own channel shows a message before it is written, and an empty one kills the worker."""
 
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         file = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
         draft = file.with_suffix(".draft")
-        draft.write_text(dumps(message))
+        draft.write_text(dumps(payload))
         draft.rename(file)
 
     def _get(self, queue: str, timeout: Any = None) -> Any:
