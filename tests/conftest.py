@@ -18,7 +18,8 @@ hypothesis_settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"db", "backing"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+        uses_database = {"db", "backing"} & set(item.fixturenames) or item.get_closest_marker("django_db")
+        if uses_database and "visitors" not in item.fixturenames:  # the slow browser tests run once
             item.add_marker(pytest.mark.database)
         if "service" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("service"))
