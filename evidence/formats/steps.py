@@ -54,7 +54,7 @@ def result_text(result: dict[str, Any]) -> str:
     """What a model reads of an MCP tool result. Binary parts are named, and stay whole in the payload."""
     parts = []
     for block in result.get("content", []):
-        inner = block.get("resource", block)
+        inner = block["resource"] if block.get("type") == "resource" else block
         if isinstance(inner.get("text"), str):
             parts.append(inner["text"])
         else:
