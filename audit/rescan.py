@@ -1,11 +1,9 @@
 """An auditor's own rescan: the pinned monitor, run here on runs whose payloads are checked against a verified log."""
 
-import json
 import secrets
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from hashlib import sha256
 from typing import Any
 
 import orjson
@@ -21,6 +19,7 @@ from evidence.formats.notes import from_b64
 from evidence.formats.steps import Opened, transcript_of
 from evidence.payloads import value_of
 from taxonomy.definitions import parse_taxonomy
+from taxonomy.documents import digest_of
 from taxonomy.monitor.judge import judge_from_environment
 from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner
 
@@ -81,7 +80,7 @@ def _pinned_scanner(client: Client, ledger: Ledger) -> Scanner:
     if pinned["judge"] and (not judge or judge.name != pinned["judge"]):
         raise BadInput(f"The audit's judge was {pinned['judge']}. Set AIRLOCK_MODEL_URL and AIRLOCK_MODEL_JUDGE to it.")
     document = client.get(f"/taxonomy/versions/{pinned['taxonomy']}.json")
-    if sha256(json.dumps(document, sort_keys=True).encode()).hexdigest() != pinned["taxonomy_digest"]:
+    if digest_of(document) != pinned["taxonomy_digest"]:
         raise BadInput("The taxonomy that the service gives is not the one that the audit pinned.")
     tags = {tool: frozenset(map(Tag, tags)) for tool, tags in pinned["tags"].items()}
     return Scanner(parse_taxonomy(document), tags, judge if pinned["judge"] else None)

@@ -1,7 +1,9 @@
 """Taxonomy documents as YAML, and the limits that any document must keep before it is looked into."""
 
+import json
 import math
 import re
+from hashlib import sha256
 from typing import Any
 
 import yaml
@@ -56,6 +58,10 @@ def load_yaml(text: str) -> dict[str, Any]:
 
 def dump_yaml(document: dict[str, Any]) -> str:
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=120)
+
+
+def digest_of(document: Any) -> str:
+    return sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
 
 
 def require_plain_json(document: Any) -> None:

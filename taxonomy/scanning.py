@@ -20,10 +20,11 @@ from evidence.models import Run
 from evidence.run_rows import LIVE
 from evidence.runs import read_transcript
 from evidence.tagging import confirmed_tags
+from taxonomy.documents import digest_of
 from taxonomy.models import Monitor, RunFlag, Scan
 from taxonomy.monitor.judge import judge_from_environment
 from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner, ScanResult
-from taxonomy.versions import current_version, digest_of, taxonomy_of
+from taxonomy.versions import current_version, taxonomy_of
 
 _BATCH = 50
 _RETRY_SECONDS = (30, 300, 3600)

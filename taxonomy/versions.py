@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass
 from functools import lru_cache
-from hashlib import sha256
 from typing import Any
 
 from airlock_core.access import Actor, one_of
@@ -13,12 +12,9 @@ from evidence.formats.headers import Kind
 from evidence.logs import consortium_log, open_entry
 from taxonomy.changes import check_succession, try_examples
 from taxonomy.definitions import Taxonomy, parse_taxonomy, starter_taxonomy
+from taxonomy.documents import digest_of
 from taxonomy.models import Draft, TaxonomyVersion
 from taxonomy.monitor.judge import judge_from_environment
-
-
-def digest_of(document: Any) -> str:
-    return sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
 
 
 def current_version() -> TaxonomyVersion:

@@ -50,7 +50,6 @@ class Reconciliation:
     padded: list[tuple[int, list[LoggedRun]]] = field(default_factory=list)
     """Runs of a job that has more than its provider counted, with how many of them there is room for."""
     unlogged: int = 0
-    estimated: bool = False
     jobs_without_count: int = 0
     still_running: int = 0
     job_kinds: Counter[str] = field(default_factory=Counter)
@@ -210,7 +209,6 @@ def _sort_job(
     outcome.job_kinds[kind] += 1
     outcome.unlogged += max(0, expected - logged)
     outcome.jobs_without_count += job.runs is None
-    outcome.estimated |= job.runs is None
     outcome.still_running += job.end is None
 
 

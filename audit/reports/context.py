@@ -29,7 +29,7 @@ def describe_reconciliation(outcome: Reconciliation, ledger: Ledger, terms: Term
         "runs_beyond_count": sum(len(runs) - max(0, room) for room, runs in outcome.padded),
         "still_running": outcome.still_running,
         "unlogged": outcome.unlogged,
-        "unlogged_is_estimate": outcome.estimated,
+        "unlogged_is_estimate": bool(outcome.jobs_without_count),
         "jobs_left_out": outcome.job_kinds["exempt"] + outcome.job_kinds["outside-scope"],
         "job_hours": outcome.job_time["all"] / HOUR,
         "share_of_job_hours_left_out": _share(outcome.job_time["left-out"], outcome.job_time["all"]),
