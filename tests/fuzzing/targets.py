@@ -1,0 +1,57 @@
+"""The parsers that are fuzzed. A parser may refuse its input with an AirlockError, and fail in no other way.
+
+A module of `parsers/` declares them: a function under `@target` gives the seeds, and a function that parses one input.
+"""
+
+import gzip
+import importlib
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from airlock_core import json_text
+from airlock_core.errors import AirlockError
+from tests.support import ROOT
+
+_declared = {}
+
+
+def target(build):
+    _declared[build.__name__] = build
+    return build
+
+
+def all_targets():
+    for module in sorted(Path(__file__).with_name("parsers").glob("*.py")):
+        importlib.import_module(f"tests.fuzzing.parsers.{module.stem}")
+    return _declared
+
+
+def read(*paths):
+    return [(gzip.decompress if path.endswith(".gz") else bytes)((ROOT / path).read_bytes()) for path in paths]
+
+
+def of_file(parse, name="input"):
+    folder = tempfile.TemporaryDirectory(prefix="airlock-fuzz-")
+
+    def parse_saved(data):
+        file = Path(folder.name, name)
+        file.write_bytes(data)
+        return parse(file)
+
+    return parse_saved
+
+
+def of_json(parse):
+    return lambda data: parse(json_text.parse(data))
+
+
+def of_text(parse):
+    return lambda data: parse(data.decode(errors="replace"))
+
+
+def accepts(parse, data):
+    with suppress(AirlockError):
+        parse(data)
+        return True
+    return False
