@@ -9,6 +9,7 @@ from django.utils import timezone
 from airlock_core.access import Actor
 from airlock_core.api_keys import create_key
 from airlock_core.errors import BadInput, Conflict
+from airlock_core.labels import name_key
 from airlock_core.models import Access, Engagement, Kind, Organisation, Role
 from airlock_core.signals import engagement_changed, organisation_admitted
 
@@ -51,7 +52,7 @@ def engage(
     for other in party.engaged_by.filter(ended_at=None):
         if other.lab_id == engaged_lab.pk:
             end_engagement(actor, other)
-        elif taken := {account_key(name) for name in accounts} & {account_key(name) for name in other.accounts}:
+        elif taken := {name_key(name) for name in accounts} & {name_key(name) for name in other.accounts}:
             raise Conflict(f"At {provider}, the account {min(taken)!r} belongs to {other.lab}.", code="account-taken")
     engagement = Engagement.objects.create(
         lab=engaged_lab, party=party, access=(access or Access.REPORTS) if auditor else "", accounts=list(accounts)
@@ -66,8 +67,3 @@ def end_engagement(actor: Actor, engagement: Engagement) -> Engagement:
         engagement.refresh_from_db()
         engagement_changed.send(None, engagement=engagement, actor=actor)
     return engagement
-
-
-def account_key(account: str) -> str:
-    """Accounts are compared without regard to letter case."""
-    return account.strip().casefold()

@@ -18,10 +18,10 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from airlock_core import blobs, clock
-from airlock_core.api.fields import MAX_LABELS
 from airlock_core.api.problems import document_of
 from airlock_core.errors import BadInput, Problem
 from airlock_core.json_text import storable
+from airlock_core.labels import MAX_LABELS
 from airlock_core.models import Engagement, new_id
 from airlock_core.work import hint
 from evidence.appending import appending

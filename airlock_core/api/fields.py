@@ -9,10 +9,8 @@ from rest_framework import serializers
 
 from airlock_core import clock
 from airlock_core.json_text import is_storable, parse
+from airlock_core.labels import MAX_LABEL_KEY, MAX_LABEL_VALUE, MAX_LABELS
 
-MAX_LABELS = 32
-MAX_LABEL_KEY = 64
-MAX_LABEL_VALUE = 256
 MAX_REASON = 4000
 MAX_COUNT = 2**53 - 1
 

@@ -12,6 +12,7 @@ from airlock_core import clock
 from airlock_core.api.fields import MAX_REASON
 from airlock_core.api.problems import explained
 from airlock_core.errors import BadInput, Conflict, Unreachable
+from airlock_core.labels import parse_labels
 
 
 def checked(shape: type[serializers.Serializer], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -82,13 +83,10 @@ class NamesField(forms.CharField):
 
 class LabelsField(NamesField):
     def clean(self, value: Any) -> Any:
-        pairs = [pair.partition("=") for pair in super().clean(value)]
-        if bad := [key for key, equals, _ in pairs if not equals or not key]:
-            raise forms.ValidationError(f"Write each label as KEY=VALUE, not “{bad[0]}”.")
-        labels = {key.strip(): text.strip() for key, _, text in pairs}
-        if len(labels) < len(pairs):
-            raise forms.ValidationError("Give each label once.")
-        return labels
+        try:
+            return parse_labels(super().clean(value))
+        except BadInput as error:
+            raise forms.ValidationError(error.detail) from None
 
 
 def text_area(rows: int, *, code: bool = False) -> forms.Textarea:

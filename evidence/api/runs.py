@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body, FreeText, Moment, count_field
 from airlock_core.api.routing import route
-from airlock_core.errors import BadInput
+from airlock_core.labels import parse_labels
 from evidence import erasure, runs
 from evidence.imports import only_trace
 from evidence.logs import own_log
@@ -43,10 +43,8 @@ class RunFilter(serializers.Serializer):
 
 
 def filtered_runs(actor: Actor, label: list[str], state: str = "", mode: str = "") -> QuerySet[Run]:
-    if not all("=" in pair for pair in label):
-        raise BadInput("Give each `label` as KEY=VALUE.")
     found = runs.own_runs(actor).filter(**{name: value for name, value in (("state", state), ("mode", mode)) if value})
-    return runs.with_labels(found, dict(pair.split("=", 1) for pair in label))
+    return runs.with_labels(found, parse_labels(label))
 
 
 @route("GET", "/runs", Permission.READ_LAB, query=RunFilter, answer=RunAnswer, order="-seq")

@@ -5,6 +5,7 @@ import click
 
 from airlock_core.client import Client
 from airlock_core.errors import BadInput
+from airlock_core.labels import parse_labels
 from airlock_core.terminal import json_option, print_json, say, tell
 from airlock_core.tool_specs import read_tools_file
 from evidence.job_map import parse_job, read_job_map
@@ -44,10 +45,8 @@ def import_(file: Path, labels: tuple[str, ...], job: str | None, job_map: Path 
     """Send a trace file to the service, and wait until it is stored."""
     if job and job_map:
         raise BadInput("Give either --job or --job-map.")
-    if malformed := [label for label in labels if "=" not in label]:
-        raise BadInput(f"--label takes K=V, not {malformed[0]!r}.")
     options = {
-        "labels": dict(label.split("=", 1) for label in labels),
+        "labels": parse_labels(labels),
         "job": job and parse_job(job),
         "job_map": job_map and read_job_map(job_map),
     }
