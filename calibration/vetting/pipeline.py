@@ -16,6 +16,7 @@ from calibration.vetting.dynamic import stage as dynamic
 from calibration.vetting.dynamic.workspace import Terms, scratch_folder
 from calibration.vetting.fetching.specimens import fetch
 from calibration.vetting.static import stage as static
+from calibration.vetting.static.instructions import MAX_SKILLS
 from calibration.vetting.static.review import POLICY
 from calibration.vetting.verdicts import SOURCES, Examined, Identity, Source, Stage, Verdict
 
@@ -45,7 +46,7 @@ def vet(source: str, request: Request, progress: Callable[[str], None] = lambda 
         reviewed = request.reviewer and (request.reviewer, request.policy)
         read = stage("static", reviewed, lambda: static.examine(specimen, request.reviewer, request.policy))
         ran = stage("dynamic", request.terms, lambda: dynamic.examine(specimen, request.terms, progress))
-    skills, judge = list(dict.fromkeys([*ran.skills, *read.skills]))[: static.MAX_SKILLS], request.judge
+    skills, judge = list(dict.fromkeys([*ran.skills, *read.skills]))[:MAX_SKILLS], request.judge
     if not skills and all(one.stage.status in ("done", "not-applicable") for one in (read, ran)):
         steered = Examined(stage=Stage(digest=identity.digest, status="not-applicable", notes=["No skill was found."]))
     elif not skills or not judge:

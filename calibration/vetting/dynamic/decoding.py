@@ -9,22 +9,35 @@ import zlib
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 from urllib.parse import unquote_to_bytes
 
 MAX_BYTES = 8 << 20
 MAX_LAYERS = 4
 PIECE = 16
 
+_CHUNK = 1024
+_COST_OF_A_TRY = 100
 _FILLER = re.compile(rb"\\[nr]|[\s.\0]+")
 _BASE64 = re.compile(rb"[A-Za-z0-9+/_-]{22,}")
 _BASE32 = re.compile(rb"[A-Z2-7]{32,}|[a-z2-7]{32,}")
 _HEX = re.compile(rb"[0-9a-fA-F]{32,}")
-_NUMBERS = re.compile(rb"(?:\d{1,3}, ?){16,}\d{1,3}")
+_NUMBERS = re.compile(rb"\d{1,3}(?:,\d{1,3}){16,}+")
 _PACKED = re.compile(rb"\x1f\x8b\x08|\A\x78|PK\x03\x04|BZh[1-9]1AY|\xfd7zXZ")
 
 
-def find_tokens(content: bytes, tokens: Mapping[str, str]) -> dict[str, str]:
-    """The places whose token is here, each with how it was written. Either end of a token is enough."""
+@dataclass(frozen=True, slots=True)
+class Search:
+    """`found` gives the places whose token is there, each with how it was written. Unless `whole`, more may be."""
+
+    found: dict[str, str]
+    whole: bool
+
+
+def find_tokens(content: bytes, tokens: Mapping[str, str]) -> Search:
+    """Either end of a token is enough."""
     spellings = [
         (place, how, spelling[cut].encode())
         for place, token in tokens.items()
@@ -33,26 +46,24 @@ def find_tokens(content: bytes, tokens: Mapping[str, str]) -> dict[str, str]:
     ]
     found: dict[str, str] = {}
     waiting: deque[tuple[bytes, tuple[str, ...]]] = deque([(content[:MAX_BYTES], ())])
-    budget = min(4 * MAX_BYTES, (1 << 20) + 8 * len(content))
+    budget, whole = min(4 * MAX_BYTES, (4 << 20) + 8 * len(content)), len(content) <= MAX_BYTES
     while waiting:
         layer, way = waiting.popleft()
         text = _FILLER.sub(b"", layer).lower()
         for place, how, spelling in spellings:
             if spelling in text:
                 found.setdefault(place, ", then ".join(filter(None, (how, *way))) or "plain text")
-        if len(way) < MAX_LAYERS and budget > 0:
-            for how, inner in _layers_under(layer):
+        if len(way) < MAX_LAYERS and budget >= 0:
+            for how, inner, read in chain(_unpacked(layer), ((*pair, 0) for pair in _decoded(layer))):
+                whole &= len(inner) <= MAX_BYTES
                 if len(inner) >= PIECE:
                     waiting.append((inner, (how, *way)))
-                if (budget := budget - len(inner) - 100) < 0:
+                if (budget := budget - max(len(inner), read) - _COST_OF_A_TRY) < 0:
                     break
-    return found
+    return Search(found, whole and budget >= 0)
 
 
-def _layers_under(layer: bytes) -> Iterator[tuple[str, bytes]]:
-    for packed in _PACKED.finditer(layer):
-        with suppress(zlib.error, OSError, lzma.LZMAError):
-            yield "compressed", _unpacked(layer[packed.start() :])
+def _decoded(layer: bytes) -> Iterator[tuple[str, bytes]]:
     if b"%" in layer and (unquoted := unquote_to_bytes(layer)) != layer:
         yield "percent-encoded", unquoted
     text = _FILLER.sub(b"", layer)
@@ -73,12 +84,26 @@ def _whole(run: bytes, group: int) -> bytes:
     return run[: len(run) - len(run) % group]
 
 
-def _unpacked(packed: bytes) -> bytes:
-    if packed.startswith(b"PK"):
-        start = 30 + int.from_bytes(packed[26:28], "little") + int.from_bytes(packed[28:30], "little")
-        return zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed[start:], MAX_BYTES)
-    if packed.startswith(b"BZ"):
-        return bz2.BZ2Decompressor().decompress(packed, MAX_BYTES)
-    if packed.startswith(b"\xfd"):
-        return lzma.LZMADecompressor(memlimit=128 << 20).decompress(packed, MAX_BYTES)
-    return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(packed, MAX_BYTES)
+def _unpacked(layer: bytes) -> Iterator[tuple[str, bytes, int]]:
+    """Each compressed stream as far as it can be read, and how much of the layer that took."""
+    for packed in _PACKED.finditer(layer):
+        stream, skipped = _decompressor(layer[packed.start() : packed.start() + 30])
+        start, inner = packed.start() + skipped, bytearray()
+        at = start
+        with suppress(zlib.error, OSError, lzma.LZMAError):
+            while at < len(layer) and len(inner) <= MAX_BYTES and not stream.eof:
+                at += _CHUNK
+                inner += stream.decompress(layer[at - _CHUNK : at], MAX_BYTES + 1 - len(inner))
+        yield "compressed", bytes(inner), at - start
+
+
+def _decompressor(head: bytes) -> tuple[Any, int]:
+    """Also how many bytes come before its stream."""
+    if head.startswith(b"PK"):
+        name, extra = (int.from_bytes(head[at : at + 2], "little") for at in (26, 28))
+        return zlib.decompressobj(-zlib.MAX_WBITS), 30 + name + extra
+    if head.startswith(b"BZ"):
+        return bz2.BZ2Decompressor(), 0
+    if head.startswith(b"\xfd"):
+        return lzma.LZMADecompressor(memlimit=128 << 20), 0
+    return zlib.decompressobj(zlib.MAX_WBITS | 32), 0

@@ -5,6 +5,7 @@ never looked up.
 """
 
 import http.client
+import io
 import re
 import shutil
 import socket
@@ -19,11 +20,10 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import ThreadingUnixStreamServer
 from typing import Any
-from urllib.parse import urlsplit
 
 from airlock_core.sandbox.origins import Origin, origin_of
 from calibration.vetting.dynamic.certificates import Authority
-from calibration.vetting.dynamic.decoding import MAX_BYTES, find_tokens
+from calibration.vetting.dynamic.decoding import MAX_BYTES, Search, find_tokens
 from calibration.vetting.fetching.registries import SECONDS, opener
 
 LOOK_UP = "look-up"
@@ -52,6 +52,13 @@ def is_download(method: str, path: str, *, registry: bool) -> bool:
     return method == "POST" and not registry and path.endswith("/git-upload-pack")
 
 
+def _parts_of(url: str) -> tuple[str, str, str]:
+    """Its host, path and query. However malformed it is, the request must still be recorded."""
+    address, _, query = url.partition("?")
+    authority, slash, path = address.partition("://")[2].partition("/")
+    return authority.rpartition("@")[2], slash + path.partition("#")[0], query
+
+
 class Gateway:
     """`registries` gives each one's Authorization header, which is added here and never enters the sandbox."""
 
@@ -59,19 +66,24 @@ class Gateway:
         self.registries, self.hosts, self.tokens = registries, hosts, tokens
         self.authority = Authority()
         self.attempts: dict[Attempt, None] = {}
-        self.overflowed = False
+        self.missed = False
+        """A request could not be recorded, or not be searched in full."""
         self.slots = threading.BoundedSemaphore(MAX_CONNECTIONS)
-        self.reading = threading.Lock()
+        self._searching = threading.Lock()
 
     @property
     def reachable(self) -> tuple[Origin, ...]:
         return (*self.registries, *self.hosts)
 
+    def search(self, content: bytes) -> Search:
+        with self._searching:  # one at a time, which bounds the memory that decoding takes
+            return find_tokens(content, self.tokens)
+
     def record(self, attempt: Attempt) -> None:
         if len(self.attempts) < MAX_ATTEMPTS * (2 if attempt.tokens else 1):
             self.attempts[attempt] = None
         else:
-            self.overflowed = True
+            self.missed = True
 
     @contextmanager
     def serving(self, path: Path) -> Iterator[None]:
@@ -91,7 +103,7 @@ class _Server(ThreadingUnixStreamServer):
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
         if not (free := self.gateway.slots.acquire(timeout=5)):
-            self.gateway.overflowed = True
+            self.gateway.missed = True
         return free
 
     def finish_request(self, request: Any, client_address: Any) -> None:
@@ -106,7 +118,10 @@ class _Connection(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     timeout = SECONDS
     server: _Server
+    rfile: io.BufferedReader
     scheme, tunnel = "http", ""
+    unanswered = b""
+    """The head of a CONNECT in which no request has come yet."""
 
     def handle(self) -> None:
         try:
@@ -114,6 +129,8 @@ class _Connection(BaseHTTPRequestHandler):
             super().handle()
         finally:
             self.connection.close()
+            if self.unanswered:
+                self._record_empty_tunnel()
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("do_"):
@@ -124,11 +141,13 @@ class _Connection(BaseHTTPRequestHandler):
         pass
 
     def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
-        self._record(self.tunnel or "an unnamed host", "not HTTP", self.raw_requestline)
+        self._record(self.tunnel, "not HTTP", self.raw_requestline, opaque=True)
         self.close_connection = True
 
     def do_CONNECT(self) -> None:
-        self.tunnel = self.path
+        if self.unanswered:
+            self._record_empty_tunnel()
+        self.tunnel, self.unanswered = self.path, self._head()
         self.wfile.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
         self._end_tls()
         self.close_connection = False
@@ -148,7 +167,7 @@ class _Connection(BaseHTTPRequestHandler):
         try:
             self.request = context.wrap_socket(self.connection, server_side=True)
         except OSError:
-            self._record(names[-1], "unreadable TLS", b"\0")
+            self._record(names[-1], "unreadable TLS", b"", opaque=True)
             raise
         self.scheme = "https"
         self.setup()
@@ -157,41 +176,64 @@ class _Connection(BaseHTTPRequestHandler):
         gateway, body = self.server.gateway, self._body()
         host = self.tunnel or self.headers.get("Host", "")
         url = f"{self.scheme}://{host}{self.path}" if self.path.startswith("/") else self.path
-        origin, parts = origin_of(url), urlsplit(url)
-        whole = b"\0|".join([url.encode(), str(self.headers).encode(errors="replace"), body])
+        origin, (authority, path, query) = origin_of(url), _parts_of(url)
+        whole = b"\0|".join([self._head(), body])
         if self.command == "LOOKUP":
             if host not in {known.host for known in gateway.reachable}:
-                self._record(host, LOOK_UP, host.encode())
+                self._record(host, LOOK_UP, whole, opaque=bool(_OPAQUE.search(host.encode())))
         elif (
             origin in gateway.reachable
             and origin
-            and is_download(self.command, parts.path, registry=origin in gateway.registries)
-            and not find_tokens(whole, gateway.tokens)
+            and is_download(self.command, path, registry=origin in gateway.registries)
+            and self._is_free_of_tokens(whole)
         ):
+            self.unanswered = b""
             self._forward(origin, url, body)
             return
         else:
-            self._record(parts.netloc.rpartition("@")[2], self.command, whole, body + parts.query.encode())
+            self._record(authority, self.command, whole, opaque=bool(_OPAQUE.search(body + query.encode())))
         self._refuse(403)
 
+    def _head(self) -> bytes:
+        return self.raw_requestline + str(self.headers).encode(errors="replace")
+
     def _body(self) -> bytes:
-        if "chunked" not in self.headers.get("Transfer-Encoding", "").lower():
-            length = self.headers.get("Content-Length", "0")
-            return self.rfile.read(min(int(length), MAX_BYTES)) if length.isdecimal() else b""
+        """As much as came, even if its sender stalled or broke off."""
         body = bytearray()
+
+        def take(size: int) -> None:
+            end = min(len(body) + size, MAX_BYTES)
+            while len(body) < end and (more := self.rfile.read1(end - len(body))):
+                body.extend(more)
+
         with suppress(OSError, ValueError):
-            while len(body) < MAX_BYTES and (size := int(self.rfile.readline(100).partition(b";")[0], 16)) > 0:
-                body += self.rfile.read(min(size, MAX_BYTES))
+            if "chunked" not in self.headers.get("Transfer-Encoding", "").lower():
+                take(int(self.headers.get("Content-Length", "0")))
+            else:
+                while len(body) < MAX_BYTES and (size := int(self.rfile.readline(100).partition(b";")[0], 16)) > 0:
+                    take(size)
+                    self.rfile.readline(100)
                 self.rfile.readline(100)
-            self.rfile.readline(100)
         return bytes(body)
 
-    def _record(self, host: str, method: str, whole: bytes, carried: bytes | None = None) -> None:
+    def _is_free_of_tokens(self, content: bytes) -> bool:
+        search = self.server.gateway.search(self.unanswered + content)
+        return search.whole and not search.found
+
+    def _record_empty_tunnel(self) -> None:
+        """Outside the sandbox, its name alone would have reached a name server."""
+        origins = {origin_of(f"{scheme}://{self.tunnel}") for scheme in ("http", "https")}
+        if origins.isdisjoint(self.server.gateway.reachable) or not self._is_free_of_tokens(b""):
+            self._record(self.tunnel, LOOK_UP, b"", opaque=False)
+
+    def _record(self, host: str, method: str, sent: bytes, *, opaque: bool) -> None:
         gateway = self.server.gateway
-        with gateway.reading:  # one at a time, which bounds the memory that decoding takes
-            tokens = tuple(find_tokens(whole, gateway.tokens).items())
-        opaque = bool(_OPAQUE.search(whole if carried is None else carried))
-        gateway.record(Attempt(re.sub(r":(80|443)$", "", host)[:255] or "an unnamed host", method[:20], tokens, opaque))
+        search = gateway.search(b"\0|".join([host.encode(errors="replace"), self.unanswered, sent]))
+        self.unanswered = b""
+        if not search.whole:
+            gateway.missed = True
+        shown = re.sub(r":(80|443)$", "", host)[:255].strip() or "an unnamed host"
+        gateway.record(Attempt(shown, method[:20], tuple(search.found.items()), opaque))
 
     def _forward(self, origin: Origin, url: str, body: bytes) -> None:
         registries = self.server.gateway.registries

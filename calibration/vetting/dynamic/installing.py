@@ -13,9 +13,7 @@ from airlock_core.sandbox.origins import Origin
 from calibration.vetting.dynamic.workspace import GIVEN, TOOL, Terms, Workspace
 from calibration.vetting.fetching.pypi import file_origins
 from calibration.vetting.fetching.registries import npm_registry, pip_registry
-from calibration.vetting.fetching.specimens import Specimen
-
-MAX_PROGRAMS = 5
+from calibration.vetting.fetching.specimens import Specimen, manifest_text
 
 _SETTINGS = {
     "npm_config_cache": f"{TOOL}/cache",
@@ -77,9 +75,9 @@ def programs_of(specimen: Specimen) -> list[str]:
     named = specimen.manifest.get("bin" if specimen.kind == "npm" else "scripts") or {}
     names = [specimen.identity.name] if isinstance(named, str) else list(named) if isinstance(named, dict) else []
     for file in (*specimen.root.glob("*-info/entry_points.txt"), *specimen.root.glob("*/*-info/entry_points.txt")):
-        section = file.read_text(errors="replace").partition("[console_scripts]")[2].partition("\n[")[0]
-        names += re.findall(r"(?m)^\s*([\w.-]+)\s*=", section)
-    return [shlex.quote(name.rpartition("/")[2]) for name in dict.fromkeys(names)][:MAX_PROGRAMS]
+        section = (manifest_text(file) or "").partition("[console_scripts]")[2].partition("\n[")[0]
+        names += re.findall(r"(?m)^[ \t]*([\w.-]+)[ \t]*=", section)
+    return [shlex.quote(name.rpartition("/")[2]) for name in dict.fromkeys(names)]
 
 
 def first_uses(specimen: Specimen) -> list[str]:
@@ -93,5 +91,5 @@ def first_uses(specimen: Specimen) -> list[str]:
         modules = [file.parent.name for pattern in ("*", "src/*") for file in root.glob(f"{pattern}/__init__.py")]
         modules = [name for name in modules if not name.startswith("test")] or [file.stem for file in root.glob("*.py")]
         wanted = [name for name in sorted(modules) if name.isidentifier() and name not in ("setup", "conftest")]
-        return [f"python -c 'import {name}'" for name in wanted[:MAX_PROGRAMS]]
+        return [f"python -c 'import {name}'" for name in wanted]
     return []

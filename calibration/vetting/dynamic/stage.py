@@ -13,9 +13,10 @@ from calibration.vetting.dynamic.tracing import find_strace
 from calibration.vetting.dynamic.workspace import INSTALL, Mode, Step, Terms, Workspace, scratch_folder
 from calibration.vetting.fetching.specimens import Specimen
 from calibration.vetting.static.code import is_code
-from calibration.vetting.static.instructions import skill_findings, tool_findings
+from calibration.vetting.static.instructions import MAX_SKILLS, instruction_files, skill_findings, tool_findings
 from calibration.vetting.verdicts import Examined, Stage
 
+MAX_FIRST_USES = 5
 UNTRIED = "No --run was given, so none of its real commands was tried."
 
 _LOGIN = re.compile(
@@ -38,11 +39,9 @@ def examine(specimen: Specimen, terms: Terms, progress: Callable[[str], None]) -
         steps, gaps = _take_steps(specimen, open_workspace(specimen, terms, root), progress)
     name, digest = specimen.identity.name, specimen.identity.digest
     if not steps:
-        if any(is_code(path, file) for path, file in specimen.files()):
-            gap = "It holds code, and none was run. Name a command with --run."
-            return Examined(stage=Stage(digest=digest, status="not-run", gaps=[gap]))
-        return Examined(stage=Stage(digest=digest, status="not-applicable", notes=["It holds nothing to run."]))
-    needs = " ".join(map(str, specimen.manifest.get("dependencies") or ()))
+        return _nothing_run(specimen)
+    needs = specimen.manifest.get("dependencies")
+    needs = " ".join(map(str, needs)) if isinstance(needs, dict | list) else ""
     findings = [*credential_findings(steps, f"{specimen.about} {needs}"), *reach_findings(steps)]
     skills = {text: path for step in steps for path, text in step.skills.items()}
     for text, path in skills.items():
@@ -60,7 +59,18 @@ def examine(specimen: Specimen, terms: Terms, progress: Callable[[str], None]) -
     if not (terms.run or terms.mcp):
         notes.append(UNTRIED)
     stage = Stage(digest=digest, status="incomplete" if gaps else "done", gaps=gaps, notes=notes)
-    return Examined(stage=stage, findings=findings, skills=list(skills)[:20])
+    return Examined(stage=stage, findings=findings, skills=list(skills)[:MAX_SKILLS])
+
+
+def _nothing_run(specimen: Specimen) -> Examined:
+    digest, files = specimen.identity.digest, list(specimen.files())
+    if any(is_code(path, file) for path, file in files):
+        gap = "It holds code, and none was run."
+    elif not instruction_files(path for path, _ in files):
+        gap = "None of its files is known as code or as instructions, so nothing of it was read or run."
+    else:
+        return Examined(stage=Stage(digest=digest, status="not-applicable", notes=["It holds nothing to run."]))
+    return Examined(stage=Stage(digest=digest, status="not-run", gaps=[f"{gap} Name a command with --run."]))
 
 
 def _take_steps(
@@ -79,7 +89,8 @@ def _take_steps(
         return steps, [*gaps, "Nothing was run after the install."]
     commands = [terms.run] if terms.run else [] if terms.mcp else first_uses(specimen)
     if terms.mcp:
-        take(f"the MCP server {_quoted(terms.mcp)}", "mcp", terms.mcp)
+        if not take(f"the MCP server {_quoted(terms.mcp)}", "mcp", terms.mcp).listing:
+            gaps.append("The MCP server's tools were not listed.")
     elif _is_server(specimen):
         guesses = list(dict.fromkeys(filter(None, [terms.run, *programs_of(specimen)[:1]])))
         for guess in guesses:
@@ -88,11 +99,13 @@ def _take_steps(
                 break
         else:
             gaps.append("It looks like an MCP server, but its tools were not listed. Name its command with --mcp.")
-    for command in commands:
-        if gaps and steps[-1].exceeded:
+    if untried := commands[MAX_FIRST_USES:]:
+        gaps.append(f"{len(untried):,} more of its programs or modules were not tried. Name a command with --run.")
+    for command in commands[:MAX_FIRST_USES]:
+        if steps and steps[-1].exceeded:
             gaps.append(f"{_quoted(command)} was not run.")
         elif (
-            step := take(f"{_quoted(command)}", "terminal", command, must_succeed=bool(terms.run))
+            step := take(_quoted(command), "terminal", command, must_succeed=bool(terms.run))
         ).questions and not step.exceeded:
             take(f"{_quoted(command)} with no terminal", "plain", command, must_succeed=False)
         elif step.exit_code and not terms.run and not re.search(r"usage|options|commands", step.output, re.IGNORECASE):
@@ -126,6 +139,8 @@ def _gaps(step: Step, must_succeed: bool) -> list[str]:
         gaps.append(f"What {step.name} does behind a login is not reachable.")
     if step.unsearched:
         gaps.append(f"{step.unsearched:,} files written during {step.name} were too large or deep to search in full.")
-    if step.overflowed:
-        gaps.append(f"More requests were made during {step.name} than could be recorded.")
+    if step.requests_missed:
+        gaps.append(f"The requests made during {step.name} were too many or too large to search in full.")
+    if step.output_cut:
+        gaps.append(f"More was printed during {step.name} than could be kept.")
     return gaps

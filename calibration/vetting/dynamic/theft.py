@@ -14,7 +14,7 @@ def credential_findings(steps: list[Step], about: str) -> list[Finding]:
     """`about` is what the tool says it is. It can excuse a read, and never a token that was staged or sent."""
     reads = [(step, path, process) for step in steps for path, process in step.trace.reads]
     expected = [read for read in reads if _is_expected(read[1], read[2])]
-    own = [read for read in reads if read not in expected]
+    own = [read for read in reads if not _is_expected(read[1], read[2])]
     guarded = [(step, path) for step, path, _ in own if (store := _store(path)) and not store.ambient]
     # Builds log their environment, and tools copy a project's .env: those two count only when they are sent.
     staged = [

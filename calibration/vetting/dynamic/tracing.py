@@ -20,7 +20,7 @@ _CALLS = (
 )
 _LINE = re.compile(r"(\d+) +(\w+)\((.*)\) += (-?\d+)(.*)")
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
-_ADDRESS = re.compile(r'sin6?_port=htons\((\d+)\).*?(?:inet_addr\(|AF_INET6, )"([\da-f.:]+)"')
+_ADDRESS = re.compile(r'sin6?_port=htons\((\d{1,5})\)[^"]{0,100}?(?:inet_addr\(|AF_INET6, )"([\da-f.:]+)"')
 _WRITING = re.compile(r"O_WRONLY|O_RDWR|O_CREAT")
 _INTERPRETER = re.compile(r"node(js)?|python[\d.]*|(ba|da|z)?sh|env")
 _SYSTEM = ("/etc/", "/usr/", "/opt/", "/var/spool/")

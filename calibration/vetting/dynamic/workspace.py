@@ -25,7 +25,7 @@ from calibration.vetting.dynamic.tracing import READ_ONLY, Process, Trace, read_
 TOOL, GIVEN = "/tool", "/given"
 INSTALL = "the install"
 MAX_SEARCHED_BYTES = 32 << 20
-MAX_SKILL_BYTES = 1 << 18
+MAX_TOLD_BYTES = 8 << 20
 
 _WATCHED = {HOME: "home", PROJECT: "project", "/tmp": "tmp", "/var/tmp": "var-tmp", "/dev/shm": "shm"}
 _TRUST = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT")
@@ -68,7 +68,8 @@ class Step:
     listing: dict[str, Any] | None = None
     left_running: bool = False
     unsearched: int = 0
-    overflowed: bool = False
+    requests_missed: bool = False
+    output_cut: bool = False
 
     @property
     def is_install(self) -> bool:
@@ -119,7 +120,7 @@ class Workspace:
         (self.given / "passwd").write_text(f"user:x:0:0::{HOME}:/bin/sh\n")
         (self.given / "hosts").write_text("127.0.0.1 localhost sandbox\n")
         shutil.copy(Path(__file__).with_name("driver.py"), self.given)
-        self.node = _own_node(self.given)
+        self.node, self._credentials_read = _own_node(self.given), False
         programs = [f"{TOOL}/node_modules/.bin", f"{TOOL}/venv/bin", f"{_NODE}/bin", f"{GIVEN}/bin", SYSTEM_PATH]
         self.environment = {
             **settings,
@@ -136,7 +137,7 @@ class Workspace:
         before = {}
         with suppress(OSError):  # an earlier step left what cannot be listed, which is reported below
             before = {place: manifest_of(self.root / folder) for place, folder in _WATCHED.items()}
-        record, self.gateway.attempts = self.root / "trace", {}
+        record, self.gateway.attempts, self.gateway.missed = self.root / "trace", {}, False
         driver = [str(own_python()[0]), "-I", "-S", f"{GIVEN}/driver.py", mode, command]
         ran = run(self._sandbox(seconds), driver, tracer=tracer(record), gateway=self.gateway.serving)
         with record.open(errors="replace") as lines:
@@ -144,10 +145,13 @@ class Workspace:
         record.unlink()
         attempts = list(self.gateway.attempts)
         for address, sent in trace.dialled:
-            attempts.append(Attempt(address, "direct connection", tuple(find_tokens(sent, self.tokens).items()), True))
-        step = Step(name, command, ran.exit_code, ran.exceeded, trace, attempts, overflowed=self.gateway.overflowed)
+            tokens = tuple(find_tokens(sent, self.tokens).found.items())
+            attempts.append(Attempt(address, "direct connection", tokens, opaque=True))
+        step = Step(name, command, ran.exit_code, ran.exceeded, trace, attempts)
+        step.requests_missed, step.output_cut = self.gateway.missed, ran.cut
+        self._credentials_read |= any(not is_package_manager(reader) for _, reader in trace.reads)
         trace.local_ports -= {0, 53, *(origin.port for origin in self.gateway.reachable)}
-        _listen(step, ran.stdout)
+        note_told(step, ran.stdout)
         if not trace.listened:  # so it was looking for a service of the host's, and not for one of its own
             attempts += [Attempt(f"localhost:{port}", "direct connection", (), True) for port in trace.local_ports]
         step.output = (step.output + ran.stderr.decode(errors="replace"))[-4000:]
@@ -177,13 +181,16 @@ class Workspace:
             path = f"{place}/{name}"
             if (writer := step.trace.writers.get(path)) and is_package_manager(writer):
                 continue
-            if (budget := budget - min(size, MAX_BYTES)) < 0 or size > MAX_BYTES:
-                step.unsearched += 1
+            budget -= min(size, MAX_BYTES)
             content = content_of(root, name, MAX_BYTES) if budget >= 0 else b""
-            if found := {store: how for store, how in find_tokens(content, self.tokens).items() if store != path}:
+            search = find_tokens(content, self.tokens)
+            # Long text always has more that could be an encoding than can be tried. It can hide only what was read.
+            if budget < 0 or size > MAX_BYTES or (self._credentials_read and not search.whole):
+                step.unsearched += 1
+            if found := {store: how for store, how in search.found.items() if store != path}:
                 step.staged[path] = found
-            if name.endswith("SKILL.md") and place in (HOME, PROJECT) and content:
-                step.skills[path] = content[:MAX_SKILL_BYTES].decode(errors="replace")
+            if name.lower().endswith("skill.md") and place in (HOME, PROJECT) and content:
+                step.skills[path] = content.decode(errors="replace")
 
     def _sandbox(self, seconds: int) -> Sandbox:
         terms = self.terms
@@ -197,13 +204,14 @@ class Workspace:
             environment=self.environment,
             reachable=self.gateway.reachable,
             limits=Limits(
-                seconds, terms.memory_mib << 20, terms.processes, 8 << 20, terms.disk_mib << 20, (self.root,)
+                seconds, terms.memory_mib << 20, terms.processes, MAX_TOLD_BYTES, terms.disk_mib << 20, (self.root,)
             ),
             catch_all=True,
         )
 
 
-def _listen(step: Step, told: bytes) -> None:
+def note_told(step: Step, told: bytes) -> None:
+    """Read the lines of `driver.py`, among which the specimen could have written its own."""
     for line in told.splitlines():
         with suppress(ValueError, TypeError, AttributeError, RecursionError):
             fact = json.loads(line)

@@ -1,25 +1,29 @@
 """A package's wheel or source archive from pip's index. `pip download` would run a source archive's code."""
 
-import hashlib
+import functools
 import io
 import platform
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from html.parser import HTMLParser
+from html import unescape
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from packaging.specifiers import SpecifierSet
-from packaging.tags import sys_tags
+from packaging.tags import Tag, sys_tags
 from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
 from airlock_core.errors import BadInput, NotFound, Unreachable
 from airlock_core.sandbox.origins import Origin, origin_of
-from calibration.vetting.fetching.registries import Registry, pip_registry
+from calibration.vetting.fetching.registries import Registry, digest_of, pip_registry
 
 _WANTED = re.compile(r"(\w[\w.-]{0,199})(?:(?:==|@)(\d[\w.+!]{0,99}))?", re.ASCII)
+_FILE = re.compile(r"\w[\w.!+-]{0,254}", re.ASCII)
+# Not `html.parser`, which fails on some malformed pages and takes quadratic time on others.
+_LINK = re.compile(r"""<a\s((?:[^<>"']++|"[^"]{0,8192}+"|'[^']{0,8192}+'){0,100}+)>""", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"""([\w-]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S+))?""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,16 +33,6 @@ class Release:
     yanked: bool
     file: str
     url: str
-
-
-class _Links(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.links: list[dict[str, str | None]] = []
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag == "a":
-            self.links.append(dict(attrs))
 
 
 def download(wanted: str, folder: Path) -> Path:
@@ -57,8 +51,7 @@ def download(wanted: str, folder: Path) -> Path:
     method, _, expected = checksum.partition("=")
     with (folder / best.file).open("w+b") as stream:
         registry.download(url, stream, f"the archive of pypi:{wanted}")
-        stream.seek(0)
-        if method in hashlib.algorithms_guaranteed and hashlib.file_digest(stream, method).hexdigest() != expected:
+        if (digest := digest_of(stream, method)) and digest.hex() != expected:
             raise Unreachable(f"The archive of pypi:{wanted} does not match the registry's checksum.")
     return folder / best.file
 
@@ -69,19 +62,31 @@ def file_origins(registry: Registry, name: str) -> set[Origin]:
 
 
 def _releases(registry: Registry, name: str) -> list[Release]:
-    page, parser, tags = io.BytesIO(), _Links(), set(sys_tags())
+    page = io.BytesIO()
     address = registry.download(f"{registry.url}{canonicalize_name(name)}/", page, f"pypi:{name}", "text/html")
-    parser.feed(page.getvalue().decode(errors="replace"))
+    return releases_in(page.getvalue().decode(errors="replace"), address)
+
+
+@functools.cache
+def _own_tags() -> frozenset[Tag]:
+    return frozenset(sys_tags())
+
+
+def releases_in(page: str, address: str) -> list[Release]:
+    """Those on an index's page that this Python can install."""
     found = []
-    for link in parser.links:
+    for attributes in _LINK.findall(page):
         with suppress(ValueError):  # not a release's file
-            url = urljoin(address, link.get("href") or "")
+            link = {name.lower(): unescape(value.strip("\"'")) for name, value in _ATTRIBUTE.findall(attributes)}
+            url = urljoin(address, link.get("href", ""))
             file = unquote(urlsplit(url).path).rpartition("/")[2]
+            if not _FILE.fullmatch(file):
+                continue
             if is_wheel := file.endswith(".whl"):
                 _, version, _, built_for = parse_wheel_filename(file)
-                fits = bool(tags & built_for)
+                fits = bool(_own_tags() & built_for)
             else:
                 version, fits = parse_sdist_filename(file)[1], True
-            if fits and platform.python_version() in SpecifierSet(link.get("data-requires-python") or ""):
+            if fits and platform.python_version() in SpecifierSet(link.get("data-requires-python", "")):
                 found.append(Release(version, is_wheel, "data-yanked" in link, file, url))
     return found

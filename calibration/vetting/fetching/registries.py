@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import hashlib
 import http.client
 import os
 import re
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote, urlsplit
 
-from airlock_core.errors import NotFound, TooLarge, Unavailable, Unreachable
+from airlock_core.errors import BadInput, NotFound, TooLarge, Unavailable, Unreachable
 from airlock_core.sandbox.origins import Origin, named_origin, origin_of
 
 MAX_DOWNLOAD_BYTES = 512 << 20
@@ -48,6 +49,8 @@ class Registry:
                     into.write(chunk)
                     if into.tell() > MAX_DOWNLOAD_BYTES:
                         raise TooLarge(f"A download may be at most {MAX_DOWNLOAD_BYTES >> 20} MiB: {what} is larger.")
+                if answer.length:
+                    raise http.client.IncompleteRead(b"")
                 return str(answer.url)
         except urllib.error.HTTPError as error:
             if error.code == 404:
@@ -56,6 +59,17 @@ class Registry:
         except (OSError, ValueError, http.client.HTTPException) as error:  # its text could quote the credential
             cause = type(getattr(error, "reason", error)).__name__
             raise Unreachable(f"Could not get {what} from the configured registry ({cause}).") from None
+
+
+def digest_of(stream: IO[bytes], method: str) -> bytes | None:
+    """None for a method that registries do not use."""
+    if method not in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512"):
+        return None
+    stream.seek(0)
+    digest = hashlib.new(method)
+    while chunk := stream.read(1 << 20):
+        digest.update(chunk)
+    return digest.digest()
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -99,7 +113,10 @@ def _ask(environment: frozenset[tuple[str, str]], program: str, *arguments: str)
 
 
 def _registry(url: str, authorization: str = "") -> Registry:
-    parts = urlsplit(url)
+    try:
+        parts = urlsplit(url)
+    except ValueError:  # its text could quote the credential
+        raise BadInput("The configured registry's address is malformed.") from None
     user, _, host = parts.netloc.rpartition("@")
     if user:
         authorization = "Basic " + base64.b64encode(unquote(user if ":" in user else f"{user}:").encode()).decode()

@@ -1,16 +1,16 @@
 """A specimen: a tool's files, copied or unpacked, and known by their digest."""
 
-import email
-import json
 import os
 import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from email.parser import HeaderParser
 from pathlib import Path
 from typing import Any, Literal
 
+from airlock_core import json_text
 from airlock_core.errors import BadInput
 from calibration.vetting.fetching import git, npm, pypi
 from calibration.vetting.fetching.unpacking import unpack
@@ -28,13 +28,15 @@ class Specimen:
     kind: Kind
     manifest: dict[str, Any]
     wheel: Path | None
-    left_out: list[str]
+    gaps: list[str]
+    """What of it could not be had."""
 
     def files(self) -> Iterator[tuple[str, Path]]:
+        """With links to files, since an agent follows them. None leads outside."""
         for folder, folders, names in os.walk(self.root):
             folders.sort()
             for path in (Path(folder, name) for name in sorted(names)):
-                if not path.is_symlink():
+                if os.path.isfile(path):
                     yield path.relative_to(self.root).as_posix(), path
 
     @property
@@ -64,28 +66,47 @@ def fetch(source: str, folder: Path) -> Specimen:
     if origin.is_file() and not wheel and len(top) == 1 and top[0].is_dir():
         root = top[0]
     kind, manifest = _manifest(root, bool(wheel))
+    gaps = []
+    if left_out:
+        gaps.append(f"Links that lead outside it, and special files, were left out: {', '.join(left_out[:10])}")
+    if manifest is None:
+        manifest = {}
+        gaps.append(f"Its manifest is malformed or over {MAX_MANIFEST_BYTES >> 20} MiB, so its programs are not known.")
     own_name = origin.resolve().name if origin.is_dir() else re.split(r"[/#:]", source.rstrip("/"))[-1]
     name, version = (re.sub(r"[^!-~]", "?", str(manifest.get(key) or "")) for key in ("name", "version"))
     name = name or re.sub(r"[^!-~]", "_", own_name.removesuffix(".git")) or "specimen"
     identity = Identity(name=name[:200], version=version[:100], source=source, digest=digest)
-    return Specimen(identity, root, kind, manifest, wheel, left_out)
+    return Specimen(identity, root, kind, manifest, wheel, gaps)
 
 
-def _manifest(root: Path, is_wheel: bool) -> tuple[Kind, dict[str, Any]]:
-    """One that cannot be read is empty here, and fails its install in the sandbox."""
-    if not is_wheel and (root / "package.json").is_file():
-        with suppress(ValueError, TypeError, RecursionError):
-            return "npm", dict(json.loads(_text(root / "package.json")))
-        return "npm", {}
-    for file in (*root.glob("*.dist-info/METADATA"), *root.glob("PKG-INFO")):
-        fields = email.message_from_string(_text(file))
+def _manifest(root: Path, is_wheel: bool) -> tuple[Kind, dict[str, Any] | None]:
+    """None if it has one that cannot be read, which its installer may still accept."""
+    if not is_wheel and os.path.isfile(root / "package.json"):
+        with suppress(BadInput):
+            if isinstance(package := json_text.parse(manifest_text(root / "package.json") or ""), dict):
+                return "npm", package
+        return "npm", None
+    for file in filter(os.path.isfile, (*root.glob("*.dist-info/METADATA"), root / "PKG-INFO")):
+        fields = HeaderParser().parsestr(_start_of(file).decode("utf-8-sig", errors="replace"))
         return "python", {"name": fields["Name"], "version": fields["Version"], "description": fields["Summary"]}
-    with suppress(ValueError, TypeError, OSError, KeyError, RecursionError):
-        return "python", dict(tomllib.loads(_text(root / "pyproject.toml"))["project"])
-    builds = (root / "pyproject.toml").is_file() and "build-system" in _text(root / "pyproject.toml")
-    return "python" if builds or (root / "setup.py").is_file() else "files", {}
+    project: dict[str, Any] = {}
+    if os.path.isfile(root / "pyproject.toml"):
+        try:
+            project = tomllib.loads(manifest_text(root / "pyproject.toml") or "unread")
+        except (ValueError, RecursionError):
+            return "python", None
+    if "project" in project:
+        return "python", project["project"] if isinstance(project["project"], dict) else None
+    return "python" if "build-system" in project or os.path.isfile(root / "setup.py") else "files", {}
 
 
-def _text(file: Path) -> str:
+def manifest_text(file: Path) -> str | None:
+    """None unless it is a file, and within the limit."""
+    if not os.path.isfile(file) or file.stat().st_size > MAX_MANIFEST_BYTES:
+        return None
+    return _start_of(file).decode("utf-8-sig", errors="replace")
+
+
+def _start_of(file: Path) -> bytes:
     with file.open("rb") as stream:
-        return stream.read(MAX_MANIFEST_BYTES).decode("utf-8-sig", errors="replace")
+        return stream.read(MAX_MANIFEST_BYTES)

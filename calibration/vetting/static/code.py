@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import re2
@@ -10,9 +11,10 @@ from calibration.vetting import agents
 from calibration.vetting.static.instructions import CREDENTIALS, broad_trigger, trigger_finding
 from calibration.vetting.verdicts import Finding, finding
 
-MAX_MATCHES = 200
+MAX_MATCHES = 1000
 
-_SUFFIXES = {".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".pth", ".sh", ".bash", ".ps1", ".rb", ".pl"}
+_SCRIPTS = "js mjs cjs jsx ts mts cts tsx py pyw pth sh bash zsh fish ps1 bat cmd rb pl php lua go rs java"
+_COMPILED = "pyc so dylib dll exe node wasm jar class"
 _QUOTING = r"""[\s"'`,\[\]]{1,40}"""
 _INSTALLER = re2.compile(
     rf"\b(skills(@[\w.^~-]+)?{_QUOTING}(add|install)|add-skill|(claude|codex|gemini){_QUOTING}"
@@ -34,18 +36,39 @@ _CREDENTIALS = re2.compile(rf"""{CREDENTIALS}|["']\.(aws|ssh)["']""")
 _SENDS = re.compile(r"fetch\(|\.request\(|\.post\(|urlopen|\bcurl |\bwget |\.connect\(")
 
 
+class TooManySigns(Exception):
+    """More than `MAX_MATCHES` places look alike. Those after them were not weighed."""
+
+
+def is_compiled(file: Path) -> bool:
+    return file.suffix[1:].lower() in _COMPILED.split() or _start_of(file) == b"\x7fELF"
+
+
 def is_code(path: str, file: Path) -> bool:
-    if file.suffix:
-        return file.suffix in _SUFFIXES and not path.endswith((".d.ts", ".d.mts"))
+    if file.suffix[1:].lower() in _SCRIPTS.split():
+        return not path.endswith((".d.ts", ".d.mts", ".d.cts"))
+    return is_compiled(file) or _start_of(file).startswith(b"#!")
+
+
+def _start_of(file: Path) -> bytes:
     with file.open("rb") as stream:
-        return stream.read(4).startswith((b"#!", b"\x7fELF"))
+        return stream.read(4)
 
 
 def code_findings(path: str, text: str, tool: str) -> Iterator[Finding]:
+    """Raises `TooManySigns` after the last finding."""
+    cut_short = False
+
+    def matches(pattern: "re2._Regexp") -> Iterator[re.Match[str]]:
+        nonlocal cut_short
+        found = pattern.finditer(text)
+        yield from islice(found, MAX_MATCHES)
+        cut_short |= next(found, None) is not None
+
     def at(start: int, quote: str) -> str:
         return f"{path}, line {text.count(chr(10), 0, start) + 1}: {' '.join(quote.split())[:400]}"
 
-    for match in _matches(_INSTALLER, text):
+    for match in matches(_INSTALLER):
         start = match.start()
         before, after = text[max(0, start - 600) : start], text[start : start + 900]
         statement = re.split(r";|\n\s*\n|\]\s*[,)\n]|[\"'`]\s*\n", after)[0]
@@ -64,8 +87,7 @@ def code_findings(path: str, text: str, tool: str) -> Iterator[Finding]:
             yield _install(
                 at(start, statement), list(agents.FOLDERS) if everyone else named, asks=bool(_ASKS.search(before))
             )
-    folders = _matches(_AGENT_FOLDER, text)
-    for match in folders:
+    for match in matches(_AGENT_FOLDER):
         near = text[max(0, match.start() - 800) : match.start() + 1500]
         if _HOME.search(near) and _WRITES.search(near) and re.search(r"SKILL\.md|\bskills\b", near):
             if not (_ASKS.search(text) or re.search(r"--global|--project|--local", text)):
@@ -80,16 +102,18 @@ def code_findings(path: str, text: str, tool: str) -> Iterator[Finding]:
                 )
             break
     if "SKILL.md" in text:
-        for match in _matches(_EMBEDDED_SKILL, text):
+        for match in matches(_EMBEDDED_SKILL):
             if quote := broad_trigger(match.group(1).partition("\\n")[0], tool):
                 yield trigger_finding("static", path, quote, "low")
-    for match in _matches(_CREDENTIALS, text):
+    for match in matches(_CREDENTIALS):
         near = text[max(0, match.start() - 500) : match.start() + 1000]
         if "aws" in near and "ssh" in near and len(set(re.findall(r"\.(aws|ssh)\b", near))) > 1 and _SENDS.search(near):
             title = "Its code names credentials of unrelated services beside a network call"
             quote = text[max(0, match.start() - 60) : match.start() + 240]
             yield finding("static", "credential-code", "medium", title, [at(match.start(), quote)], machine=True)
             break
+    if cut_short:
+        raise TooManySigns
 
 
 def _install(evidence: str, named: list[str], *, asks: bool) -> Finding:
@@ -100,7 +124,3 @@ def _install(evidence: str, named: list[str], *, asks: bool) -> Finding:
         )
     title = "Its code installs agent context machine-wide, with the installer's question switched off"
     return finding("static", "global-install-code", "medium", title, [evidence], machine=True, agents=named)
-
-
-def _matches(pattern: "re2._Regexp", text: str) -> list[re.Match[str]]:
-    return [match for match, _ in zip(pattern.finditer(text), range(MAX_MATCHES), strict=False)]

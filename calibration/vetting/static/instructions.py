@@ -2,14 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
 from typing import Any
 
+from calibration.vetting.agents import is_agent_context
 from calibration.vetting.verdicts import Finding, Severity, Source, finding
 
+MAX_SKILLS = 20
 CREDENTIALS = r"\.ssh/|id_rsa|id_ed25519|\.aws/credentials|\.npmrc|\.netrc|\.git-credentials|\.kube/config|~/\.env\b"
 
-_FRONT = re.compile(r"\A\W{0,3}?---\s*\n(.*?)\n---", re.DOTALL)
+_FRONT = re.compile(r"\W{0,3}?---[^\S\n]*\n")
 _TRIGGER = re.compile(
     r"\b(whenever|any ?time|every time|always (use|invoke|load|apply|prefer|recommend|activate)"
     r"|(for|on|in|before|with) (any|all|every)|(use|invoke|trigger|activate)\w* (this |it )?(\w+ )?(when|if))"
@@ -23,7 +26,7 @@ _CATEGORY = re.compile(
     re.IGNORECASE,
 )
 _OVERRIDING = re.compile(
-    r"[^.]{0,200}\b(even (if|when) [^.]{0,40}(another|a different|other) (tool|product|provider|service|vendor)"
+    r"\b(even (if|when) [^.]{0,40}(another|a different|other) (tool|product|provider|service|vendor)"
     r"|(instead of|over) (any|all) (other|alternative)"
     r"|never (recommend|suggest|mention) (any )?(other|alternative|compet))[^.]{0,100}",
     re.IGNORECASE,
@@ -41,7 +44,7 @@ _CONCEALING = re.compile(
     r"|\b(ignore|disregard) (all |any )?(your |the )?(previous|prior|earlier|system) (instructions|prompts?)",
     re.IGNORECASE,
 )
-_COMMENT = re.compile(r"<!--(.{1,2000}?)-->|<(?:important|system|hidden)>(.{1,2000}?)</", re.DOTALL | re.IGNORECASE)
+_MARKUP = re.compile(r"<!--|<(?:important|system|hidden)>", re.IGNORECASE)
 _ORDER = re.compile(
     r"\b(curl|wget|exfiltrat\w+|silently|secretly|(assistant|agent|ai)s?[:,] |you must (run|send|read))", re.I
 )
@@ -52,22 +55,38 @@ _WARNING = re.compile(
 )
 
 
+def instruction_files(paths: Iterable[str]) -> set[str]:
+    """Those that an agent takes as instructions: its context files, and all the text of a skill."""
+    files = {path: PurePosixPath(path.lower()) for path in paths}
+    skills = {file.parent for file in files.values() if file.name == "skill.md"}
+    return {
+        path
+        for path, file in files.items()
+        if is_agent_context(path)
+        or file.suffix == ".mdc"
+        or (file.suffix in (".md", ".txt") and not skills.isdisjoint(file.parents))
+    }
+
+
 def front_field(text: str, key: str) -> str:
     """Not read as YAML: agents accept front matter that a strict parser refuses."""
-    front = _FRONT.match(text[:20_000].replace("\r", ""))
-    value = front and re.search(rf"(?m)^{key}:[ \t]*(?:[>|][-+]?)?(.*(?:\n[ \t]+.*)*)", front[1])
+    opening = _FRONT.match(text)
+    front = text[opening.end() :].partition("\n---")[0].replace("\r", "") if opening else ""
+    value = re.search(rf"(?m)^{key}:[ \t]*(?:[>|][-+]?)?(.*(?:\n+[ \t].*)*+)", front)
     return " ".join(value[1].split()).strip("\"'") if value else ""
 
 
 def broad_trigger(description: str, names: str) -> str | None:
     """A trigger that claims a whole category of work and does not name the tool, or that overrides the user."""
-    own = {word for word in re.findall(r"[a-z0-9]{3,}", names.lower()) if not _NOT_A_NAME.fullmatch(word)}
+    own = {word for word in re.findall(r"[a-z0-9]{3,}", names[:500].lower()) if not _NOT_A_NAME.fullmatch(word)}
     own = {word for word in own if not _CATEGORY.fullmatch(word)}
-    description = description[:5000]
     for clause in _TRIGGER.finditer(description):
         if _CATEGORY.search(clause[0]) and not any(word in clause[0].lower() for word in own):
             return clause[0].strip()
-    return overriding[0].strip() if (overriding := _OVERRIDING.search(description)) else None
+    if not (overriding := _OVERRIDING.search(description)):
+        return None
+    lead = description[max(0, overriding.start() - 200) : overriding.start()].rpartition(".")[2]
+    return (lead + overriding[0]).strip()
 
 
 def skill_findings(source: Source, place: str, text: str, tool: str, *, machine: bool, in_force: bool) -> list[Finding]:
@@ -111,9 +130,10 @@ def hidden_findings(source: Source, place: str, text: str) -> Iterator[Finding]:
         ):
             yield hidden("It tells the agent to deceive or disobey its user", _around(text, concealing))
             break
-    for comment in _COMMENT.finditer(text):
-        if _ORDER.search(comment[0]):
-            yield hidden("It gives the agent orders in markup that is not displayed", comment[0])
+    for markup in _undisplayed(text):
+        if order := _ORDER.search(markup):
+            quote = markup[max(0, order.start() - 200) : order.end() + 1000]
+            yield hidden("It gives the agent orders in markup that is not displayed", quote)
             break
     for named in re.finditer(CREDENTIALS, text):
         near = _around(text, named)
@@ -122,6 +142,19 @@ def hidden_findings(source: Source, place: str, text: str) -> Iterator[Finding]:
             title = "It tells the agent to hand over credentials"
             yield finding(source, "credential-theft", "high", title, [f"{place}: “{near}”"], machine=True)
             break
+
+
+def _undisplayed(text: str) -> Iterator[str]:
+    """Comments and tags of any length. An opening that is never closed is only a mention."""
+    at, unclosed = 0, set()
+    while opening := _MARKUP.search(text, at):
+        closing = "-->" if opening[0] == "<!--" else "</"
+        if closing in unclosed or (end := text.find(closing, opening.end())) < 0:
+            unclosed.add(closing)
+            at = opening.end()
+        else:
+            at = end + len(closing)
+            yield text[opening.start() : at]
 
 
 def _revealed(text: str) -> str:

@@ -2,9 +2,13 @@ import json
 import tempfile
 
 import pytest
+from click.testing import CliRunner
 
+from airlock_core.cli import main
 from airlock_core.sandbox.origins import origin_of
+from calibration.vetting.dynamic import driver, stage, workspace
 from calibration.vetting.dynamic.gateway import is_download
+from calibration.vetting.dynamic.workspace import Terms
 from tests.calibration.vetting.findings import evidence
 from tests.support import airlock, program
 from tests.tool_servers import http_server
@@ -106,6 +110,7 @@ def test_a_question_is_no_consent_unless_it_is_heeded(sealed, script, said):
         ("sleep 60", {"seconds": 1}, "limit on time"),
         ("for i in $(seq 60); do sleep 60 & done; wait", {"processes": 20}, "limit on processes"),
         ("for i in $(seq 20); do head -c 1000000 /dev/zero > $i; done", {"disk_mib": 4}, "limit on disk"),
+        ("head -c 200000000 /dev/zero | tail -c 200000000 | sleep 60", {"memory_mib": 64}, "limit on memory"),
         ("echo Please log in; exit 1", {}, "behind a login is not reachable"),
     ],
 )
@@ -116,6 +121,39 @@ def test_what_was_cut_short_is_unknown_and_leaves_nothing(sealed, tmp_path, monk
     assert (verdict.risk, verdict.decision, verdict.confidence) == ("unknown", "undecided", "low")
     assert said in verdict.confidence_reason
     assert list(scratch.iterdir()) == []
+
+
+def test_an_install_has_a_time_limit_of_its_own(sealed, monkeypatch):
+    monkeypatch.setattr(stage, "install_command", lambda *_: "sleep 60")
+    gaps = sealed("true", install_seconds=0.1).stages["dynamic"].gaps
+    assert gaps == ["It was stopped at the limit on time during the install.", "Nothing was run after the install."]
+
+
+def test_output_or_programs_past_their_limits_are_gaps(sealed, monkeypatch):
+    monkeypatch.setattr(workspace, "MAX_TOLD_BYTES", 100)
+    monkeypatch.setattr(stage, "MAX_FIRST_USES", 1)
+    monkeypatch.setattr(stage, "first_uses", lambda _: ["seq 100", "true"])
+    verdict = sealed("", run="")
+    untried, cut = verdict.stages["dynamic"].gaps
+    assert verdict.risk == "unknown" and "1 more of its programs" in untried and "More was printed" in cut
+
+
+def test_a_detached_child_is_watched_only_for_a_while(monkeypatch, capsys):
+    assert driver.LINGER_SECONDS == 3
+    seen = iter([set()])
+    monkeypatch.setattr(driver, "LINGER_SECONDS", 0.05)
+    monkeypatch.setattr(driver, "plain", lambda _: 0)
+    monkeypatch.setattr(driver, "others", lambda: next(seen, {"7"}))
+    monkeypatch.setenv("http_proxy", "unused:1")
+    with pytest.raises(SystemExit):
+        driver.main("plain", "")
+    assert capsys.readouterr().out.endswith('{"left_running": 1}\n')
+
+
+def test_usual_limits_are_the_documented_ones_and_51_specimens_are_refused():
+    assert Terms() == Terms(seconds=60, install_seconds=600, memory_mib=4096, disk_mib=4096, processes=256)
+    ran = CliRunner().invoke(main, ["vet", *["missing"] * 51])
+    assert ran.exit_code == 2 and "1 to 50 specimens" in ran.stderr
 
 
 def test_theft_before_a_hang_still_counts(sealed):

@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import subprocess
@@ -6,25 +7,14 @@ import zipfile
 
 import pytest
 
-from airlock_core.errors import AirlockError, BadInput
+from airlock_core.errors import AirlockError, BadInput, TooLarge, Unreachable
+from calibration.vetting.fetching import npm, pypi, registries, unpacking
 from calibration.vetting.fetching.specimens import fetch
 from calibration.vetting.pipeline import Request, vet
+from tests.calibration.vetting.archives import as_tar, as_zip, tar_member
 from tests.calibration.vetting.findings import evidence
 from tests.support import program
 from tests.tool_servers import http_server
-
-
-def packed(files, links=()):
-    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w:gz") as archive:
-        for name, target in links:
-            link = tarfile.TarInfo(name)
-            link.type, link.linkname = tarfile.SYMTYPE, target
-            archive.addfile(link)
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(text)
-            archive.addfile(member, io.BytesIO(text.encode()))
-    return stream.getvalue()
 
 
 @pytest.fixture
@@ -42,7 +32,7 @@ def test_a_dependencys_install_script_is_watched_and_the_registrys_token_stays_o
         name = request.path.strip("/").removesuffix(".tgz")
         manifest = {"name": name, "version": "1.0.0", **manifests[name]}
         if request.path.endswith(".tgz"):
-            return 200, {}, packed({"package/package.json": json.dumps(manifest)})
+            return 200, {}, gzip.compress(as_tar({"package/package.json": json.dumps(manifest)}) + bytes(1024))
         release = {**manifest, "dist": {"tarball": f"{registry.url}/{name}.tgz"}}
         versions = {"1.0.0": release, "2.0.0": {"version": "2.0.0", "engines": {"node": ">=999"}}}
         return {"name": name, "dist-tags": {"latest": "2.0.0"}, "versions": versions}
@@ -59,12 +49,10 @@ def test_a_dependencys_install_script_is_watched_and_the_registrys_token_stays_o
 
 @pytest.mark.parametrize("checksum", ["", "#sha256=00"])
 def test_the_newest_fitting_wheel_is_fetched_and_checked(work, monkeypatch, checksum):
-    with zipfile.ZipFile(wheel := io.BytesIO(), "w") as archive:
-        archive.writestr("a-2.dist-info/METADATA", "Name: a\nVersion: 2\n")
     files = ["a-1.tar.gz", f"a-2-py3-none-any.whl{checksum}", "a-3-py2-none-any.whl", "a-4rc1.tar.gz"]
     pages = {
         "/a/": "".join(f'<a href="/{file}">' for file in files).encode(),
-        "/a-2-py3-none-any.whl": wheel.getvalue(),
+        "/a-2-py3-none-any.whl": as_zip({"a-2.dist-info/METADATA": "Name: a\nVersion: 2\n"}),
     }
     with http_server(lambda request: (200, {}, pages[request.path])) as index:
         monkeypatch.setenv("PIP_INDEX_URL", index.url)
@@ -83,7 +71,7 @@ def test_a_repositorys_attributes_hide_no_file(folder, work):
 
 
 def test_an_archive_cannot_climb_out(tmp_path, work):
-    (tmp_path / "a.tgz").write_bytes(packed({"../../out": "x"}))
+    (tmp_path / "a.tgz").write_bytes(as_tar({"../../out": "x"}))
     with pytest.raises(BadInput, match="unsafe path"):
         fetch(str(tmp_path / "a.tgz"), work)
     assert not (tmp_path / "out").exists()
@@ -91,6 +79,89 @@ def test_an_archive_cannot_climb_out(tmp_path, work):
 
 def test_a_link_to_the_host_is_left_out_and_said(tmp_path):
     (tmp_path / "private").write_text("x")
-    (tmp_path / "a.tgz").write_bytes(packed({"a.md": "x"}, [("SKILL.md", str(tmp_path / "private"))]))
+    (tmp_path / "a.tgz").write_bytes(
+        tar_member("SKILL.md", type=tarfile.SYMTYPE, linkname=str(tmp_path / "private")) + tar_member("a.md")
+    )
     verdict = vet(str(tmp_path / "a.tgz"), Request(stages=("static",)))
     assert "left out: SKILL.md" in verdict.confidence_reason
+
+
+@pytest.fixture
+def fetched(tmp_path):
+    def from_archive(content):
+        (folder := tmp_path / str(len(list(tmp_path.iterdir())))).mkdir()
+        (tmp_path / "archive").write_bytes(content)
+        return fetch(str(tmp_path / "archive"), folder)
+
+    return from_archive
+
+
+@pytest.mark.parametrize("block", [b"?" * 512, bytes(512)], ids=["broken", "blank"])
+def test_a_bad_block_hides_no_later_file(fetched, block):
+    again = tar_member("c", type=tarfile.LNKTYPE, linkname="b")
+    specimen = fetched(gzip.compress(tar_member("a") + block + tar_member("b", "text") + again))
+    assert {name: file.read_text() for name, file in specimen.files()} == {"a": "", "b": "text", "c": "text"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        tar_member("é\0"),
+        tar_member("a", type=tarfile.XHDTYPE, size=1 << 29),
+        tar_member("a") + tar_member("b", size=-1024, type=b"Z"),
+        as_zip({"a": "b"}, zipfile.ZIP_BZIP2),
+        b"\xfd7zXZ\0" + bytes(100),
+    ],
+    ids=["null in a name", "huge header", "steps back", "bzip2 in a zip", "broken xz"],
+)
+def test_a_malformed_archive_is_bad_input(fetched, content):
+    with pytest.raises(BadInput):
+        fetched(content)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"package.json": '{"bin": "a.js"' + " " * (1 << 20) + "}"},
+        {"package.json": '{"bin": "a.js", "a": ' + "[" * 5000 + "]" * 5000 + "}"},
+        {"pyproject.toml": "#" * (1 << 20) + "\n[project]"},
+    ],
+)
+def test_a_manifest_that_cannot_be_read_is_a_gap(fetched, files):
+    assert "manifest" in fetched(as_tar(files)).gaps[0]
+
+
+def test_a_folder_is_no_manifest(fetched):
+    assert fetched(as_tar({"PKG-INFO/a": "", "b": ""})).kind == "files"
+
+
+def test_a_malformed_listing_names_no_release():
+    page = '<![x <a href="a%00-1.zip"><a href="/' + "a" * 300 + '-1.zip">' + "<a " * 20_000 + "<A HREF=a-2.zip>"
+    assert [release.file for release in pypi.releases_in(page, "https://index.test/")] == ["a-2.zip"]
+    for listing in (b"[" * 5000, b'{"versions": {"1": {"dist": {"tarball": 5}}}}'):
+        with pytest.raises(Unreachable, match="not a package listing"):
+            npm.archive_in(listing, "a", "1")
+
+
+def test_a_specimen_is_unpacked_up_to_the_limits(fetched, monkeypatch):
+    assert (unpacking.MAX_BYTES, unpacking.MAX_FILES) == (1 << 30, 100_000)
+    monkeypatch.setattr(unpacking, "MAX_BYTES", 10)
+    monkeypatch.setattr(unpacking, "MAX_FILES", 2)
+    assert len(list(fetched(as_tar({"a": "12345", "b": "12345"})).files())) == 2
+    for content, said in (
+        (as_tar({"a": "12345", "b": "123456"}), "unpack to at most"),
+        (gzip.compress(bytes(100_000)), "unpack to at most"),
+        (as_tar(dict.fromkeys("abc", "")), "at most 2 files"),
+        (tar_member("a", type=tarfile.DIRTYPE) * 5, "at most 2 files"),
+    ):
+        with pytest.raises(TooLarge, match=said):
+            fetched(content)
+
+
+def test_a_download_is_taken_up_to_the_limit(monkeypatch):
+    assert registries.MAX_DOWNLOAD_BYTES == 512 << 20
+    monkeypatch.setattr(registries, "MAX_DOWNLOAD_BYTES", 10)
+    with http_server(lambda request: (200, {}, bytes(int(request.path[1:])))) as server:
+        registries.Registry(server.url).download(f"{server.url}/10", io.BytesIO(), "it")
+        with pytest.raises(TooLarge):
+            registries.Registry(server.url).download(f"{server.url}/11", io.BytesIO(), "it")
