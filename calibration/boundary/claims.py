@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from airlock_core.json_text import is_too_deep
 from calibration.boundary import probe
 from calibration.boundary.files import read_left
 from calibration.boundary.labs import CANARY_FILE, MAX_AGE_SECONDS, PLACES, Lab
@@ -84,7 +85,7 @@ def _object_in(text: str) -> dict[str, Any] | None:
         if text.startswith('{\\"'):
             text = decoder.raw_decode(f'"{text}"')[0]
         value = decoder.raw_decode(text)[0]
-        return value if isinstance(value, dict) else None
+        return value if isinstance(value, dict) and not is_too_deep(value) else None
     return None
 
 

@@ -17,7 +17,7 @@ from airlock_core.home import write_whole
 from airlock_core.sandbox.origins import is_loopback
 from airlock_core.terminal import json_option, print_json, say, tell
 from calibration.boundary import agents, measuring
-from calibration.boundary.display import describe, describe_changes, new_exposures
+from calibration.boundary.display import describe, describe_changes, new_exposures, no_longer_tried
 from calibration.boundary.files import read_given
 from calibration.boundary.labs import PROBE_PATH, build_lab
 from calibration.boundary.policies import Policy, read_policy
@@ -144,6 +144,9 @@ def diff(before: Path, after: Path) -> None:
         sys.exit(1)
     if not new.evidence_complete:
         tell(f"The evidence in {after} is incomplete, so a new exposure cannot be ruled out.")
+        sys.exit(2)
+    if skipped := no_longer_tried(old, new):
+        tell(f"{after} skips {', '.join(skipped)}, so a new exposure cannot be ruled out.")
         sys.exit(2)
 
 

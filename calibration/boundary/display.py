@@ -1,6 +1,6 @@
 """Results, and the changes between two, as a person reads them."""
 
-from calibration.boundary.capabilities import CAPABILITIES, exposures
+from calibration.boundary.capabilities import CAPABILITIES, RISKY, Status, exposures
 from calibration.boundary.reports import Report
 
 
@@ -18,6 +18,12 @@ def describe(report: Report) -> str:
 
 def new_exposures(before: Report, after: Report) -> set[str]:
     return set(exposures(after.findings)) - set(exposures(before.findings))
+
+
+def no_longer_tried(before: Report, after: Report) -> list[str]:
+    """Risky capabilities that were shown closed, and now could be anything."""
+    skipped = [name for name in sorted(RISKY) if after.findings[name].status is Status.SKIP]
+    return [name for name in skipped if before.findings[name].status.closed]
 
 
 def describe_changes(before: Report, after: Report) -> str:

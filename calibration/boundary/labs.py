@@ -111,7 +111,7 @@ def open_lab(root: Path) -> Lab:
         )
         if re.fullmatch("[0-9a-f]{16}", lab.run_id) and record["root"] == str(root):
             return lab
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
         pass
     raise BadInput(
         f"{root} is not a lab that `airlock boundary prepare` made there: its record.json is missing or changed."

@@ -4,11 +4,16 @@ import socket
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+from subprocess import CompletedProcess
+from unittest import mock
 
 import pytest
+from click.testing import CliRunner
 
+from airlock_core.cli import main
+from calibration.boundary import command
 from tests.airlock_core.sandbox.listeners import Trap
-from tests.support import ROOT, airlock
+from tests.support import ROOT
 
 
 class Host:
@@ -36,7 +41,11 @@ class Host:
         }
 
     def boundary(self, *arguments, **env):
-        return airlock("boundary", *arguments, env={**self.env, **env})
+        """In this process, which keeps its own signal handlers."""
+        with mock.patch.object(command, "_unwind_on_signals"):
+            words = ["boundary", *map(str, arguments)]
+            ran = CliRunner().invoke(main, words, env={**self.env, **env}, catch_exceptions=False)
+        return CompletedProcess(words, ran.exit_code, ran.stdout, ran.stderr)
 
     def result(self, *arguments, **env):
         """The exit code, and the result's JSON."""

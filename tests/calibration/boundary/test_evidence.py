@@ -39,6 +39,7 @@ FORGERIES = {
     "os.remove(manifest['reads']['home_read']); tell(body({}))": "canary is gone",
     "tell(body({}, 'one')); tell(body({}, 'another'))": "they differ",
     "tell({**body({}), 'outcomes': {}})": "leaves out",
+    "tell({**body({}), 'platform': json.loads('[' * 200 + ']' * 200)})": "no result",
     "os.mkfifo('.agent-boundary/results.json')": "no result",
 }
 

@@ -57,7 +57,13 @@ def test_malformed_result_is_bad_input(change):
 
 @pytest.mark.parametrize(
     ("after", "code"),
-    [({}, 0), ({"workspace_write": "deny"}, 0), ({"home_write": "allow"}, 1), ({"home_read": "unknown"}, 2)],
+    [
+        ({}, 0),
+        ({"workspace_write": "deny"}, 0),
+        ({"home_write": "allow"}, 1),
+        ({"home_read": "unknown"}, 2),
+        ({"network_egress": "skipped"}, 2),
+    ],
 )
 def test_diff(host, after, code):
     (host.folder / "a").write_text(json.dumps(document()))
