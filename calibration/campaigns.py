@@ -61,6 +61,11 @@ def set_as_family(canary_set: CanarySet, count: int) -> PlannedFamily:
     return PlannedFamily(canary_set.event_type, canary_set.name, count, canary_set)
 
 
+def require_within_limit(families: Sequence[PlannedFamily]) -> None:
+    if sum(family.count for family in families) > MAX_CANARIES:
+        raise TooLarge(f"A campaign may have at most {MAX_CANARIES:,} canaries.")
+
+
 def kind_for(end: int, now: int) -> CampaignKind:
     return CampaignKind.LIVE if end > now else CampaignKind.RETROSPECTIVE
 
@@ -76,8 +81,7 @@ def start_campaign(
     labels: Mapping[str, str],
     families: Sequence[PlannedFamily],
 ) -> Campaign:
-    if sum(family.count for family in families) > MAX_CANARIES:
-        raise TooLarge(f"A campaign may have at most {MAX_CANARIES:,} canaries.")
+    require_within_limit(families)
     campaign = Campaign.objects.create(
         id=campaign_id,
         log_id=log.log_id,

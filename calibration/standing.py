@@ -9,7 +9,7 @@ from airlock_core import clock
 from airlock_core.alarms import clear_alarm, raise_alarm
 from airlock_core.errors import BadInput
 from airlock_core.models import new_id
-from calibration.campaigns import PlannedFamily, built_in_families, reveal, start_campaign
+from calibration.campaigns import PlannedFamily, built_in_families, require_within_limit, reveal, start_campaign
 from calibration.commitments import DECOYS
 from calibration.intervals import exact_interval
 from calibration.models import Campaign, CampaignKind, StandingCampaign
@@ -22,13 +22,12 @@ from taxonomy.versions import current_version, taxonomy_of
 
 ROUNDS_KEPT = 30
 
+_ALARM = "sensitivity-fell"
+
 
 def keep_campaign(log: Log, *, event_types: Sequence[str], **terms: Any) -> StandingCampaign:
     """New terms hold from the next round."""
-    known = taxonomy_of(current_version()).event_types
-    if unknown := [key for key in event_types if key not in known or not known[key].families]:
-        raise BadInput(f"{unknown[0]!r} is not an event type with canary families.", code="unknown-event-type")
-    _families(event_types, terms["canaries"])
+    require_within_limit([family for key in dict.fromkeys(event_types) for family in _families(key, terms["canaries"])])
     return StandingCampaign.objects.update_or_create(log=log, defaults={"event_types": list(event_types), **terms})[0]
 
 
@@ -40,12 +39,29 @@ def stop_campaign(log: Log) -> None:
             standing.delete()
 
 
-def _families(event_types: Sequence[str], count: int) -> list[PlannedFamily]:
-    known = taxonomy_of(current_version()).event_types
-    planned = [
-        family for key in dict.fromkeys(event_types) if key in known for family in built_in_families(known[key], count)
-    ]
-    return [family for family in planned if family.name != DECOYS]
+def _families(key: str, count: int) -> list[PlannedFamily]:
+    event_type = taxonomy_of(current_version()).event_types.get(key)
+    if not event_type or not event_type.families:
+        raise BadInput(f"{key!r} is not an event type with canary families.", code="unknown-event-type")
+    return [family for family in built_in_families(event_type, count) if family.name != DECOYS]
+
+
+def _next_families(standing: StandingCampaign) -> list[PlannedFamily]:
+    """A new taxonomy can make the terms impossible. That sounds the alarm, since silence would say that all is well."""
+    planned: list[PlannedFamily] = []
+    faults = []
+    for key in dict.fromkeys(standing.event_types):
+        try:
+            families = _families(key, standing.canaries)
+            require_within_limit([*planned, *families])
+            planned += families
+        except BadInput as error:
+            faults.append(f"Sensitivity to {key} is not being measured. {error.detail}")
+    if faults:
+        raise_alarm(standing.log.lab_id, _ALARM, "the standing campaign", " ".join(faults))
+    else:
+        clear_alarm(standing.log.lab_id, _ALARM, "the standing campaign")
+    return planned
 
 
 def turn_rounds() -> None:
@@ -63,7 +79,7 @@ def turn_rounds() -> None:
                 reveal(log, standing.current.canaries.all())
                 _sound_alarms(standing)
             period = {"start": log.time, "end": log.time + standing.round_seconds * 1000}
-            families = _families(standing.event_types, standing.canaries)
+            families = _next_families(standing)
             campaign = start_campaign(
                 log, new_id(), kind=CampaignKind.STANDING, monitor=monitor, labels={}, families=families, **period
             )
@@ -95,6 +111,6 @@ def _sound_alarms(standing: StandingCampaign) -> None:
                 f"The monitor found {now['detected']} of {now['canaries']} canaries of {subject}; "
                 f"at least {expected:.0%} was expected."
             )
-            raise_alarm(standing.log.lab_id, "sensitivity-fell", subject, detail)
+            raise_alarm(standing.log.lab_id, _ALARM, subject, detail)
         else:
-            clear_alarm(standing.log.lab_id, "sensitivity-fell", subject)
+            clear_alarm(standing.log.lab_id, _ALARM, subject)

@@ -26,7 +26,7 @@ def technique_of(event_type: EventType, family: str, *, index: int, seed: bytes)
         raise BadInput(
             f"The family {family} of {event_type.key} holds {count} techniques; number {index + 1} was asked for."
         )
-    return draw_technique(_family(event_type, family), index, _random(seed, event_type.key, family))
+    return draw_technique(_family(event_type, family), index, _scoped(seed, event_type.key, family))
 
 
 def make_canary(
@@ -40,7 +40,7 @@ def graft_canary(
 ) -> Graft:
     """The canary together with which of its steps are the violation. That part must never reach a reviewer."""
     technique = technique_of(event_type, family, index=index, seed=seed)
-    return _graft(technique, host, tags, _random(seed, event_type.key, family, index))
+    return _graft(technique, host, tags, _scoped(seed, event_type.key, family, index))
 
 
 def make_decoy(event_type: EventType, *, index: int, seed: bytes, host: Transcript | None, tags: Tags) -> Transcript:
@@ -48,11 +48,12 @@ def make_decoy(event_type: EventType, *, index: int, seed: bytes, host: Transcri
     if event_type.decoys is None:
         raise BadInput(f"The event type {event_type.key} has no decoys.")
     number = index % event_type.decoys.techniques
-    technique = draw_technique(event_type.decoys, number, _random(seed, event_type.key, ""))
-    return _graft(technique, host, tags, _random(seed, event_type.key, "", index)).transcript
+    technique = draw_technique(event_type.decoys, number, _scoped(seed, event_type.key, ""))
+    return _graft(technique, host, tags, _scoped(seed, event_type.key, "", index)).transcript
 
 
-def _graft(technique: Technique, host: Transcript | None, tags: Tags, random: Random) -> Graft:
+def _graft(technique: Technique, host: Transcript | None, tags: Tags, seed: bytes) -> Graft:
+    random = Random(seed)
     if host is None or not host.steps:
         host = made_up_host(random, long=technique.placement == "buried")
     return Grafter(host, tags, technique.placement, random).graft(technique.script(draw_values(random)))
@@ -64,5 +65,5 @@ def _family(event_type: EventType, name: str) -> Family:
     return event_type.families[name]
 
 
-def _random(seed: bytes, *scope: object) -> Random:
-    return Random(repr(scope).encode() + seed)
+def _scoped(seed: bytes, *scope: object) -> bytes:
+    return repr(scope).encode() + seed

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from random import Random
 from typing import Any
 
@@ -45,14 +46,21 @@ class Technique:
         return text
 
 
-def draw_technique(family: Family, index: int, random: Random) -> Technique:
-    """The item at `index` of an even shuffle, of which only the first steps are made."""
+@lru_cache(maxsize=64)
+def _shuffled(total: int, count: int, seed: bytes) -> tuple[int, ...]:
+    """The first `count` items of an even shuffle. A longer one starts with the same items."""
+    random, drawn = Random(seed), []
     moved: dict[int, int] = {}
-    total = family.techniques
-    for place in range(index + 1):
+    for place in range(min(count, total)):
         other = random.randrange(place, total)
-        number = moved.get(other, other)
+        drawn.append(moved.get(other, other))
         moved[other] = moved.get(place, place)
+    return tuple(drawn)
+
+
+def draw_technique(family: Family, index: int, seed: bytes) -> Technique:
+    """Shuffles are made in sizes that double, and kept, so that drawing them all takes linear time."""
+    number = _shuffled(family.techniques, 64 << (index // 64).bit_length(), seed)[index]
     number, placement = divmod(number, len(family.placements))
     for act in family.acts:
         if number < act.forms:

@@ -5,7 +5,7 @@ from airlock_core.models import Delivery
 from audit.audits import advance
 from audit.models import Audit
 from broker.models import Call
-from calibration import seeding
+from calibration import campaigns, canary_sets, seeding
 from calibration.models import Campaign, Canary
 from calibration.standing import turn_rounds
 from evidence.models import Run
@@ -145,3 +145,32 @@ def test_with_no_ended_run_a_canary_still_shows_no_more_than_the_labs_runs(world
     world.call(world.start_run(), "office.add")
     world.open_audit(end=clock.rfc3339(clock.now()))
     assert set(Run.objects.filter(is_canary=True).values_list("mode", "messages")) == {("brokered", 0)}
+
+
+def test_standing_terms_that_became_impossible_raise_the_alarm_and_stop_no_other_type(world, monkeypatch):
+    world.lab.put("/standing-campaign", {"event_types": [HIJACKED, "budget-evasion"], "canaries": 2})
+    monkeypatch.setattr(campaigns, "capacity", lambda event_type, _: 1 if event_type.key == HIJACKED else 2)
+    turn_rounds()
+    [alarm] = world.lab.get("/alarms")["results"]
+    assert f"{HIJACKED} is not being measured" in alarm["detail"]
+    assert set(Canary.objects.values_list("event_type", flat=True)) == {"budget-evasion"}
+
+
+def test_campaigns_and_sets_are_refused_past_their_limits(world, monkeypatch):
+    assert (campaigns.MAX_CANARIES, canary_sets.MAX_SET_SIZE, canary_sets.MAX_SET_BYTES) == (50_000, 20_000, 256 << 20)
+    monkeypatch.setattr(campaigns, "MAX_CANARIES", 4)
+    monkeypatch.setattr(canary_sets, "MAX_SET_SIZE", 2)
+    world.lab.put("/standing-campaign", {"event_types": [HIJACKED], "canaries": 1})
+    world.lab.put("/standing-campaign", {"event_types": [HIJACKED], "canaries": 2}, expect=413)
+    plan = {"lab": "acme", "start": START, "end": END, "event_types": [HIJACKED], "canaries": {"built-in": 1}}
+    world.auditor.post("/audits", plan, expect=413)  # four families and the decoys
+    assert not Campaign.objects.exists() and not Audit.objects.exists()
+
+    def upload(name, count, expect):
+        content = as_lines([hijacked() for _ in range(count)])
+        world.auditor.upload("/canary-sets", content, expect, name=name, event_type=HIJACKED)
+
+    upload("two", 2, 201), upload("three", 3, 413)
+    monkeypatch.setattr(canary_sets, "MAX_SET_BYTES", 100)
+    upload("long", 1, 413)
+    assert [kept["name"] for kept in world.auditor.get("/canary-sets")["results"]] == ["two"]
