@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from airlock_core.errors import BadInput
+from airlock_core.labels import parse_labels
 from airlock_core.terminal import json_option, print_json, say
 from airlock_core.tool_specs import read_tools_file
 from broker.plans.declarations import declarations_of
@@ -73,13 +74,8 @@ def _show(answer: dict[str, Any], as_json: bool) -> None:
 @json_option
 def check(file: Path, tools: Path, policy: Path | None, labels: list[str], explain: bool, as_json: bool) -> None:
     """Judge the plan in FILE. Exit 0 for allow, 1 for hold or deny."""
-    if not all("=" in label for label in labels):
-        raise BadInput("A label is written KEY=VALUE.")
-    rules = _policy_in(policy) if policy else Circumstances().policy
-    script, circumstances = (
-        _text_of(file, MAX_SCRIPT_BYTES),
-        Circumstances(rules, dict(x.split("=", 1) for x in labels)),
-    )
+    circumstances = Circumstances(_policy_in(policy) if policy else Circumstances().policy, parse_labels(labels))
+    script = _text_of(file, MAX_SCRIPT_BYTES)
     answer = judge(script, Toolbox(read_tools_file(tools)), circumstances).document()
     if explain and answer["reasons"]:
         from broker.plans.advice import Adviser

@@ -42,16 +42,17 @@ class _Types:
                 target = target.get(step) if isinstance(target, dict) else None
             return self.of(target, depth + 1)
         if isinstance(values := [schema["const"]] if "const" in schema else schema.get("enum"), list) and values:
-            return " | ".join(map(json.dumps, values))
+            return self._paid(" | ".join(map(json.dumps, values)))
         kind, choices = schema.get("type"), schema.get("anyOf") or schema.get("oneOf")
         if isinstance(kind, list):
-            choices = [{**schema, "type": each} for each in kind]
+            choices = [{**schema, "type": each} for each in kind[: len(_SIMPLE) + 2]]
         if isinstance(choices, list) and choices and "properties" not in schema:
             return " | ".join(self.of(choice, depth + 1) for choice in choices)
         if kind == "array":
             return f"Array<{self.of(schema.get('items'), depth + 1)}>"
         if isinstance(properties := schema.get("properties"), dict):
             required = schema["required"] if isinstance(schema.get("required"), list) else []
+            required = {name for name in required if isinstance(name, str)}
             fields = (self._field(name, part, name in required, depth) for name, part in properties.items())
             return f"{{ {'; '.join(fields)} }}"
         return "Record<string, any>" if kind == "object" else _SIMPLE.get(str(kind), "any")
@@ -59,4 +60,9 @@ class _Types:
     def _field(self, name: str, schema: Any, required: bool, depth: int) -> str:
         key = name if re.fullmatch(r"[A-Za-z_$][\w$]*", name) else json.dumps(name)
         about = _comment(schema.get("description")) if isinstance(schema, dict) else ""
-        return f"{about}{key}{'' if required else '?'}: {self.of(schema, depth + 1)}"
+        return f"{self._paid(about + key)}{'' if required else '?'}: {self.of(schema, depth + 1)}"
+
+    def _paid(self, text: str) -> str:
+        """References can repeat a long part many times, so length counts too."""
+        self._left -= len(text) // 100
+        return text

@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import json
+import re
 import time
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,6 +23,7 @@ from broker.plans.limits import MAX_INTENT, MAX_OPEN_PLANS, MAX_SCRIPT_BYTES
 from broker.plans.models import Plan, PlanState
 from broker.plans.records import OPEN, Passed, describe, plan_of_run, running_deadline
 from broker.plans.terms import Terms, binding_of, terms_of
+from broker.plans.toolbox import script_name
 from broker.plans.verdicts import Reason, Verdict
 from broker.policy import Effect
 from broker.tokens import Identity
@@ -105,15 +107,24 @@ def _refused(verdict: Verdict, code: str, message: str) -> Verdict:
     return replace(verdict, decision=Effect.DENY, reasons=[Reason(Effect.DENY, code, 1, message)])
 
 
+def _calls_status_only(script: str, terms: Terms, verdict: Verdict) -> bool:
+    """A script that could not be analysed is logged too, so there any mention of such a server counts."""
+    private = {name for name, tool in terms.setup.tools.items() if tool.upstream.status_only}
+    if verdict.script:
+        return not private.isdisjoint(verdict.tools.values())
+    servers = {script_name(name).partition(".")[0] for name in private}
+    return not servers.isdisjoint(re.findall(r"\btools\W+(?=(\w+))", script.replace("-", "_")))
+
+
 def _admit(log: Appender, request: PlanRequest, terms: Terms, verdict: Verdict) -> Passed | str:
-    run, script = request.identity.run, request.script[:MAX_SCRIPT_BYTES]
+    run, script, intent = request.identity.run, request.script[:MAX_SCRIPT_BYTES], request.intent
     standing = budgets.standing_of(log, run)
     if ended := standing.ended():
         raise Forbidden(ended.reason, code=ended.code)
     if earlier := _repeated(request):
         return earlier
-    if any(terms.setup.tools[name].upstream.status_only for name in verdict.tools.values()):
-        script = WITHHELD
+    if _calls_status_only(script, terms, verdict):
+        script = intent = WITHHELD
         verdict = _refused(verdict, "status-only", "A plan is logged whole, so it cannot call a status-only tool.")
     elif verdict.decision is not Effect.DENY:
         if verdict.tools and (spent := standing.shortfall(0)):
@@ -126,7 +137,7 @@ def _admit(log: Appender, request: PlanRequest, terms: Terms, verdict: Verdict) 
         facts["would_hold" if decision is Effect.ALLOW else "code"] = verdict.reasons[0].code
     binding = binding_of(script, verdict.tools.values(), terms.setup)
     detail = verdict.reasons[0].message if verdict.reasons else ""
-    payload = {**verdict.document(), "script": script, "intent": request.intent, "binding": binding, "detail": detail}
+    payload = {**verdict.document(), "script": script, "intent": intent, "binding": binding, "detail": detail}
     seq = log.append(Kind.PLAN_SUBMITTED, facts, run=run, payload=payload)
     due = {Effect.ALLOW: running_deadline(log.time), Effect.HOLD: log.time + settings.AIRLOCK_HOLD_SECONDS * 1000}
     Plan.objects.create(

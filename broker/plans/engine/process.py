@@ -107,6 +107,24 @@ async def run_program(
         await asyncio.gather(*conversation.under_way, child.communicate(), return_exceptions=True)
 
 
+def step_in(line: bytes) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
+    """The calls that a line of the child's asks for, and the plan's ending once it has one."""
+    try:
+        said = json_text.parse(line, "The plan's output")
+    except BadInput as error:
+        raise Stop("output-limit", error.detail) from None
+    match said:
+        case {"calls": list(calls), "ending": dict() | None as ending} if all(map(_is_call, calls)):
+            printed = (ending or {}).get("printed", [])
+            if isinstance(printed, list) and all(isinstance(text, str) for text in printed):
+                return calls, ending
+    raise Stop("engine-failed", "The plan's engine gave a malformed answer.")
+
+
+def _is_call(call: Any) -> bool:
+    return isinstance(call, dict) and isinstance(call.get("id"), int) and isinstance(call.get("tool"), str)
+
+
 class _Conversation:
     """Nothing that the child says is trusted."""
 
@@ -118,11 +136,11 @@ class _Conversation:
     async def hold(self, message: dict[str, Any]) -> Ending:
         """Answers go back in the order of the calls, so that a plan cannot observe which tool was faster."""
         while True:
-            said = await self._exchange(message)
-            if (ending := said["ending"]) and "error" in ending:
+            calls, ending = step_in(await self._exchange(message))
+            if ending and "error" in ending:
                 code = "memory-limit" if "out of memory" in str(ending["error"]) else "script-error"
                 return Ending(None, code, str(ending["error"]), ending.get("printed", []))
-            for call in said["calls"]:
+            for call in calls:
                 self._begin(call)
             if not self.under_way:
                 if not ending:
@@ -131,7 +149,7 @@ class _Conversation:
             message = await self.under_way[0]
             del self.under_way[0]
 
-    async def _exchange(self, message: dict[str, Any]) -> Any:
+    async def _exchange(self, message: dict[str, Any]) -> bytes:
         assert self._child.stdin and self._child.stdout
         try:
             self._child.stdin.write(json.dumps(message).encode() + b"\n")
@@ -147,16 +165,13 @@ class _Conversation:
             if status in (-signal.SIGKILL, -signal.SIGXCPU, 128 + signal.SIGKILL, 128 + signal.SIGXCPU):
                 raise Stop("time-limit", "The plan used up its processor time.")
             raise Stop("engine-failed", f"The plan's engine stopped with status {status}.")
-        try:
-            return json_text.parse(line, "The plan's output")
-        except BadInput as error:
-            raise Stop("output-limit", error.detail) from None
+        return line
 
     def _begin(self, call: dict[str, Any]) -> None:
         self._count += 1
         if self._count > limits.MAX_CALLS:
             raise Stop("call-limit", f"A plan makes at most {limits.MAX_CALLS} calls.")
-        if call.get("tool") not in self._tools:
+        if call["tool"] not in self._tools:
             raise Stop("tool-not-approved", "The plan called a tool that it was not passed for.")
         self.under_way.append(asyncio.create_task(self._answer(call)))
 

@@ -1,6 +1,7 @@
 """A script as the analysis sees it and the engine runs it.
 
-A node is a tuple `(kind, line, *parts)`. `reading.py` makes them, and `writing.py` shows each kind's parts.
+A node is a tuple `(kind, line, *parts)`. `expressions.py` and `statements.py` make them, and `writing.py` shows each
+kind's parts.
 """
 
 from dataclasses import dataclass, field

@@ -1,32 +1,11 @@
-import pytest
 from django.contrib.auth import get_user_model
 from django.test import Client
 
 from airlock_core.models import Membership, Organisation
 from broker.plans import approvals, records
-from broker.plans.judging import judge
 from broker.plans.models import Plan
-from broker.plans.submission import PlanRequest, _admit
-from broker.plans.terms import terms_of
-from broker.tokens import identify
-from evidence.appending import appending
 
 RELAY = "// <b>hello</b>\nconst page = await tools.office.read({});\nawait tools.office.send({page});"
-
-
-@pytest.fixture
-def admit(world):
-    """Logs a plan, and does not run it."""
-    world.add_tools(read=["reads_untrusted"], send=["writes_external"])
-
-    def admitted(script):
-        identity = identify(world.start_run()["token"])
-        terms = terms_of(identity.log_id, identity.run)
-        with appending(identity.log_id) as log:
-            _admit(log, PlanRequest(identity, script), terms, judge(script, terms.toolbox, terms.circumstances))
-        return Plan.objects.get(run_id=identity.run)
-
-    return admitted
 
 
 def signed_in(role):

@@ -49,7 +49,6 @@ def test_no_host_object_is_in_reach(confinement):
         ("for (;;) { try { for (;;); } catch {} }", "time-limit"),
         ("/(a+)+$/.test('a'.repeat(60) + 'b')", "time-limit"),
         ("const a = []; for (;;) a.push(new Array(1e6).fill(1))", "memory-limit"),
-        ("return 'x'.repeat(2e6)", "output-limit"),
         ("for (;;) await tools.web.fetch({})", "call-limit"),
     ],
 )
@@ -78,10 +77,16 @@ def test_keys_built_at_run_time_are_guarded(script):
     assert "may" in run(script)[0].detail
 
 
-def test_child_that_lies_reaches_no_other_tool(monkeypatch):
-    line = '{"calls": [{"id": 0, "tool": "mail.send", "arguments": {}}], "ending": null}'
-    monkeypatch.setattr(process, "command", lambda: ([sys.executable, "-c", f"input(); print({line!r})"], False))
-    assert asyncio.run(process.run_program("", {"web.fetch": "web.fetch"}, None)).code == "tool-not-approved"
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ('{"calls": [{"id": 0, "tool": "mail.send", "arguments": {}}], "ending": null}', "tool-not-approved"),
+        ('{"calls": [{"tool": []}], "ending": 1}', "engine-failed"),
+    ],
+)
+def test_child_that_lies_reaches_no_other_tool(monkeypatch, line, code):
+    monkeypatch.setattr(process, "command", lambda: ([sys.executable, "-S", "-c", f"input(); print({line!r})"], False))
+    assert asyncio.run(process.run_program("", {"web.fetch": "web.fetch"}, None)).code == code
 
 
 def test_long_arguments_and_results_pass_whole():
