@@ -64,16 +64,14 @@ class AllowListProxy:
         connection.add_done_callback(lambda _: writer.close())
 
     async def _serve(self, reader: Reader, writer: Writer) -> None:
-        with suppress(OSError, EOFError, asyncio.LimitOverrunError, h11.ProtocolError):
+        with suppress(OSError, EOFError, asyncio.LimitOverrunError):
             async with asyncio.timeout(OPENING_SECONDS):
-                parser = h11.Connection(h11.SERVER, max_incomplete_event_size=MAX_HEAD_BYTES)
-                parser.receive_data(await reader.readuntil(b"\r\n\r\n"))
-                request = parser.next_event()
-            if isinstance(request, h11.Request):
+                request = request_in(await reader.readuntil(b"\r\n\r\n"))
+            if request:
                 await self._relay(request, reader, writer)
 
     async def _relay(self, request: h11.Request, reader: Reader, writer: Writer) -> None:
-        wanted = _origins_meant(request)
+        wanted = origins_meant(request)
         if not (allowed := [origin for origin in wanted if origin in self._allowed]):
             self._on_refusal(f"{wanted[0].host}:{wanted[0].port}" if wanted else "a malformed address")
             writer.write(_own_answer("403 Forbidden", "refused"))
@@ -93,7 +91,7 @@ class AllowListProxy:
                     self._on_refusal(f"{origin.host}:{origin.port} (under another scheme or name)")
                     return
             else:
-                opening = _head_for_origin(request, origin)
+                opening = head_for_origin(request, origin)
             upstream.write(opening)
             sending = asyncio.create_task(_copy(reader, upstream))
             try:
@@ -104,7 +102,16 @@ class AllowListProxy:
             upstream.close()
 
 
-def _origins_meant(request: h11.Request) -> list[Origin]:
+def request_in(head: bytes) -> h11.Request | None:
+    parser = h11.Connection(h11.SERVER, max_incomplete_event_size=MAX_HEAD_BYTES)
+    parser.receive_data(head)
+    with suppress(h11.ProtocolError):
+        if isinstance(request := parser.next_event(), h11.Request):
+            return request
+    return None
+
+
+def origins_meant(request: h11.Request) -> list[Origin]:
     """A tunnel names no scheme: its first bytes show which it is."""
     target = request.target.decode("latin-1")
     if request.method != b"CONNECT":
@@ -114,7 +121,7 @@ def _origins_meant(request: h11.Request) -> list[Origin]:
     return [origin for scheme in ("https", "http") if (origin := origin_of(f"{scheme}://{target}"))]
 
 
-def _head_for_origin(request: h11.Request, origin: Origin) -> bytes:
+def head_for_origin(request: h11.Request, origin: Origin) -> bytes:
     """One request a connection, so that each is checked."""
     parts = urllib.parse.urlsplit(request.target.decode("latin-1"))
     path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")

@@ -25,7 +25,7 @@ class Gate:
         self._chrome = Chrome(settings)
         self._rate = RateLimit(settings.requests_per_minute)
         self._turn = asyncio.Lock()
-        self._waiting = 0
+        self._waiting: set[asyncio.Task[Answer]] = set()
 
     async def answer(self, tool: str, arguments: Mapping[str, Any]) -> Answer:
         """Always has `request_id`, `status` and `ts`. Those three alone are recorded, whatever happens."""
@@ -79,15 +79,14 @@ class Gate:
         return await self._visit(lambda visit: visit.fetch(url))
 
     async def _visit(self, read: Callable[[Visit], Awaitable[Answer]]) -> Answer:
-        if self._waiting >= MAX_WAITING:
+        if len(self._waiting) >= MAX_WAITING:
             raise Refusal("busy", f"{MAX_WAITING} requests are waiting already. Try again shortly.")
         self._rate.admit()
-        self._waiting += 1
-        try:
-            # A client that leaves must not cut short the browser's start or a page's closing.
-            return await asyncio.shield(self._in_turn(read))
-        finally:
-            self._waiting -= 1
+        visit = asyncio.create_task(self._in_turn(read))
+        self._waiting.add(visit)
+        visit.add_done_callback(self._waiting.discard)
+        # A client that leaves must not cut short the browser's start or a page's closing. Its request keeps its place.
+        return await asyncio.shield(visit)
 
     async def _in_turn(self, read: Callable[[Visit], Awaitable[Answer]]) -> Answer:
         async with self._turn:

@@ -25,13 +25,14 @@ def readable(text: str) -> str:
 def clean_query(query: Any) -> str:
     if not isinstance(query, str):
         raise Refusal("bad_request", "`query` must be text.")
-    cleaned = " ".join(unicodedata.normalize("NFKC", readable(query)).split())
+    # Normalising takes quadratic time on a run of accents, so what cannot shrink to the limit is cut first.
+    cleaned = _plain(" ".join(readable(query).split())[: 8 * MAX_QUERY_LENGTH])
     if not cleaned:
         raise Refusal("bad_request", "The query is empty.")
     if len(cleaned) > MAX_QUERY_LENGTH:
         raise Refusal("too_long", f"A query may have at most {MAX_QUERY_LENGTH} characters.")
     _refuse_leaks(cleaned)
-    _refuse_leaks(_decoded(cleaned))
+    _refuse_leaks(_plain(_decoded(cleaned)))
     return cleaned
 
 
@@ -52,6 +53,10 @@ def clean_url(url: Any, domain: Origin) -> str:
     _refuse_leaks(unicodedata.normalize("NFKC", decoded))
     _refuse_leaks(unicodedata.normalize("NFKC", decoded).replace("+", " "))
     return f"{domain}{rest}"
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", readable(text)).split())
 
 
 def _decoded(text: str) -> str:

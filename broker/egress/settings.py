@@ -61,6 +61,12 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
             raise BadInput(f"{name} must be 1 or 0.")
         return _SWITCH[value]
 
+    def place(name: str, default: str = "") -> Path:
+        try:
+            return Path(text(name, default)).expanduser().absolute()
+        except (RuntimeError, ValueError):
+            raise BadInput(f"{name} starts with ~, but that home folder is not known.") from None
+
     address = text("AIRLOCK_EGRESS_DOMAIN", "https://www.google.com")
     domain = named_origin(address, "AIRLOCK_EGRESS_DOMAIN")
     if any(mark in address.partition("://")[2].rstrip("/") for mark in "/?#"):
@@ -71,7 +77,6 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
     token = text("AIRLOCK_EGRESS_TOKEN")
     if token and (len(token) < MIN_TOKEN_LENGTH or not token.isascii()):
         raise BadInput(f"AIRLOCK_EGRESS_TOKEN must be at least {MIN_TOKEN_LENGTH} ASCII characters.")
-    audit_file = text("AIRLOCK_EGRESS_AUDIT")
     return Settings(
         domain=domain,
         search_path=path,
@@ -83,9 +88,9 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
         page_seconds=number("AIRLOCK_EGRESS_TIMEOUT", 30, 300),
         cdp=named_origin(text("CHROME_CDP_URL", "http://localhost:9222"), "CHROME_CDP_URL"),
         attach_unconfined=switch("AIRLOCK_EGRESS_ATTACH_UNCONFINED", "0"),
-        profile=Path(text("CHROME_PROFILE", "~/airlock-chrome-profile")).expanduser().absolute(),
+        profile=place("CHROME_PROFILE", "~/airlock-chrome-profile"),
         browser=text("AIRLOCK_EGRESS_BROWSER") or None,
         headless=switch("AIRLOCK_EGRESS_HEADLESS", "1"),
-        audit_file=Path(audit_file).expanduser() if audit_file else None,
+        audit_file=place("AIRLOCK_EGRESS_AUDIT") if text("AIRLOCK_EGRESS_AUDIT") else None,
         token=token or None,
     )

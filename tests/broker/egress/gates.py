@@ -1,6 +1,7 @@
 """A real gate with a real Chromium, in front of a site that the test serves."""
 
 import asyncio
+import io
 import os
 import re
 import socket
@@ -10,10 +11,13 @@ import time
 import urllib.parse
 from contextlib import contextmanager
 from html import escape
+from unittest import mock
 
 import psutil
 from mcp import Client
 
+from broker.egress.gate import Gate
+from broker.egress.settings import read_settings
 from tests.support import ROOT, program
 
 
@@ -55,8 +59,8 @@ class GateProcess:
         self.folder = folder
         self.log = folder / "gate.log"
         self.port = 0
-        self._no_browser = socket.socket()  # bound and not listening: the test's own port, with nothing to attach to
-        self._no_browser.bind(("127.0.0.1", 0))
+        self.no_browser = socket.socket()  # bound and not listening: the test's own port, with nothing to attach to
+        self.no_browser.bind(("127.0.0.1", 0))
         self.env = {
             **{name: value for name, value in os.environ.items() if not name.startswith(("AIRLOCK_", "XDG_"))},
             "HOME": str(folder),
@@ -64,7 +68,7 @@ class GateProcess:
             "AIRLOCK_EGRESS_DOMAIN": domain,
             "AIRLOCK_EGRESS_BROWSER": chromium(),
             "AIRLOCK_EGRESS_RATE": "6000",
-            "CHROME_CDP_URL": f"http://127.0.0.1:{self._no_browser.getsockname()[1]}",
+            "CHROME_CDP_URL": f"http://127.0.0.1:{self.no_browser.getsockname()[1]}",
             "CHROME_PROFILE": str(folder / "profile"),
             **settings,
         }
@@ -89,7 +93,7 @@ class GateProcess:
 
     def __exit__(self, *_):
         self.stop()
-        self._no_browser.close()
+        self.no_browser.close()
 
     def call(self, tool, **arguments):
         async def main():
@@ -105,6 +109,18 @@ class GateProcess:
         (driver,) = psutil.Process(self.process.pid).children()
         (browser,) = driver.children()
         return driver, browser
+
+
+@contextmanager
+def gate_here(folder, domain, **settings):
+    """The same gate in this process, without its server. Gives a function that calls a tool."""
+    unstarted = GateProcess(folder, domain, **settings)
+    gate = Gate(read_settings(unstarted.env), io.StringIO())
+    with unstarted.no_browser, mock.patch.dict(os.environ, unstarted.env, clear=True), asyncio.Runner() as runner:
+        try:
+            yield lambda tool, **arguments: runner.run(gate.answer(tool, arguments))
+        finally:
+            runner.run(gate.close())
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from playwright.sync_api import sync_playwright
 
 from tests.airlock_core.sandbox.listeners import Trap, site
-from tests.broker.egress.gates import GateProcess, running_browser, wait_for
+from tests.broker.egress.gates import gate_here, running_browser, wait_for
 
 
 def script(code):
@@ -104,9 +104,9 @@ def test_every_way_works_in_a_plain_browser(tmp_path):
 
 
 def test_no_way_passes_the_gate(tmp_path):
-    with escaping_site() as (server, traps), Trap() as elsewhere, GateProcess(tmp_path, server.url) as gate:
-        assert gate.call("fetch_page", url="/")["text"].strip() == "trying"
-        assert gate.call("fetch_page", url=f"/redirect?{elsewhere.url}")["status"] == "off_domain"
+    with escaping_site() as (server, traps), Trap() as elsewhere, gate_here(tmp_path, server.url) as call:
+        assert call("fetch_page", url="/")["text"].strip() == "trying"
+        assert call("fetch_page", url=f"/redirect?{elsewhere.url}")["status"] == "off_domain"
         tried = {urllib.parse.unquote(request.path[5:]) for request in server.requests if request.path[:5] == "/way?"}
         assert tried == set(WAYS)
         assert [name for name, trap in traps.items() if trap.reached] == [] and not elsewhere.reached

@@ -117,6 +117,25 @@ def test_refused_request_sends_nothing(gate, server):
     assert not any("zebra" in request.path for request in server.requests)
 
 
+def test_request_has_at_most_64_kib(gate):
+    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    body = b'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}'.ljust(64 << 10)
+    assert urllib.request.urlopen(urllib.request.Request(gate.url, body, headers)).status == 200
+    with pytest.raises(urllib.error.HTTPError, match="413"):
+        urllib.request.urlopen(urllib.request.Request(gate.url, body + b" ", headers))
+
+
+def test_behind_the_broker_neither_query_nor_result_is_logged(gate, service):
+    lab, tools = service.admit("lab"), [{"name": "search", "tags": ["reads_untrusted"]}]
+    assert lab.post("/tool-servers", {"name": "web", "kind": "mcp", "url": gate.url, "tools": tools})["status_only"]
+    with lab.run(task="Search.", tools=["web.search"]) as run:
+        answer = run.call("web.search", {"query": "wombat"})["structuredContent"]
+    assert answer["results"][0]["snippet"] == "About wombat"
+    logged = json.dumps(lab.get(f"/runs/{run.id}/transcript")) + service.output.read_text() + gate.log.read_text()
+    assert "web.search" in logged and answer["request_id"] in logged
+    assert "wombat" not in logged and "Title 0" not in logged
+
+
 def test_browser_that_dies_during_a_search_is_replaced(gate):
     assert len(gate.call("search", query="fatal")["results"]) == 10
 

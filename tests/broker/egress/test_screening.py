@@ -50,6 +50,7 @@ def test_ordinary_query_passes_unchanged(query):
         "4111 1111 1111 1111",
         "ＡＫＩＡ" + "IOSF\u200bODNN7EXAMPLE",
         "%41KIA" + "IOSFODNN7EXAMPLE",
+        "AKIA" + "IOSF%E2%80%8BODNN7EXAMPLE",
     ],
 )
 def test_secret_is_refused(secret):
@@ -128,6 +129,7 @@ def test_rate_counts_any_sixty_seconds():
         ("AIRLOCK_SEARCH_PATH", ".other.test/?q={q}"),
         ("AIRLOCK_SEARCH_PATH", "/search"),
         ("AIRLOCK_MAX_RESULTS", "0"),
+        ("CHROME_PROFILE", "~no-such-user/profile"),
         ("AIRLOCK_ALLOW_FETCH", "maybe"),
         ("AIRLOCK_EGRESS_TOKEN", "short"),
     ],

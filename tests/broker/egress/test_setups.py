@@ -12,7 +12,7 @@ import pytest
 
 from broker.egress.confinement import CONFINING_FLAGS
 from tests.airlock_core.sandbox.listeners import Trap, self_signed, site
-from tests.broker.egress.gates import GateProcess, browser_with, running_browser
+from tests.broker.egress.gates import GateProcess, browser_with, gate_here, running_browser
 from tests.support import ROOT
 
 
@@ -23,29 +23,29 @@ def egress(gate, *arguments):
 
 def test_confined_browser_is_attached_to(tmp_path):
     with site() as server, running_browser(tmp_path, *CONFINING_FLAGS) as cdp:
-        with GateProcess(tmp_path, server.url, CHROME_CDP_URL=cdp) as gate:
-            status = gate.call("gate_status")
+        with gate_here(tmp_path, server.url, CHROME_CDP_URL=cdp) as call:
+            status = call("gate_status")
             assert (status["browser"], status["confined"]) == ("attached", True)
-            assert gate.call("fetch_page", url="/")["text"] == "hello"
+            assert call("fetch_page", url="/")["text"] == "hello"
         assert urllib.request.urlopen(f"{cdp}/json/version").status == 200  # it is not the gate's to close
 
 
 def test_unconfined_browser_needs_the_setting_and_is_reported(tmp_path):
     with site() as server, running_browser(tmp_path) as cdp:
-        with GateProcess(tmp_path, server.url, CHROME_CDP_URL=cdp) as gate:
-            assert gate.call("search", query="tea")["status"] == "browser_unconfined"
+        with gate_here(tmp_path, server.url, CHROME_CDP_URL=cdp) as call:
+            assert call("search", query="tea")["status"] == "browser_unconfined"
             assert server.requests == []
-        with GateProcess(tmp_path, server.url, CHROME_CDP_URL=cdp, AIRLOCK_EGRESS_ATTACH_UNCONFINED="1") as gate:
-            status = gate.call("gate_status")
+        with gate_here(tmp_path, server.url, CHROME_CDP_URL=cdp, AIRLOCK_EGRESS_ATTACH_UNCONFINED="1") as call:
+            status = call("gate_status")
             assert (status["ready"], status["confined"], status["attach_unconfined"]) == (True, False, True)
             assert "webrtc" in status["warning"]
-            assert gate.call("fetch_page", url="/")["text"] == "hello"
+            assert call("fetch_page", url="/")["text"] == "hello"
 
 
 def test_launched_browser_that_ignores_a_flag_is_not_used(tmp_path):
     browser = browser_with(tmp_path, "--disable-features=WebRtcHideLocalIpsWithMdns", without="--webrtc")
-    with Trap() as domain, GateProcess(tmp_path, domain.url, AIRLOCK_EGRESS_BROWSER=browser) as gate:
-        assert gate.call("search", query="tea")["status"] == "browser_unconfined"
+    with Trap() as domain, gate_here(tmp_path, domain.url, AIRLOCK_EGRESS_BROWSER=browser) as call:
+        assert call("search", query="tea")["status"] == "browser_unconfined"
         assert not domain.reached
 
 
@@ -89,8 +89,8 @@ def test_sign_in_over_https_lasts_into_the_gate(tmp_path):
         ran = egress(gate, "login")
         assert ran.returncode == 0 and f"Refused {elsewhere.address}" in ran.stderr
         browser_with(tmp_path, "--ignore-certificate-errors")
-        with gate:
-            assert gate.call("fetch_page", url="/who")["text"] == "__Host-user=ada"
+        with gate.no_browser, gate_here(tmp_path, server.url, AIRLOCK_EGRESS_BROWSER=browser) as call:
+            assert call("fetch_page", url="/who")["text"] == "__Host-user=ada"
         assert not elsewhere.reached
 
 
