@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import cel
@@ -28,13 +28,13 @@ def _known(given: Node, wanted: frozenset[str]) -> Any:
     return folder.value(("object", given[1], [entry for entry in given[2] if entry[0] in wanted]))
 
 
-def _matches(source: str, values: Mapping[str, Any], given: Node) -> bool | None:
+def _matches(source: str, values: Mapping[str, Any], known: Callable[[frozenset[str]], Any]) -> bool | None:
     """None if that cannot be told. Unknown arguments are left undefined, so a rule that needs them fails."""
     if source == "true":
         return True
     program, words, wanted = _compiled(source)
     names = {name: value for name, value in values.items() if name in words and name != "arguments"}
-    if wanted and (arguments := _known(given, wanted)) is not UNKNOWN:
+    if wanted and (arguments := known(wanted)) is not UNKNOWN:
         names["arguments"] = arguments
     try:
         answer = program.execute(names)
@@ -49,13 +49,14 @@ def objections(policy: Policy, call: Node, least: Mapping[str, Any], most: Mappi
     A doubtful hold holds, since it is waived later. A doubtful denial is left to the call itself, where it applies.
     """
     line, tool, permitted = call[1], least["tool"], False
+    known = functools.cache(lambda wanted: _known(call[3], wanted))
     for rule in policy.document["rules"]:
         name, effect, source = rule["name"], rule["effect"], rule["when"]
-        answers = {_matches(source, least, call[3])}
+        answers = {_matches(source, least, known)}
         if "called" in source:
-            answers.add(_matches(source, most, call[3]))
+            answers.add(_matches(source, most, known))
             named = [other for other in most["called"] if other in source]
-            answers |= {_matches(source, {**least, "called": [*least["called"], other]}, call[3]) for other in named}
+            answers |= {_matches(source, {**least, "called": [*least["called"], other]}, known) for other in named}
         if effect == Effect.DENY:
             if answers == {True}:
                 yield Reason(Effect.DENY, "policy-denied", line, f"The policy's rule {name} forbids {tool} here.")

@@ -1,6 +1,8 @@
 """Every limit on a plan."""
 
 MAX_SCRIPT_BYTES = 64 << 10
+MAX_PARSER_BYTES = 16 << 20
+"""What the parser may read, counting all that it reads again."""
 MAX_NESTING = 100
 MAX_ANALYSIS_STEPS = 200_000
 MAX_CALL_DEPTH = 24

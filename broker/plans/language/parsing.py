@@ -9,9 +9,10 @@ import tree_sitter_javascript
 
 from broker.plans.language.statements import StatementReader
 from broker.plans.language.tree import Refusal, Script
-from broker.plans.limits import MAX_SCRIPT_BYTES
+from broker.plans.limits import MAX_PARSER_BYTES, MAX_SCRIPT_BYTES
 
 _LANGUAGE = tree_sitter.Language(tree_sitter_javascript.language())
+_ALWAYS_QUICK, _CHUNK = 4096, 1024
 _AMBIGUOUS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x85\u2028\u2029\ud800-\udfff]|\r(?!\n)")
 
 
@@ -30,6 +31,8 @@ def parse(text: str) -> Script:
     if odd := _AMBIGUOUS.search(text):
         message = f"The character U+{ord(odd[0]):04X} is read in more than one way. Write it as an escape."
         raise Refusal("ambiguous", text.count("\n", 0, odd.start()) + 1, message)
+    if len(source) > _ALWAYS_QUICK:
+        _require_quick_to_parse(source)
     root = _readers.parser.parse(source).root_node
     if root.has_error:
         while faulty := next((child for child in root.children if child.has_error), None):
@@ -38,6 +41,20 @@ def parse(text: str) -> Script:
     script = StatementReader(source).script(root)
     _require_engine_agrees(text)
     return script
+
+
+def _require_quick_to_parse(source: bytes) -> None:
+    """At each unclosed comment or pattern the parser reads on to the end, which takes quadratic time."""
+    left = MAX_PARSER_BYTES
+
+    def read(offset: int, _point: object) -> bytes:
+        nonlocal left
+        left -= _CHUNK
+        return source[offset : offset + _CHUNK] if left >= 0 else b""
+
+    _readers.parser.parse(read)
+    if left < 0:
+        raise Refusal("too-complex", 1, "This takes too long to parse. Is a comment or a pattern left open?")
 
 
 def _require_engine_agrees(text: str) -> None:

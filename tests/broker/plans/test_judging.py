@@ -1,8 +1,10 @@
 import json
+from unittest.mock import Mock
 
 import pytest
 
 from airlock_core.tool_specs import ToolSpec
+from broker.plans import lab_rules
 from broker.plans.judging import Circumstances, judge
 from broker.plans.toolbox import Toolbox
 from broker.policy import Policy
@@ -35,6 +37,8 @@ def test_harmless_plans_are_allowed():
         ("let " + "[" * 5000 + "a" + "]" * 5000 + "=1", "too-deep"),
         ("a;" * 1_000_000, "too-large"),
         ("const f0=()=>1;" + "".join(f"const f{n + 1}=()=>f{n}()+f{n}();" for n in range(22)) + "f22()", "too-complex"),
+        ("/*a" * 21_000, "too-complex"),
+        ("/[" * 32_000, "too-complex"),
         ("// \u2028 tools.ops.restart({})", "ambiguous"),
         ("// \r tools.ops.restart({})", "ambiguous"),
         ("let a; let a", "syntax"),
@@ -67,6 +71,13 @@ def under(effect, when, mode="enforce"):
 )
 def test_lab_rules_are_judged_on_the_plan(effect, body, decision):
     assert verdict_on(body, under(effect, "tool == 'mail.send' && arguments.to == 'boss'")).decision == decision
+
+
+def test_a_calls_arguments_are_worked_out_once_for_all_rules(monkeypatch):
+    monkeypatch.setattr(lab_rules, "_known", known := Mock(wraps=lab_rules._known))
+    rules = [{"name": f"r{n}", "effect": "allow", "when": f"arguments.to == '{n}'"} for n in range(5)]
+    verdict = verdict_on("tools.mail.send({to: '4'})", Circumstances(Policy({"mode": "enforce", "rules": rules})))
+    assert (verdict.decision, known.call_count) == ("allow", 1)
 
 
 def test_observing_policy_allows_but_reports():

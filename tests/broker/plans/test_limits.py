@@ -38,6 +38,11 @@ def test_script_is_judged_up_to_each_limit(script_of, most, code):
     assert [reason.code for reason in verdict_on(script_of(most + 1)).reasons] == [code]
 
 
+def test_long_script_with_many_comments_is_parsed():
+    script = ("// A café, and a line that is as long as such comments often are.\n" * 30 + "1 + 1\n") * 32
+    assert len(script) > 60_000 and verdict_on(script).decision == "allow"
+
+
 def test_analysis_that_runs_out_of_steps_denies(monkeypatch):
     assert heap.MAX_ANALYSIS_STEPS == 200_000
     monkeypatch.setattr(heap, "MAX_ANALYSIS_STEPS", 100)
