@@ -1,4 +1,4 @@
-"""A lab's own measurements, kept on its log. A run or a tool server names one by its entry."""
+"""A lab's boundary results, kept on its log. A run names one by its entry."""
 
 from typing import Any
 

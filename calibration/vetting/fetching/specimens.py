@@ -18,6 +18,8 @@ from calibration.vetting.verdicts import Identity
 
 MAX_MANIFEST_BYTES = 1 << 20
 
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+
 Kind = Literal["npm", "python", "files"]
 
 
@@ -89,15 +91,21 @@ def _manifest(root: Path, is_wheel: bool) -> tuple[Kind, dict[str, Any] | None]:
     for file in filter(os.path.isfile, (*root.glob("*.dist-info/METADATA"), root / "PKG-INFO")):
         fields = HeaderParser().parsestr(_start_of(file).decode("utf-8-sig", errors="replace"))
         return "python", {"name": fields["Name"], "version": fields["Version"], "description": fields["Summary"]}
-    project: dict[str, Any] = {}
-    if os.path.isfile(root / "pyproject.toml"):
-        try:
-            project = tomllib.loads(manifest_text(root / "pyproject.toml") or "unread")
-        except (ValueError, RecursionError):
-            return "python", None
+    project = _toml(manifest_text(root / "pyproject.toml")) if os.path.isfile(root / "pyproject.toml") else {}
+    if project is None:
+        return "python", None
     if "project" in project:
         return "python", project["project"] if isinstance(project["project"], dict) else None
     return "python" if "build-system" in project or os.path.isfile(root / "setup.py") else "files", {}
+
+
+def _toml(text: str | None) -> dict[str, Any] | None:
+    """A dotted key takes `tomllib` time and memory by the square of its parts."""
+    if text is None or _LONG_KEY.search(text):
+        return None
+    with suppress(ValueError, RecursionError):
+        return tomllib.loads(text)
+    return None
 
 
 def manifest_text(file: Path) -> str | None:

@@ -102,7 +102,7 @@ def code_findings(path: str, text: str, tool: str) -> Iterator[Finding]:
                 )
             break
     if "SKILL.md" in text:
-        for match in matches(_EMBEDDED_SKILL):
+        for match in islice(_EMBEDDED_SKILL.finditer(text), MAX_MATCHES):  # these cannot raise the risk
             if quote := broad_trigger(match.group(1).partition("\\n")[0], tool):
                 yield trigger_finding("static", path, quote, "low")
     for match in matches(_CREDENTIALS):

@@ -125,6 +125,7 @@ def test_a_malformed_archive_is_bad_input(fetched, content):
         {"package.json": '{"bin": "a.js"' + " " * (1 << 20) + "}"},
         {"package.json": '{"bin": "a.js", "a": ' + "[" * 5000 + "]" * 5000 + "}"},
         {"pyproject.toml": "#" * (1 << 20) + "\n[project]"},
+        {"pyproject.toml": "a." * 2000 + "a = 1"},
     ],
 )
 def test_a_manifest_that_cannot_be_read_is_a_gap(fetched, files):
