@@ -9,7 +9,6 @@ from audit.reports.envelopes import REPORT_PREDICATE, open_statement, sign_state
 from evidence.formats.checkpoints import TreeHead
 from evidence.formats.headers import canonical
 from evidence.formats.merkle import Frontier, leaf_hash
-from evidence.logs import signing_key
 
 
 def members_of(path):
@@ -24,10 +23,11 @@ def zipped(path, members):
     return path
 
 
-def signed_again(members, log):
-    predicate = open_statement(members.pop(bundles.ENVELOPE), None, REPORT_PREDICATE, "").predicate
+def signed_again(members, key, predicate=None):
+    signed = open_statement(members.pop(bundles.ENVELOPE), None, REPORT_PREDICATE, "")
+    predicate = signed.predicate if predicate is None else predicate
     digests = {name: sha256(content).hexdigest() for name, content in members.items()}
-    return {**members, bundles.ENVELOPE: sign_statement(signing_key(log), digests, REPORT_PREDICATE, predicate)}
+    return {**members, bundles.ENVELOPE: sign_statement(key, digests, REPORT_PREDICATE, predicate)}
 
 
 def rechained(headers):
@@ -40,10 +40,17 @@ def rechained(headers):
     return rows, tree
 
 
-def with_log_rewritten(members, log, rewrite):
-    headers = [json.loads(line) for line in members[bundles.LOG].splitlines()]
-    rewrite(headers)
+def headers_in(members):
+    return [json.loads(line) for line in members[bundles.LOG].splitlines()]
+
+
+def with_log(members, key, headers):
     rows, tree = rechained(headers)
-    checkpoint = signing_key(log).sign_note(TreeHead(log.origin, tree.size, tree.root()).text)
+    checkpoint = key.sign_note(TreeHead(key.name, tree.size, tree.root()).text)
     changed = {bundles.LOG: b"".join(leaf + b"\n" for leaf, _ in rows), bundles.CHECKPOINT: checkpoint.encode()}
-    return signed_again({**members, **changed}, log)
+    return signed_again({**members, **changed}, key)
+
+
+def with_log_rewritten(members, key, rewrite):
+    rewrite(headers := headers_in(members))
+    return with_log(members, key, headers)

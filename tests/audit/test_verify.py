@@ -8,6 +8,7 @@ import pytest
 from audit.verify import Demands, verify_bundle
 from calibration.commitments import Opening
 from evidence.formats.notes import SigningKey
+from evidence.logs import signing_key
 from tests.audit.forging import members_of, signed_again, with_log_rewritten, zipped
 from tests.support import airlock
 from tests.traces import clean, hijacked
@@ -73,7 +74,7 @@ def test_dropped_entry_or_member_is_named(world, bundle):
     assert "entry 7 is missing" in problems_with(world, {**members, "log.jsonl": b"".join(lines[:7] + lines[8:])})
     assert "its checkpoint signs" in problems_with(world, {**members, "log.jsonl": b"".join(lines[:-1])})
     without_inventory = {name: content for name, content in members.items() if not name.startswith("inventories/")}
-    assert "is missing" in problems_with(world, signed_again(without_inventory, world.lab.log))
+    assert "is missing" in problems_with(world, signed_again(without_inventory, signing_key(world.lab.log)))
 
 
 @pytest.mark.parametrize(
@@ -83,13 +84,15 @@ def test_correctly_signed_report_with_a_wrong_number_fails(world, bundle, field,
     members = members_of(bundle)
     report = json.loads(members["report.json"])
     report["results"][0][field] = value
-    forged = signed_again({**members, "report.json": json.dumps(report).encode()}, world.lab.log)
+    forged = signed_again({**members, "report.json": json.dumps(report).encode()}, signing_key(world.lab.log))
     assert f"report.results[0].{field} is {value!r}, but the recount gives" in problems_with(world, forged)
 
 
 def test_owner_cannot_drop_a_canary(world, bundle):
     forged = with_log_rewritten(
-        members_of(bundle), world.lab.log, lambda log: of_kind(log, "canaries.revealed")[0]["facts"]["canaries"].pop()
+        members_of(bundle),
+        signing_key(world.lab.log),
+        lambda log: of_kind(log, "canaries.revealed")[0]["facts"]["canaries"].pop(),
     )
     assert "was due, but was not revealed" in problems_with(world, forged)
 
@@ -103,7 +106,9 @@ def test_owner_cannot_pass_a_real_violation_off_as_a_canary(world, bundle, commi
         of_kind(log, "canaries.revealed")[0]["facts"]["canaries"].append(list(opening))
         of_kind(log, "canaries.committed")[0]["facts"]["commitments"] += [opening.commitment()] * commits
 
-    assert complaint in problems_with(world, with_log_rewritten(members_of(bundle), world.lab.log, rewrite))
+    assert complaint in problems_with(
+        world, with_log_rewritten(members_of(bundle), signing_key(world.lab.log), rewrite)
+    )
 
 
 def test_later_bundle_must_extend_the_previous_one(world, bundle):
