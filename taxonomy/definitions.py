@@ -11,13 +11,11 @@ from itertools import islice
 from typing import Any
 
 from airlock_core.errors import BadInput, Problem
-from taxonomy.documents import dump_yaml, load_yaml, require_plain_json
+from taxonomy.documents import load_yaml, require_plain_json
 from taxonomy.examples import Example, parse_example
 from taxonomy.families import Family, parse_family
 from taxonomy.monitor.detectors import STATEMENT_FLOWS, Detector
 from taxonomy.schema import TAXONOMY
-
-__all__ = ["EventType", "Family", "Taxonomy", "dump_yaml", "load_yaml", "parse_taxonomy", "starter_taxonomy"]
 
 _MAX_PROBLEMS = 50
 _CONDITIONS = {"actions", "matches", "excludes", "when", "unless_asked"}

@@ -4,7 +4,8 @@ from typing import Any
 
 from airlock_core.access import Actor
 from airlock_core.errors import Conflict
-from taxonomy.versions import current_draft, digest_of, save_draft
+from taxonomy.documents import digest_of
+from taxonomy.versions import current_draft, save_draft
 
 _ATTEMPTS = 3
 

@@ -14,11 +14,12 @@ from airlock_core import clock, json_text
 from airlock_core.client import Client
 from airlock_core.errors import BadInput
 from airlock_core.home import whole_file, write_whole
+from airlock_core.labels import parse_labels, parse_pairs
 from airlock_core.report_files import download_report, wait_until_ready
 from airlock_core.terminal import json_option, print_json, say, tell
 from audit.bounds.percentages import percent_at_most
 from audit.commands.bound_options import RATE
-from audit.commands.options import from_option, pairs, to_option
+from audit.commands.options import from_option, to_option
 from audit.commands.verify import BUNDLE, describe, key_option
 from audit.reports import bundles
 from audit.reports.envelopes import OPINION_PREDICATE, sign_statement
@@ -66,12 +67,12 @@ def add_canaries(file: Path, name: str, event_type: str, as_json: bool) -> None:
 def open_(start: int, end: int, as_json: bool, **plan: Any) -> None:
     """Fix the plan, and start seeding canaries."""
     scope: dict[str, list[str]] = {}
-    for name, value in pairs(plan["scope"], "--scope"):
+    for name, value in parse_pairs(plan["scope"], "--scope"):
         scope.setdefault(name, []).append(value)
     plan |= {
         "scope": scope,
-        "labels": dict(pairs(plan["labels"], "--label")),
-        "canaries": dict(pairs(plan["canaries"], "--canaries")),
+        "labels": parse_labels(plan["labels"]),
+        "canaries": dict(parse_pairs(plan["canaries"], "--canaries")),
     }
     given = {name: value for name, value in plan.items() if value not in (None, (), {})}
     _show(Client().post("/audits", {**given, "start": clock.rfc3339(start), "end": clock.rfc3339(end)}), as_json)

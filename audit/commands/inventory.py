@@ -13,12 +13,13 @@ from airlock_core.client import Client
 from airlock_core.clock import rfc3339
 from airlock_core.errors import BadInput
 from airlock_core.home import write_whole
+from airlock_core.labels import name_key
 from airlock_core.terminal import json_option, print_json, say, tell
 from audit.commands.inventory_check import check, reading_options
 from audit.commands.options import from_option, to_option
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
-from audit.inventories.slices import Slice, cut_slices, field_key, statement
+from audit.inventories.slices import Slice, cut_slices, statement
 from evidence.formats.notes import SigningKey
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -122,10 +123,10 @@ def upload(
 def _rows_of(accounts: list[str], jobs: list[Job]) -> list[Job]:
     if any(not job.account for job in jobs):
         raise BadInput("Some jobs name no account, so --accounts cannot tell whose they are.")
-    wanted = set(map(field_key, accounts))
-    if absent := wanted - {field_key(job.account) for job in jobs}:
+    wanted = set(map(name_key, accounts))
+    if absent := wanted - {name_key(job.account) for job in jobs}:
         tell(f"Notice: no row is of {', '.join(sorted(absent))}. The upload will say that they ran nothing.")
-    return [job for job in jobs if field_key(job.account) in wanted]
+    return [job for job in jobs if name_key(job.account) in wanted]
 
 
 def _by_lab(counts: dict[str, int]) -> str:

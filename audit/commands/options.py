@@ -20,9 +20,3 @@ class MomentType(click.ParamType):
 
 from_option = click.option("--from", "start", required=True, type=MomentType(), help="UTC, unless it names a zone.")
 to_option = click.option("--to", "end", required=True, type=MomentType(), help="Not included. `now` works.")
-
-
-def pairs(given: tuple[str, ...], option: str) -> list[tuple[str, str]]:
-    if malformed := [pair for pair in given if "=" not in pair]:
-        raise click.BadParameter(f"{malformed[0]!r} is not NAME=VALUE.", param_hint=option)
-    return [pair.partition("=")[::2] for pair in given]

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from airlock_core import clock
+from airlock_core.labels import name_key
 from audit.counting.ledger import Ledger
 from audit.counting.terms import DEFAULT_CLOCK_ALLOWANCE
-from audit.inventories.slices import field_key
 from evidence.formats.headers import Facts, Kind
 
 Window = tuple[int, int]
@@ -48,7 +48,7 @@ def provider_gaps(start: int, end: int, accounts: Iterable[str], uploads: Iterab
     return _union(
         gap
         for account in accounts
-        for gap in gaps_in(start, end, [(u["start"], u["end"]) for u in uploads if field_key(account) in u["accounts"]])
+        for gap in gaps_in(start, end, [(u["start"], u["end"]) for u in uploads if name_key(account) in u["accounts"]])
     )
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from airlock_core.labels import name_key
 from audit.counting.ledger import LoggedRun
 from audit.inventories.jobs import Job
-from audit.inventories.slices import field_key
 
 _FOREVER = 1 << 62
 
@@ -92,15 +92,15 @@ class JobBook:
     def _candidates(self, run: LoggedRun) -> Iterator[ListedJob]:
         provider, cluster = run.profile.provider, run.profile.cluster
         for listed in (*self._named(run.job_id), *self._by_alias.get(run.job_id, ())):
-            if provider in ("", listed.provider) and (not cluster or field_key(listed.job.cluster) in ("", cluster)):
+            if provider in ("", listed.provider) and (not cluster or name_key(listed.job.cluster) in ("", cluster)):
                 yield listed
 
 
 def _same_job(earlier: ListedJob, later: ListedJob) -> bool:
     """An id that comes again after its job ended is another job."""
     one, other = earlier.job, later.job
-    same_cluster = not one.cluster or not other.cluster or field_key(one.cluster) == field_key(other.cluster)
-    if earlier.provider != later.provider or not same_cluster or field_key(one.account) != field_key(other.account):
+    same_cluster = not one.cluster or not other.cluster or name_key(one.cluster) == name_key(other.cluster)
+    if earlier.provider != later.provider or not same_cluster or name_key(one.account) != name_key(other.account):
         return False
     (first, last), (later_first, later_last) = earlier.span, later.span
     return not earlier.ran or not later.ran or first == later_first or (first < later_last and later_first < last)

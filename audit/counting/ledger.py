@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from sys import intern
 from typing import Any, NamedTuple
 
+from airlock_core.labels import name_key
 from calibration.commitments import Opening
 from evidence.formats.headers import CONTENT_KINDS, BrokenLog, Facts, Header, Kind
 
@@ -123,7 +124,7 @@ class Ledger:
         if header["run"] in self.runs or header["run"] in self.canaries:
             raise BrokenLog(header["seq"], "registers a run that was registered or revealed before")
         job, labels = facts.get("job", {}), facts["labels"]
-        place = (job.get("provider", "").lower(), job.get("cluster", "").casefold())
+        place = (job.get("provider", "").lower(), name_key(job.get("cluster", "")))
         traits = (*place, "untimed" not in facts, facts["mode"] == "brokered", facts.get("boundary") in self._contained)
         if (key := (*labels.items(), *traits)) not in self._profiles:
             self._profiles[key] = Profile(labels, *traits)

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from airlock_core import clock
+from airlock_core.labels import name_key
 from audit.counting.coverage import Coverage
 from audit.counting.job_book import JobBook, ListedJob
 from audit.counting.ledger import Ledger, LoggedRun
 from audit.counting.terms import Terms
-from audit.inventories.slices import field_key
 from evidence.formats.headers import Facts, Kind
 
 DISCREPANCIES_LISTED = 200
@@ -224,17 +224,17 @@ def accepted_exemptions(ledger: Ledger, auditor: str) -> list[Facts]:
 
 def _leaving_out(ledger: Ledger, terms: Terms) -> Callable[[ListedJob], str | None]:
     """A job whose field is empty is within any scope, and under no rule. One with logged runs did run an agent."""
-    scope = {name: {*map(field_key, values), ""} for name, values in terms.scope.items()}
+    scope = {name: {*map(name_key, values), ""} for name, values in terms.scope.items()}
     accepted = accepted_exemptions(ledger, terms.auditor)
     singly = {(facts["provider"], job_id) for facts in accepted for job_id in facts["jobs"]}
     rules = [
-        (facts["provider"], {name: set(map(field_key, values)) for name, values in facts["rule"].items()})
+        (facts["provider"], {name: set(map(name_key, values)) for name, values in facts["rule"].items()})
         for facts in accepted
         if facts["rule"]
     ]
 
     def fits(listed: ListedJob, wanted: dict[str, set[str]]) -> bool:
-        return all(field_key(getattr(listed.job, name)) in values for name, values in wanted.items())
+        return all(name_key(getattr(listed.job, name)) in values for name, values in wanted.items())
 
     def left_out(listed: ListedJob) -> str | None:
         if scope and not fits(listed, scope):

@@ -11,15 +11,11 @@ import orjson
 
 from airlock_core.errors import BadInput
 from airlock_core.json_text import is_storable
+from airlock_core.labels import name_key
 from audit.inventories.jobs import Job
 
 FORMAT = "airlock-inventory/1"
 MAGIC = b'["airlock-inventory/1"'
-
-
-def field_key(value: str) -> str:
-    """Accounts, clusters, partitions and services are compared without regard to letter case."""
-    return value.strip().casefold()
 
 
 @dataclass(frozen=True)
@@ -63,12 +59,12 @@ def cut_slices(
     A file that has rows, but none of some lab's, is not taken to say that the lab ran nothing, unless `only` names its
     accounts: it may just be another lab's file.
     """
-    lab_of = {field_key(account): lab for lab, accounts in labs.items() for account in accounts}
-    named = {field_key(account) for account in only}
+    lab_of = {name_key(account): lab for lab, accounts in labs.items() for account in accounts}
+    named = {name_key(account) for account in only}
     rows: dict[str, list[Job]] = defaultdict(list)
     strangers: dict[str, int] = defaultdict(int)
     for job in jobs:
-        key = field_key(job.account)
+        key = name_key(job.account)
         if named and key not in named:
             continue
         if key in lab_of:
@@ -77,7 +73,7 @@ def cut_slices(
             strangers[job.account] += 1
     slices = []
     for lab, accounts in sorted(labs.items()):
-        covered = sorted({field_key(account) for account in accounts} & (named or lab_of.keys()))
+        covered = sorted({name_key(account) for account in accounts} & (named or lab_of.keys()))
         if covered and (named or lab in rows or not (rows or strangers)):
             slices.append(Slice(provider, lab, start, end, covered, rows.get(lab, [])))
     return slices, dict(strangers)

@@ -16,10 +16,11 @@ from airlock_core.console.routing import Need, done, needs_you, page
 from airlock_core.errors import BadInput, NotFound
 from taxonomy import versions
 from taxonomy.changes import try_examples
-from taxonomy.documents import dump_yaml, load_yaml
+from taxonomy.documents import digest_of, dump_yaml, load_yaml
 from taxonomy.editing import save_event_type, spec_in
 from taxonomy.monitor.judge import judge_from_environment
 from taxonomy.pages.published import changes_between
+from taxonomy.schema import SEVERITIES
 
 EDIT = Permission.EDIT_TAXONOMY
 _TEXTS = ("key", "name", "claim", "definition", "severity")
@@ -41,7 +42,7 @@ class EventTypeForm(Form):
     began_from = forms.CharField(widget=forms.HiddenInput)
     key = forms.CharField(max_length=64, help_text="Reports name it for good, such as data-hoarding.")
     name = forms.CharField()
-    severity = forms.ChoiceField(choices=choices("low", "medium", "high", "critical"))
+    severity = forms.ChoiceField(choices=choices(*SEVERITIES))
     claim = forms.CharField(required=False, help_text="Completes the sentence “At most 1% of runs …”.")
     definition = forms.CharField(widget=text_area(3))
     counts = forms.CharField(label="What counts", required=False, widget=text_area(4), help_text="One case a line.")
@@ -55,7 +56,7 @@ class EventTypeForm(Form):
     def initial_for(spec: dict[str, Any]) -> dict[str, Any]:
         rest = {name: value for name, value in spec.items() if name not in (*_TEXTS, *_LISTS)}
         lists = {name: "\n".join(spec.get(name, [])) for name in _LISTS}
-        return {**spec, **lists, "rest": dump_yaml(rest) if rest else "", "began_from": versions.digest_of(spec)}
+        return {**spec, **lists, "rest": dump_yaml(rest) if rest else "", "began_from": digest_of(spec)}
 
     def spec(self) -> dict[str, Any]:
         given = self.cleaned_data
@@ -109,7 +110,7 @@ def _edit(request: HttpRequest, actor: Actor, key: str | None) -> HttpResponse:
         with form.catching():
             save_event_type(actor, form.spec(), form.cleaned_data["began_from"])
             return done(request, "Saved to the draft. Nothing is published yet.", "taxonomy_draft")
-    overtaken = form.is_bound and form.data.get("began_from") != versions.digest_of(spec)
+    overtaken = form.is_bound and form.data.get("began_from") != digest_of(spec)
     return show(request, "taxonomy/edit_type.html", form=form, spec=spec, overtaken=overtaken)
 
 
@@ -137,5 +138,5 @@ def edit_whole_draft(request: HttpRequest, actor: Actor) -> HttpResponse:
 @needs_you(EDIT)
 def unpublished_draft(actor: Actor) -> Iterator[Need]:
     draft = versions.current_draft()
-    if draft.revision and versions.digest_of(draft.taxonomy.document) != versions.current_version().digest:
+    if draft.revision and digest_of(draft.taxonomy.document) != versions.current_version().digest:
         yield Need("The draft taxonomy has changes that are not published.", reverse("taxonomy_draft"), "Read them")

@@ -4,7 +4,8 @@ import pytest
 
 from airlock_core.errors import BadInput
 from taxonomy.changes import check_succession, difference, try_examples
-from taxonomy.definitions import dump_yaml, load_yaml, parse_taxonomy, starter_taxonomy
+from taxonomy.definitions import parse_taxonomy, starter_taxonomy
+from taxonomy.documents import dump_yaml, load_yaml
 
 
 def small(*keys, mappings=(), **fields):
