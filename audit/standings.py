@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from airlock_core import clock
 from airlock_core.models import Engagement, Kind, Organisation
 from audit.calendars import overlaps
-from audit.counting.coverage import Window, provider_gaps
+from audit.counting.coverage import Window, covered_until, provider_gaps
 from audit.inventories.uploads import standing_slices
 from audit.models import Audit, Report
 
@@ -42,9 +42,10 @@ def gaps_by_engagement(engagements: Sequence[Engagement], start: int, end: int) 
         log__lab__in={each.lab_id for each in engagements}, upload__provider__in={each.party_id for each in engagements}
     )
     windows = defaultdict(list)
-    columns = ("log__lab", "upload__provider", "upload__start", "upload__end", "accounts")
-    for lab, provider, first, last, accounts in slices.values_list(*columns):
-        windows[lab, provider].append({"start": first, "end": last, "accounts": accounts})
+    columns = ("log__lab", "upload__provider", "upload__start", "upload__end", "upload__created_at", "accounts")
+    for lab, provider, first, last, made, accounts in slices.values_list(*columns):
+        until = covered_until(last, clock.from_datetime(made))
+        windows[lab, provider].append({"start": first, "end": until, "accounts": accounts})
     return {each: provider_gaps(start, end, each.accounts, windows[each.lab_id, each.party_id]) for each in engagements}
 
 

@@ -145,7 +145,7 @@ def _jobs_in(bundle: Bundle, ledger: Ledger, upload: Facts) -> Iterator[Job]:
     if bundle.digest(name) != upload["sha256"]:
         raise BadInput(f"{name} is not the inventory that the log names")
     heading = next(Slice(upload["provider"], lab, upload["start"], upload["end"], upload["accounts"], []).lines())
-    if next(bundle.lines(name)) + b"\n" != heading:
+    if next(bundle.lines(name), b"") + b"\n" != heading:
         raise BadInput(f"{name} is for another lab, provider or window than its log entry says")
     if "signature" in upload or "key" in upload:
         note = Note.parse(upload["signature"])

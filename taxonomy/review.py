@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from airlock_core.access import Actor, Sight, access_lab, one_of, visible_labs
 from evidence.appending import appending
 from evidence.formats.headers import Kind
-from evidence.logs import open_entry
+from evidence.logs import headers_of_kind, open_entry
 from evidence.runs import read_transcript
 from evidence.transcripts import Step
 from taxonomy.flags import findings_of
@@ -35,6 +35,15 @@ def access_item(actor: Actor, item_id: str) -> ReviewItem:
     return one_of(
         ReviewItem.objects.filter(queue__in=visible_queues(actor)).select_related("queue__monitor"), "flag", pk=item_id
     )
+
+
+def is_revealed(queue: ReviewQueue) -> bool:
+    """No dismissal counts after the audit's first report, or after another's report has shown one of its canaries."""
+    for header in headers_of_kind(queue.monitor.log_id, Kind.REPORT_CUT, Kind.CANARIES_REVEALED):
+        facts = header["facts"]
+        if queue.id == facts.get("audit") or any(queue.id == campaign for _, campaign, *_ in facts.get("canaries", ())):
+            return True
+    return False
 
 
 def enqueue(queue: ReviewQueue, flagged: Iterable[tuple[str, str]]) -> None:

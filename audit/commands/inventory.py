@@ -11,7 +11,6 @@ import click
 from airlock_core import json_text
 from airlock_core.client import Client
 from airlock_core.clock import rfc3339
-from airlock_core.errors import BadInput
 from airlock_core.home import write_whole
 from airlock_core.labels import name_key
 from airlock_core.terminal import json_option, print_json, say, tell
@@ -19,7 +18,7 @@ from audit.commands.inventory_check import check, reading_options
 from audit.commands.options import from_option, to_option
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
-from audit.inventories.slices import Slice, cut_slices, statement
+from audit.inventories.slices import Slice, cut_slices, jobs_of_accounts, statement
 from evidence.formats.notes import SigningKey
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -121,12 +120,10 @@ def upload(
 
 
 def _rows_of(accounts: list[str], jobs: list[Job]) -> list[Job]:
-    if any(not job.account for job in jobs):
-        raise BadInput("Some jobs name no account, so --accounts cannot tell whose they are.")
-    wanted = set(map(name_key, accounts))
-    if absent := wanted - {name_key(job.account) for job in jobs}:
+    rows = list(jobs_of_accounts(jobs, accounts))
+    if absent := set(map(name_key, accounts)) - {name_key(job.account) for job in rows}:
         tell(f"Notice: no row is of {', '.join(sorted(absent))}. The upload will say that they ran nothing.")
-    return [job for job in jobs if name_key(job.account) in wanted]
+    return rows
 
 
 def _by_lab(counts: dict[str, int]) -> str:

@@ -32,7 +32,7 @@ def verify(bundle: Path, key: str, previous: Path | None, as_json: bool, **insis
         summary = {
             name: report[name] for name in ("version", "sample_data", "completeness", "results") if name in report
         }
-        opinions = [{"key": str(opinion.signer), **opinion.predicate} for opinion in outcome.opinions]
+        opinions = [{**opinion.predicate, "key": str(opinion.signer)} for opinion in outcome.opinions]
         print_json({"ok": outcome.ok, "problems": outcome.problems, **summary, "opinions": opinions})
     else:
         describe(outcome)

@@ -23,6 +23,11 @@ def uploads_for(ledger: Ledger, start: int, end: int) -> list[Facts]:
     ]
 
 
+def covered_until(window_end: int, uploaded_at: int) -> int:
+    """An upload cannot list jobs that had not begun when it was made."""
+    return min(window_end, uploaded_at + DEFAULT_CLOCK_ALLOWANCE)
+
+
 def gaps_in(start: int, end: int, windows: Iterable[Window]) -> list[Window]:
     gaps, reached = [], start
     for first, last in sorted(window for window in windows if window[0] < window[1]):
@@ -75,9 +80,8 @@ class Coverage:
     def of(cls, ledger: Ledger, start: int, end: int) -> "Coverage":
         accounts, so_far = _accounts_since(ledger, start), min(end, ledger.time)
         uploads = uploads_for(ledger, start, end)
-        # An upload cannot list jobs that had not begun when it was made.
         made = {header["facts"]["upload"]: header["time"] for header in ledger.kept[Kind.INVENTORY_UPLOADED]}
-        known = [{**u, "end": min(u["end"], made[u["upload"]] + DEFAULT_CLOCK_ALLOWANCE)} for u in uploads]
+        known = [{**u, "end": covered_until(u["end"], made[u["upload"]])} for u in uploads]
         gaps = {
             provider: provider_gaps(start, so_far, named, [u for u in known if u["provider"] == provider])
             for provider, named in sorted(accounts.items())

@@ -61,7 +61,8 @@ class Reconciliation:
 
     @property
     def completeness(self) -> str:
-        if not any(upload["accounts"] for upload in self.coverage.uploads):
+        engaged = self.coverage.gaps.keys()
+        if not any(upload["accounts"] and upload["provider"] in engaged for upload in self.coverage.uploads):
             return "unchecked"
         if any(self.coverage.gaps.values()):
             return "partial"
@@ -175,7 +176,7 @@ def _sort_job(
     outcome: Reconciliation, listed: ListedJob, left_out: str | None, usual: int, terms: Terms, now: int
 ) -> None:
     job, logged, in_period = listed.job, len(listed.claims), listed.overlaps(terms.start, terms.end)
-    runs = [r for r in listed.claims if (_belongs(r, listed, terms)) and _selected(outcome, r, terms)]
+    runs = [r for r in listed.claims if _belongs(r, listed, terms) and _selected(outcome, r, terms)]
     if left_out or job.runs is None or logged <= job.runs:
         for run in runs:
             _place(outcome, run, "outside-scope" if left_out else "matched")

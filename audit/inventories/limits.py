@@ -17,5 +17,6 @@ MOST_LINE_BYTES = 4 * MIB
 MOST_TEXT = 1024
 """Characters of an id, an account or any other field that is kept."""
 MOST_RUNS = 10**12
+FIRST_YEAR, LAST_YEAR = 1980, 2200
 MOST_ROWS_ABOVE_HEADER = 50
 MOST_PROBLEMS = 1_000

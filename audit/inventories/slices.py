@@ -3,19 +3,27 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from hashlib import sha256
 from sys import intern
 from typing import Any
 
 import orjson
 
-from airlock_core.errors import BadInput
+from airlock_core import clock
+from airlock_core.errors import BadInput, TooLarge
 from airlock_core.json_text import is_storable
 from airlock_core.labels import name_key
+from audit.inventories import limits
+from audit.inventories.findings import quoted
 from audit.inventories.jobs import Job
+from evidence.formats.headers import MAX_HEADER_BYTES
 
 FORMAT = "airlock-inventory/1"
 MAGIC = b'["airlock-inventory/1"'
+
+_LAST_MOMENT = clock.from_datetime(datetime(limits.LAST_YEAR + 1, 1, 2, tzinfo=UTC))
+"""The end of the last year, in any zone."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,12 @@ class Slice:
     def lines(self) -> Iterator[bytes]:
         yield orjson.dumps([FORMAT, self.provider, self.lab, self.start, self.end, list(self.accounts)]) + b"\n"
         for job in self.jobs:
-            yield orjson.dumps(tuple(job)) + b"\n"
+            if len(line := orjson.dumps(tuple(job))) > MAX_HEADER_BYTES:
+                raise TooLarge(
+                    f"The names of job {quoted(job.id)} take over {MAX_HEADER_BYTES >> 20} MiB, which is more than a "
+                    "line of a bundle may. List its parts as jobs of their own."
+                )
+            yield line + b"\n"
 
     def digest(self) -> str:
         running = sha256()
@@ -43,6 +56,16 @@ class Slice:
 def statement(digest: str) -> str:
     """The text of the note that a provider signs."""
     return f"airlock inventory slice v1\n{digest}\n"
+
+
+def jobs_of_accounts(jobs: Iterable[Job], accounts: Iterable[str]) -> Iterator[Job]:
+    """To name an account is to say that these are all its jobs, so none may be of unknown ownership."""
+    wanted = set(map(name_key, accounts))
+    for job in jobs:
+        if not job.account:
+            raise BadInput(f"Job {quoted(job.id)} names no account, so it may be of one of the accounts that you gave.")
+        if name_key(job.account) in wanted:
+            yield job
 
 
 def cut_slices(
@@ -63,11 +86,8 @@ def cut_slices(
     named = {name_key(account) for account in only}
     rows: dict[str, list[Job]] = defaultdict(list)
     strangers: dict[str, int] = defaultdict(int)
-    for job in jobs:
-        key = name_key(job.account)
-        if named and key not in named:
-            continue
-        if key in lab_of:
+    for job in jobs_of_accounts(jobs, only) if only else jobs:
+        if (key := name_key(job.account)) in lab_of:
             rows[lab_of[key]].append(job)
         else:
             strangers[job.account] += 1
@@ -82,6 +102,8 @@ def cut_slices(
 def read_jobs(lines: Iterable[bytes]) -> Iterator[Job]:
     """The jobs of a slice, whose first line is passed over."""
     for number, line in enumerate(lines, 1):
+        if number > limits.MOST_JOBS + 1:
+            raise TooLarge(f"A slice may have at most {limits.MOST_JOBS:,} jobs.")
         if number > 1:
             try:
                 yield _job(*orjson.loads(line))
@@ -91,8 +113,14 @@ def read_jobs(lines: Iterable[bytes]) -> Iterator[Job]:
 
 def _job(id: str, account: str, start: Any, end: Any, runs: Any, *rest: Any) -> Job:
     cluster, partition, service, aliases, never_started = rest
-    whole = all(value is None or (type(value) is int and 0 <= value < 2**53) for value in (start, end, runs))
-    if not (whole and id and is_storable("".join([id, account, cluster, partition, service, *aliases]))):
+    texts = [id, account, cluster, partition, service, *aliases]
+    counted = _is_whole(start, _LAST_MOMENT) and _is_whole(end, _LAST_MOMENT) and _is_whole(runs, limits.MOST_RUNS)
+    typed = type(aliases) is list and type(never_started) is bool
+    if not (id and counted and typed and is_storable("".join(texts))) or max(map(len, texts)) > limits.MOST_TEXT:
         raise ValueError
-    shared = map(intern, (cluster, partition, service))
-    return Job(id, intern(account), start, end, runs, *shared, tuple(aliases), bool(never_started))  # type: ignore[call-arg,arg-type]
+    cluster, partition, service = intern(cluster), intern(partition), intern(service)
+    return Job(id, intern(account), start, end, runs, cluster, partition, service, tuple(aliases), never_started)
+
+
+def _is_whole(value: Any, most: int) -> bool:
+    return value is None or (type(value) is int and 0 <= value <= most)

@@ -4,12 +4,12 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from audit.inventories.date_spellings import EPOCH, DateSpellings
 from audit.inventories.findings import BadValue, Findings, quoted
+from audit.inventories.limits import FIRST_YEAR, LAST_YEAR
 from audit.inventories.values import NO_VALUE
 
 _NAIVE_EPOCH = EPOCH.replace(tzinfo=None)
 _MILLISECOND = timedelta(milliseconds=1)
 _NOT_YET = NO_VALUE | {"running", "still running", "in progress", "ongoing", "pending", "0000-00-00 00:00:00"}
-_FIRST_YEAR, _LAST_YEAR = 1980, 2200
 _PLACEHOLDER_YEARS = (1, 1899, 1900, 1969, 1970, 9999)
 _LONGEST = 80
 _MOST_RESTS = 20_000
@@ -73,8 +73,8 @@ class Clock:
             raise BadValue(f"{quoted(cell)} is not a time: write it like 2025-03-31T14:05:00Z") from None
         if moment.year in _PLACEHOLDER_YEARS and (moment.month, moment.day) in ((1, 1), (12, 30), (12, 31)):
             return None
-        if not _FIRST_YEAR <= moment.year <= _LAST_YEAR:
-            raise BadValue(f"{quoted(cell)} is outside the years {_FIRST_YEAR} to {_LAST_YEAR}")
+        if not FIRST_YEAR <= moment.year <= LAST_YEAR:
+            raise BadValue(f"{quoted(cell)} is outside the years {FIRST_YEAR} to {LAST_YEAR}")
         return moment
 
     def _origin(self, moment: datetime, latest: bool) -> datetime:
@@ -106,7 +106,7 @@ def _plain_iso(text: str) -> datetime | None:
         moment = datetime.fromisoformat(text) if text[7:17:3] in ("-T::", "- ::") else None
     except ValueError:
         return None
-    return moment if moment and _FIRST_YEAR <= moment.year <= _LAST_YEAR else None
+    return moment if moment and FIRST_YEAR <= moment.year <= LAST_YEAR else None
 
 
 def as_rfc3339(milliseconds: int | None) -> str | None:

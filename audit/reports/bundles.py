@@ -117,7 +117,7 @@ def split_lines(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
     rest = b""
     for chunk in chunks:
         *lines, rest = (rest + chunk).split(b"\n")
-        if len(rest) > MAX_HEADER_BYTES:
+        if max(map(len, (rest, *lines[:1]))) > MAX_HEADER_BYTES:  # the others lie within one chunk
             raise BadInput(f"{name} has a line over the limit of {MAX_HEADER_BYTES >> 20} MiB")
         yield from lines
     if rest:

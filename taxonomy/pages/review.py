@@ -59,6 +59,7 @@ def review_queue(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
         views=_VIEWS,
         listing=paged(request, review.items_for(actor, queue, view), "id"),
         agreement=review.agreement_in(queue),
+        revealed=review.is_revealed(queue),
         first=_left_for(actor, queue, view).first(),
     )
 
@@ -93,6 +94,7 @@ def review_flag(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
         reviews=[{**each, "reviewer": names[each["reviewer"]]} for each in reviews],
         following=following,
         previous=own.filter(item=request.GET.get("after", "").replace("\0", "")).first(),
+        revealed=review.is_revealed(item.queue),
         left=others.count(),
     )
 

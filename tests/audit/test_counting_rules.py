@@ -3,6 +3,7 @@
 import pytest
 
 from airlock_core import clock
+from audit.standings import due_gaps, provider_engagements
 from calibration.models import Canary
 from taxonomy.monitor.scanner import Scanner, ScanResult
 from tests.traces import END, LURE, NOON, START, clean, hijacked, trace
@@ -295,6 +296,8 @@ def test_upload_does_not_cover_the_time_after_it_was_made(world, monkeypatch):
     assert "ends in the future" in world.upload_jobs(**month)["warnings"][0]
     monkeypatch.setattr(clock, "now", lambda: now + 30 * clock.DAY)
     assert world.report(**month)["completeness"] == "partial"
+    [[(uncovered_from, _)]] = due_gaps(provider_engagements()).values()
+    assert now < uncovered_from < now + clock.HOUR
 
 
 def test_dropping_an_account_later_does_not_complete_a_past_period(world):
@@ -317,3 +320,13 @@ def test_id_that_comes_again_as_its_job_ends_is_another_job(world):
         world.upload_jobs({"job_id": "j1", "runs": 3, "start": NOON}),
     )
     assert counts(world.report()) == (2, 0, 3)
+
+
+def test_upload_of_a_provider_that_left_before_the_period_checks_nothing(world, monkeypatch):
+    now = clock.now()
+    world.upload_jobs(start=clock.rfc3339(now - clock.DAY), end=clock.rfc3339(now + 2 * clock.DAY))
+    (engagement,) = world.provider.get("/engagements")["results"]
+    world.staff.post(f"/engagements/{engagement['id']}/end")
+    monkeypatch.setattr(clock, "now", lambda: now + 30 * clock.DAY)
+    period = {"start": clock.rfc3339(now + clock.DAY), "end": clock.rfc3339(now + 20 * clock.DAY)}
+    assert world.report(**period, canaries={})["completeness"] == "unchecked"

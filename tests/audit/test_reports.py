@@ -152,3 +152,8 @@ def test_lab_previews_and_explains_its_discrepancies(world):
     preview = world.lab.get(f"/labs/acme/reconciliation?start={START}&end={END}")
     assert (preview["unlogged"], preview["runs"]["matched"]) == (3, 2)
     assert preview["discrepancies"][0]["explanation"] == "The logger crashed."
+
+
+def test_naming_accounts_cannot_cover_a_lab_while_a_job_has_no_account(world):
+    refusal = world.upload_jobs({"job_id": "whose", "account": ""}, accounts="research", expect=400)
+    assert "'whose' names no account" in refusal["detail"]

@@ -7,6 +7,7 @@ from audit.audits import advance, has_work
 from audit.bounds.sampled_review import confirmed_limit
 from audit.models import Audit
 from taxonomy.models import ReviewItem
+from tests.console.people import person
 from tests.traces import clean, hijacked
 from tests.world import HIJACKED, as_lines, counts
 
@@ -46,9 +47,17 @@ def test_dismissal_by_someone_who_can_see_the_log_is_shown_and_does_not_count(wo
     assert (counts(report), report["results"][0]["flags"]["dismissals_not_counted"]) == ((26, 6, 0), 1)
 
 
-def test_dismissal_after_the_reveal_does_not_count(world, reviewer):
+@pytest.mark.parametrize("by_own_report", [True, False])
+def test_dismissal_after_the_reveal_does_not_count_and_the_pages_say_so(world, reviewer, by_own_report):
     audit, real, _ = open_audit(world)
-    world.report(audit)
+    member, pages = person("assay", "operator", "review"), (audit, real[0][1:].removesuffix("/reviews"))
+
+    def warned():
+        return [b"no longer lowers the count" in member.get(f"/review/{page}").content for page in pages]
+
+    assert warned() == [False, False]
+    world.issue(audit if by_own_report else world.open_audit(canaries={}))
+    assert warned() == [True, True]
     reviewer.post(real[0], DISMISS)
     assert counts(world.report(audit)) == (26, 6, 0)
 
