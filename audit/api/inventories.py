@@ -13,8 +13,8 @@ from airlock_core.access import Actor, Permission, Sight, one_of
 from airlock_core.api.fields import Body, InJson, Moment, Names, name_field
 from airlock_core.api.routing import route
 from audit.inventories import uploads
-from audit.inventories.reading import DATE_ORDERS, FIELDS
-from audit.inventories.times import as_rfc3339
+from audit.inventories.date_spellings import DATE_ORDERS
+from audit.inventories.fields import FIELDS
 from audit.models import StoredSlice, Upload
 from evidence.logs import access_log
 
@@ -90,8 +90,7 @@ def upload_inventory(actor: Actor, file: UploadedFile, dry_run: bool, **fields: 
         if not dry_run:
             return uploads.store_upload(actor, path, file.name or "the upload", options)
         parsed = uploads.parse_upload(actor, path, file.name or "the upload", options)
-    sample = [{**job._asdict(), "start": as_rfc3339(job.start), "end": as_rfc3339(job.end)} for job in parsed.sample]
-    return Response({**parsed.summary, "sample": sample})
+    return Response({**parsed.summary, "sample": [job.as_json() for job in parsed.sample]})
 
 
 @route("GET", "/inventories", Permission.READ_INVENTORIES, answer=UploadAnswer, order="-created_at")

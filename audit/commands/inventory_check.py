@@ -7,9 +7,10 @@ from typing import Any
 import click
 
 from airlock_core.terminal import json_option, print_json, say, tell
-from audit.inventories.jobs import Job
-from audit.inventories.reading import DATE_ORDERS, FIELDS, Inventory, read_inventory
-from audit.inventories.times import as_rfc3339
+from audit.inventories.context import Inventory
+from audit.inventories.date_spellings import DATE_ORDERS
+from audit.inventories.fields import FIELDS
+from audit.inventories.reading import read_inventory
 
 SHOWN_JOBS = 10
 
@@ -62,16 +63,12 @@ def check(file: Path, as_json: bool, **options: Any) -> None:
     for notice in inventory.notices:
         tell(f"Notice: {notice}")
     if as_json:
-        jobs = [_as_json(job) for job in inventory.jobs]
+        jobs = [job.as_json() for job in inventory.jobs]
         print_json(
             {"format": inventory.format, "columns": inventory.columns, "notices": inventory.notices, "jobs": jobs}
         )
     else:
         _describe(inventory)
-
-
-def _as_json(job: Job) -> dict[str, Any]:
-    return {**job._asdict(), "start": as_rfc3339(job.start), "end": as_rfc3339(job.end)}
 
 
 def _describe(inventory: Inventory) -> None:
@@ -83,9 +80,10 @@ def _describe(inventory: Inventory) -> None:
         return
     rows = [("JOB", "ACCOUNT", "START", "END", "RUNS")]
     for job in jobs[:SHOWN_JOBS]:
-        start = "never started" if job.never_started else as_rfc3339(job.start) or "unknown"
+        shown = job.as_json()
+        start = "never started" if job.never_started else shown["start"] or "unknown"
         runs = "" if job.runs is None else f"{job.runs:,}"
-        rows.append((job.id, job.account, start, as_rfc3339(job.end) or "unknown", runs))
+        rows.append((job.id, job.account, start, shown["end"] or "unknown", runs))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     say("")
     for row in rows:

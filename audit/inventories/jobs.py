@@ -1,6 +1,8 @@
 """A job, as every inventory format is read into it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from airlock_core.clock import rfc3339
 
 
 class Job(NamedTuple):
@@ -19,3 +21,7 @@ class Job(NamedTuple):
     """Other ids by which a lab may name it, such as a Slurm array task's raw id."""
     never_started: bool = False
     """The file says so (pending, or cancelled in the queue). A start that is merely missing does not."""
+
+    def as_json(self) -> dict[str, Any]:
+        times = {"start": self.start, "end": self.end}
+        return self._asdict() | {name: rfc3339(time) for name, time in times.items() if time is not None}

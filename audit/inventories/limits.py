@@ -5,7 +5,7 @@ MIB = 2**20
 MOST_BYTES = 4096 * MIB
 """Of a file, and again once it is unpacked."""
 MOST_IN_MEMORY_BYTES = 512 * MIB
-"""Of what cannot be streamed: a JSON document, or a workbook's unpacked sheets."""
+"""Of what is held whole: JSON, JSON Lines, or a workbook's unpacked sheets."""
 MOST_EXPANSION = 400
 ALWAYS_UNPACKED_BYTES = 32 * MIB
 """Up to this size, any expansion is accepted."""
@@ -13,6 +13,7 @@ MOST_ROWS = 20_000_000
 MOST_JOBS = 5_000_000
 MOST_COLUMNS = 2_000
 MOST_SHEET_CELLS = 30_000_000
+MOST_WORKBOOK_MEMORY = 4096 * MIB
 MOST_LINE_BYTES = 4 * MIB
 MOST_TEXT = 1024
 """Characters of an id, an account or any other field that is kept."""

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import IO
 
 from airlock_core.errors import BadInput
+from audit.inventories import limits
 from audit.inventories.context import Context, Inventory
 from audit.inventories.date_spellings import DATE_ORDERS, zone_named
-from audit.inventories.fields import FIELDS, UnmappedColumns, check_mapping
+from audit.inventories.fields import check_mapping
 from audit.inventories.findings import Findings, quoted
 from audit.inventories.formats import (
     aws_batch,
@@ -27,10 +28,8 @@ from audit.inventories.formats import (
 )
 from audit.inventories.tables import Table
 from audit.inventories.times import Clock
-from audit.inventories.unpacking import as_text, peek, unpacked
+from audit.inventories.unpacking import as_text, check_size, peek, size_of, unpacked
 from audit.inventories.values import storable_name
-
-__all__ = ["DATE_ORDERS", "FIELDS", "Inventory", "UnmappedColumns", "read_inventory"]
 
 _TABLE_FORMATS = (focus, slurm)
 _RECORD_FORMATS = (kubernetes, slurm_json, aws_batch)
@@ -112,8 +111,10 @@ def _read(file: IO[bytes], context: Context) -> Inventory:
     elif start.startswith(parquet.MARK):
         inventory = _from_table(parquet.read_table(file, context), context)
     else:
+        size = size_of(file)
         with as_text(file, context.findings) as text:
             if json_files.recognises(text):
+                check_size(context.findings.name, size, limits.MOST_IN_MEMORY_BYTES)
                 inventory = _from_json(text, context)
             else:
                 inventory = _from_table(delimited.read_table(text, context), context)

@@ -107,10 +107,3 @@ def _plain_iso(text: str) -> datetime | None:
     except ValueError:
         return None
     return moment if moment and FIRST_YEAR <= moment.year <= LAST_YEAR else None
-
-
-def as_rfc3339(milliseconds: int | None) -> str | None:
-    if milliseconds is None:
-        return None
-    moment = _NAIVE_EPOCH + milliseconds * _MILLISECOND
-    return moment.isoformat(timespec="milliseconds" if milliseconds % 1000 else "seconds") + "Z"

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from audit.inventories import limits
 from audit.inventories.findings import Findings
 from audit.inventories.limits import MIB
 
+_LINE_END = re.compile(r"[\r\n]")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -103,6 +105,7 @@ def _first_undecodable_line(file: IO[bytes], encoding: str, findings: Findings) 
     file.seek(0)
     decoder, line, unbroken = codecs.getincrementaldecoder(encoding)(), 1, 0
     is_json = peek(file, 256).lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n")[:1] in (b"{", b"[")
+    longest = limits.MOST_IN_MEMORY_BYTES if is_json else limits.MOST_LINE_BYTES
     while True:
         chunk = file.read(MIB)
         try:
@@ -114,7 +117,9 @@ def _first_undecodable_line(file: IO[bytes], encoding: str, findings: Findings) 
         if "\0" in text:
             line += text.count("\n", 0, text.index("\0"))
             findings.refuse(f"line {line}", "holds a NUL, so the file is damaged or in no inventory format")
-        line += text.count("\n")
-        unbroken = 0 if "\n" in text or "\r" in text else unbroken + len(chunk)
-        if unbroken >= (limits.MOST_IN_MEMORY_BYTES if is_json else limits.MOST_LINE_BYTES):
-            raise TooLarge(f"Line {line} of {findings.name} is over {unbroken // MIB} MiB long.")
+        ending = _LINE_END.search(text)
+        unbroken += ending.start() if ending else len(text)
+        if unbroken > longest:
+            raise TooLarge(f"Line {line} of {findings.name} is over {longest // MIB} MiB long.")
+        if ending:
+            line, unbroken = line + text.count("\n"), len(text) - 1 - max(text.rfind("\n"), text.rfind("\r"))

@@ -25,8 +25,8 @@ from airlock_core.errors import BadInput, NotFound
 from airlock_core.models import Blob
 from audit.api.inventories import Signatures
 from audit.inventories import uploads
+from audit.inventories.date_spellings import DATE_ORDERS
 from audit.inventories.fields import FIELDS, REQUIRED, UnmappedColumns
-from audit.inventories.reading import DATE_ORDERS
 
 UPLOAD = Permission.UPLOAD_INVENTORIES
 _COLUMN_LABELS = {"id": "Job id", "runs": "Run count"}

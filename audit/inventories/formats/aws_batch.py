@@ -2,11 +2,13 @@
 
 from collections import Counter
 
+from audit.inventories import limits
 from audit.inventories.context import Context, Inventory
 from audit.inventories.findings import BadValue, quoted
 from audit.inventories.jobs import Job
 from audit.inventories.merging import Attempts
 from audit.inventories.records import Placed, Record, dig, dig_list, with_mapped_fields
+from audit.inventories.tables import too_many_rows
 from audit.inventories.values import read_id, read_label, read_text
 
 _COLUMNS = {
@@ -28,16 +30,21 @@ def recognises(record: Record) -> bool:
 
 
 def read(records: Placed, context: Context) -> Inventory:
-    attempts, used = Attempts(context), dict(_COLUMNS)
+    attempts, used, names = Attempts(context), dict(_COLUMNS), 0
     array_sizes: dict[str, tuple[int, str]] = {}
     for place, record in records:
         try:
             job = with_mapped_fields(_job(record, context), record, context, used)
             attempts.add(job, place)
+            # One record can stand for many nodes, each of which costs as much as a row.
+            if (names := names + len(job.aliases)) > limits.MOST_ROWS:
+                raise too_many_rows(context)
             if dig(record, "arrayProperties", "index") is None and (size := _size(record, "arrayProperties", "size")):
                 array_sizes[job.id] = size, place
         except BadValue as fault:
             context.findings.problem(place, fault)
+    if all(record.get("status") == "RUNNING" for _, record in records):
+        context.findings.notice("Every job is RUNNING. Without --job-status or --filters, list-jobs gives no others")
     jobs = _without_whole_parents(list(attempts.jobs.values()), array_sizes, context)
     return Inventory("aws-batch", jobs, used, list(records[0][1]))
 
@@ -54,6 +61,8 @@ def _job(record: Record, context: Context) -> Job:
     # An array's parent stays PENDING while its children run.
     is_parent = dig(record, "arrayProperties", "size") is not None and dig(record, "arrayProperties", "index") is None
     waiting = status in _WAITING or (status == "FAILED" and record.get("isCancelled") is True)
+    # A job is RUNNABLE again between its attempts, and `list-jobs` does not give those.
+    may_have_tried = bool(tries) or (status == "RUNNABLE" and "attempts" not in record)
     return Job(
         id=id,
         account=next((name.split(":")[4] for name in (arn, queue) if name.count(":") >= 5), ""),
@@ -61,7 +70,7 @@ def _job(record: Record, context: Context) -> Job:
         end=None if status in (*_WAITING, "STARTING", "RUNNING") else end,
         partition=queue.rpartition("/")[2],
         aliases=tuple(alias for alias in dict.fromkeys([own_id, arn, *nodes]) if alias and alias != id),
-        never_started=waiting and start is None and not tries and not is_parent,
+        never_started=waiting and start is None and not may_have_tried and not is_parent,
     )
 
 

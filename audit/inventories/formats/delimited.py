@@ -34,7 +34,7 @@ def read_table(text: IO[str], context: Context) -> Table:
 
     hint = _SEPARATOR_HINT.fullmatch(top[0]) if top else None
     if hint and hint[1] != '"':
-        first_lines[first_lines.index(top[0])] = "\n"
+        first_lines[next(at for at, line in enumerate(first_lines) if line.startswith(top[0]))] = "\n"
         separator = hint[1]
     else:
         separator = max(_SEPARATORS, key=lambda separator: _fit(top, separator, context))

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import IO, Any
 
 from audit.inventories import limits
@@ -13,7 +13,6 @@ from audit.inventories.fields import USUAL_NAMES, find_columns
 from audit.inventories.findings import BadValue, quoted
 from audit.inventories.records import Record
 from audit.inventories.tables import Table, check_width, too_many_rows
-from audit.inventories.unpacking import check_size
 from audit.inventories.values import NOT_TEXT
 
 _OPENING = re.compile(r"""\s*(?:(?://|/\*|#|```).*\n\s*)*(\{|\[\s*([\[{\]"]|$))""")
@@ -85,9 +84,7 @@ def _lines(text: IO[str], context: Context) -> Iterator[tuple[int, Any]]:
 
 def _documents(text: IO[str], context: Context) -> Iterator[tuple[int, Any]]:
     """One document, or several one after another, as from a script that appends page after page."""
-    content = text.read(limits.MOST_IN_MEMORY_BYTES + 1)
-    check_size(context.findings.name, len(content), limits.MOST_IN_MEMORY_BYTES)
-    position = 0
+    content, position = text.read(), 0
     while (space := _SPACE.match(content, position)) and space.end() < len(content):
         try:
             document, position = _DECODER.raw_decode(content, space.end())
@@ -154,23 +151,22 @@ def _unwrapped(value: Any, in_lines: bool, context: Context) -> tuple[list[Any],
 def as_table(content: Content, context: Context) -> Table:
     """A column for each key of any record. The keys of an object within a record become `outer.inner`."""
     positions: dict[str, int] = {}
-    rows = []
+    sparse = []  # Few records may have any one key, so a row gets its empty cells only when it is read.
     for number, record in content.records:
-        cells = [""] * len(positions)
-        for key, value in _flattened(record):
-            position = positions.setdefault(key, len(positions))
-            if position == len(cells):
-                check_width(len(positions), context)
-                cells.append("")
-            cells[position] = value if isinstance(value, str) else "" if value is None else NOT_TEXT
-        rows.append((number, cells))
-    for _, cells in rows:
-        cells.extend([""] * (len(positions) - len(cells)))
-    return Table(content.format, list(positions), iter(rows), content.unit)
+        cells = {
+            positions.setdefault(key, len(positions)): value if isinstance(value, str) else NOT_TEXT
+            for key, value in _flattened(record)
+        }
+        check_width(len(positions), context)
+        sparse.append((number, cells))
+    columns = range(len(positions))
+    rows = ((number, list(map(cells.get, columns, repeat("")))) for number, cells in sparse)
+    return Table(content.format, list(positions), rows, content.unit)
 
 
 def _flattened(record: Record) -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
-        yield key, value
+        yield key, "" if value is None else value
         if isinstance(value, dict):
-            yield from ((f"{key}.{inner}", item) for inner, item in value.items())
+            outer = key[: limits.MOST_TEXT]
+            yield from ((f"{outer}.{inner}", "" if item is None else item) for inner, item in value.items())

@@ -61,6 +61,9 @@ def _item(place: str, record: Record, context: Context) -> _Item:
             aliases += [owner_name, owner_uid]
             owner = (namespace, owner_uid or owner_name)
     start, end, never_started = _times(record.get("status"), context)
+    # A Job's startTime is reset each time it resumes, and its earlier Pods are deleted.
+    if any(dig(condition, "type") == "Suspended" for condition in dig_list(record, "status", "conditions")):
+        start = context.clock.read_value(dig(record, "metadata", "creationTimestamp"))
     others = tuple(read_id(alias) for alias in dict.fromkeys(aliases) if alias and alias != name)
     job = Job(name, namespace, start, end, aliases=others, never_started=never_started)
     return _Item(place, job, (namespace, uid or name), owner)

@@ -121,6 +121,11 @@ def test_an_account_can_be_mapped_from_a_label(read):
     assert read({"items": items}, mapping={"account": "metadata.labels.example.org/lab"}).jobs[0].account == "north"
 
 
+def test_a_resumed_kubernetes_job_may_have_run_since_it_was_created(read):
+    status = {"startTime": T11, "conditions": [{"type": "Suspended", "status": "False"}]}
+    assert read({"items": [item("Job", "eval", status, creationTimestamp=T10)]}).jobs[0].start == TEN
+
+
 def batch_job(id, status="SUCCEEDED", **more):
     return {"jobId": id, "jobArn": f"arn:aws:batch:eu-west-1:012345678901:job/{id}", "status": status, **more}
 
@@ -132,9 +137,21 @@ def test_aws_batch_retries_and_nodes(read):
     assert {"a#0", "a#1"} <= set(job.aliases)
 
 
+def test_a_runnable_job_whose_attempts_are_not_listed_may_have_run(read):
+    jobs = read({"jobSummaryList": [batch_job("a", "RUNNABLE"), batch_job("b", "SUBMITTED")]}).jobs
+    assert [job.never_started for job in jobs] == [False, True]
+
+
+def test_a_list_of_only_running_jobs_gets_a_notice(read):
+    assert "--job-status" in read({"jobSummaryList": [batch_job("a", "RUNNING")]}).notices[0]
+    assert read({"jobSummaryList": [batch_job("a", "RUNNING"), batch_job("b")]}).notices == []
+
+
 def test_an_array_parent_stays_while_a_child_is_missing(read):
     parent = batch_job("p", "PENDING", arrayProperties={"size": 2})
-    children = [batch_job(f"p:{index}", "RUNNABLE", arrayProperties={"index": index}) for index in range(2)]
+    children = [
+        batch_job(f"p:{index}", "RUNNABLE", arrayProperties={"index": index}, attempts=[]) for index in range(2)
+    ]
     assert [job.id for job in read({"jobs": [parent, *children]}).jobs] == ["p:0", "p:1"]
     some = read({"jobs": [parent, children[0]]}).jobs
     assert [(job.id, job.never_started) for job in some] == [("p", False), ("p:0", True)]

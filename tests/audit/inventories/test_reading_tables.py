@@ -54,6 +54,7 @@ SAVED_AS = {
     "tabs": (HEADER + ROWS).replace(",", "\t"),
     "bars": (HEADER + ROWS).replace(",", " | "),
     "separator hint": "sep=;\n" + (HEADER + ROWS).replace(",", ";"),
+    "padded separator hint": f"sep=;{' ' * 60_000}\n" + (HEADER + ROWS).replace(",", ";"),
     "carriage returns": (HEADER + ROWS).replace("\n", "\r"),
     "byte-order mark": (HEADER + ROWS).encode("utf-8-sig"),
     "utf-16": (HEADER + ROWS).encode("utf-16"),
