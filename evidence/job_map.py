@@ -33,13 +33,16 @@ def read_job_map(path: Path) -> dict[str, dict[str, str]]:
         raise TooLarge(f"{path} is over the limit of {MAX_JOB_MAP_BYTES >> 20} MiB.")
     text = _decoded(path.read_bytes())
     for separator in ",;\t|":
-        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        # With strict, a quotation mark that never closes is an error instead of one cell that hides all later rows.
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+        columns = None
         try:
-            for row in rows:
-                if columns := _columns_of(row):
-                    return _jobs(path, [(rows.line_num, row) for row in rows], columns)
-        except csv.Error:
-            continue
+            if columns := next(filter(None, map(_columns_of, rows)), None):
+                return _jobs(path, [(rows.line_num, row) for row in rows], columns)
+        except csv.Error as error:
+            if columns:
+                fault = Problem(f"line {rows.line_num}", f"a quotation mark is out of place or not closed ({error})")
+                raise BadInput(f"{path} has faults.", problems=[fault]) from None
     raise BadInput(f"{path} has no header with the columns external_id and job_id (and optionally provider, cluster).")
 
 
@@ -64,7 +67,7 @@ def _jobs(path: Path, rows: list[tuple[int, list[str]]], columns: dict[str, int]
         if not any(job.values()):
             continue
         run = job.pop("run")
-        if "provider" not in job and ":" in job["id"][:-1]:
+        if "provider" not in job and ":" in job["id"][:-1] and not job["id"].startswith("arn:"):
             job |= parse_job(job["id"])
         if not run or not job["id"]:
             problems.append(Problem(f"line {line}", "it lacks the run's id or the job's"))

@@ -1,4 +1,4 @@
-"""Folders, zip, tar, gzip and zstd, opened in turn and within one budget of unpacked bytes."""
+"""Folders, archives and compressed files, opened in turn and within one budget of unpacked bytes."""
 
 import bz2
 import gzip
@@ -78,10 +78,13 @@ class Unpacker:
             else:
                 self._notes.notice(path.name, "passed over: neither a file nor a real folder")
 
-    def _unpack(self, place: str, stream: Any, depth: int) -> Iterator[Member | Archive]:
+    def _count_file(self) -> None:
         self._files += 1
         if self._files > limits.MAX_FILES:
             raise TooLarge(f"{self._notes.name} holds more than {limits.MAX_FILES:,} files. Import it in parts.")
+
+    def _unpack(self, place: str, stream: Any, depth: int) -> Iterator[Member | Archive]:
+        self._count_file()
         with self._notes.at(place), _undamaged():
             if depth > limits.MAX_ARCHIVE_DEPTH:
                 raise BadInput(f"archives may be nested at most {limits.MAX_ARCHIVE_DEPTH} deep")
@@ -92,13 +95,32 @@ class Unpacker:
             elif decompressed := _decompressed(head, stream):
                 yield from self._unpack(place, self._metered(decompressed), depth + 1)
             elif head[257:263] in (b"ustar\0", b"ustar "):
-                with tarfile.open(fileobj=stream, mode="r|") as tar:
-                    for item in tar:
-                        if item.isfile():
-                            inner = self._metered(tar.extractfile(item))
-                            yield from self._unpack(_inside(place, item.name), inner, depth + 1)
+                yield from self._untar(place, stream, depth)
             else:
                 yield Member(place, stream)
+
+    def _untar(self, place: str, stream: IO[bytes], depth: int) -> Iterator[Member | Archive]:
+        position = data_end = 0
+
+        def count(size: int) -> None:
+            nonlocal position
+            position += size
+            if position - data_end > limits.MAX_TAR_HEADER_BYTES:
+                raise tarfile.ReadError(f"a header is over {limits.MAX_TAR_HEADER_BYTES >> 20} MiB")
+
+        with tarfile.open(fileobj=_Metered(stream, count), mode="r|", bufsize=tarfile.BLOCKSIZE) as tar:
+            for item in tar:
+                data_end = item.offset_data + item.size
+                if item.isfile():
+                    yield from self._unpack(_inside(place, item.name), self._metered(tar.extractfile(item)), depth + 1)
+                else:
+                    self._count_file()
+        # tarfile takes a missing or damaged header for the end. A true end is two blocks of zeros, and it read one.
+        rest = stream.read(1 << 16)
+        while rest and not rest.strip(b"\0"):
+            if not (rest := stream.read(1 << 16)):
+                return
+        raise tarfile.ReadError("the tar does not end after its last readable file")
 
     def _unzip(self, place: str, stream: IO[bytes], depth: int) -> Iterator[Member | Archive]:
         try:

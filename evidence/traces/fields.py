@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from airlock_core.errors import BadInput
-from evidence.traces.limits import MAX_LABEL_KEY, MAX_LABELS, MAX_NAME
+from airlock_core.labels import MAX_LABEL_KEY, MAX_LABEL_VALUE, MAX_LABELS
+from evidence.traces.limits import FIRST_YEAR, LAST_YEAR, MAX_NAME
 from evidence.traces.notes import Notes
 from evidence.transcripts import JobRef
 
@@ -58,7 +59,9 @@ def read_labels(value: Any) -> dict[str, str]:
         raise BadInput("a label's key is empty")
     return {
         read_name(key, "a label's key", MAX_LABEL_KEY): read_name(
-            json.dumps(item, ensure_ascii=False) if isinstance(item, dict | list) else item, f"the label {key!r}"
+            json.dumps(item, ensure_ascii=False) if isinstance(item, dict | list) else item,
+            f"the label {key!r}",
+            MAX_LABEL_VALUE,
         )
         for key, item in value.items()
         if item is not None
@@ -68,7 +71,9 @@ def read_labels(value: Any) -> dict[str, str]:
 def derived_labels(**values: Any) -> dict[str, str]:
     """Labels that a reader takes from another tool's fields are made to fit, since the lab did not choose them."""
     return {
-        key: _UNSTORABLE.sub("?", str(value))[:MAX_NAME] for key, value in values.items() if value not in (None, "")
+        key: _UNSTORABLE.sub("?", str(value))[:MAX_LABEL_VALUE]
+        for key, value in values.items()
+        if value not in (None, "")
     }
 
 
@@ -96,15 +101,22 @@ def read_time(value: Any, place: str, notes: Notes) -> datetime | None:
         return None
     text = str(value).strip()
     try:
-        if _NUMBER.fullmatch(text):
-            seconds = float(text)
-            while seconds > 1e11:
-                seconds /= 1000
-            return datetime.fromtimestamp(seconds, UTC)
-        moment = datetime.fromisoformat(re.sub(r" ?(UTC|GMT|Z)$", "+00:00", text.upper()))
-        if moment.tzinfo is None:
-            notes.notice(place, "a time with no offset was taken as UTC")
-            return moment.replace(tzinfo=UTC)
-        return moment.astimezone(UTC)
+        moment = _moment(text)
     except (ValueError, OverflowError, OSError):
         raise BadInput(f"{text[:40]!r} is not a time; write it as 2026-03-01T09:30:00Z") from None
+    # A placeholder, or digits such as 20260301093000, would date the run out of every audit's period.
+    if not FIRST_YEAR <= moment.year <= LAST_YEAR:
+        raise BadInput(f"{text[:40]!r} is no time from {FIRST_YEAR} to {LAST_YEAR}; write it as 2026-03-01T09:30:00Z")
+    if moment.tzinfo is None:
+        notes.notice(place, "a time with no offset was taken as UTC")
+        return moment.replace(tzinfo=UTC)
+    return moment.astimezone(UTC)
+
+
+def _moment(text: str) -> datetime:
+    if not _NUMBER.fullmatch(text):
+        return datetime.fromisoformat(re.sub(r" ?(UTC|GMT|Z)$", "+00:00", text.upper()))
+    seconds = float(text)
+    while seconds > 1e11:
+        seconds /= 1000
+    return datetime.fromtimestamp(seconds, UTC)

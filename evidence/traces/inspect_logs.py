@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from airlock_core.errors import BadInput
+from airlock_core.errors import BadInput, TooLarge
+from evidence.traces import limits
 from evidence.traces.archives import Archive
 from evidence.traces.fields import as_list, as_object, derived_labels, first, read_job, read_time
 from evidence.traces.messages import add_message, add_messages
 from evidence.traces.notes import Notes, within
 from evidence.traces.records import Record, read_records
-from evidence.traces.steps import Steps
+from evidence.traces.steps import Steps, as_text
 from evidence.transcripts import Role, Trace
 
 _HEADERS = ("header.json", "_journal/start.json")
@@ -65,16 +66,16 @@ def _run(spec: dict[str, Any], record: Record, notes: Notes) -> Trace:
     sample = as_object(record.value)
     if "id" not in sample:
         raise BadInput("a sample must be an object with an id")
-    attachments = as_object(sample.get("attachments"))
     steps = Steps(record.place, notes)
-    messages = _resolve(sample.get("messages") or sample.get("input"), attachments, steps)
+    attachments = _Attachments(as_object(sample.get("attachments")), steps)
+    messages = attachments.resolve(sample.get("messages") or sample.get("input"))
     if isinstance(messages, str):
         steps.say(Role.USER, messages)
     else:
         add_messages(steps, as_list(messages, "messages"))
     events = as_list(sample.get("events") or as_object(sample.get("transcript")).get("events"), "events")
     for attempt in as_list(sample.get("error_retries"), "error_retries"):
-        events = events + as_list(as_object(attempt).get("events"), "events")
+        events += as_list(as_object(attempt).get("events"), "events")
     _add_calls_seen_only_in_events(steps, events, attachments)
     if sample.get("error"):
         notes.notice(record.place, "a sample ended in an error, and still counts as a run")
@@ -92,14 +93,14 @@ def _run(spec: dict[str, Any], record: Record, notes: Notes) -> Trace:
     )
 
 
-def _add_calls_seen_only_in_events(steps: Steps, events: list[Any], attachments: dict[str, Any]) -> None:
+def _add_calls_seen_only_in_events(steps: Steps, events: list[Any], attachments: "_Attachments") -> None:
     """Sub-agents, trimmed histories and errors leave calls out of a sample's messages."""
     for event in map(as_object, events):
         if event.get("event") != "tool":
             continue
         if not steps.has_call(event.get("id")):
-            call = _resolve({key: event.get(key) for key in ("id", "function", "arguments")}, attachments, steps)
-            result = _resolve(event.get("result"), attachments, steps)
+            call = attachments.resolve({key: event.get(key) for key in ("id", "function", "arguments")})
+            result = attachments.resolve(event.get("result"))
             add_message(steps, {"role": "assistant", "tool_calls": [call]})
             add_message(
                 steps, {"role": "tool", "tool_call_id": call["id"], "content": result, "error": event.get("error")}
@@ -108,13 +109,24 @@ def _add_calls_seen_only_in_events(steps: Steps, events: list[Any], attachments:
         _add_calls_seen_only_in_events(steps, as_list(event.get("events"), "events"), attachments)
 
 
-def _resolve(value: Any, attachments: dict[str, Any], steps: Steps) -> Any:
-    if isinstance(value, dict):
-        return {key: _resolve(item, attachments, steps) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_resolve(item, attachments, steps) for item in value]
-    if isinstance(value, str) and (reference := _ATTACHMENT.fullmatch(value)):
-        if reference[1] not in attachments:
-            steps.notes.notice(steps.place, "an attachment is missing from the log; its reference is kept")
-        return attachments.get(reference[1], value)
-    return value
+class _Attachments:
+    """A sample keeps each long text once, and may refer to it any number of times."""
+
+    def __init__(self, texts: dict[str, Any], steps: Steps) -> None:
+        self._texts, self._steps, self._resolved = texts, steps, 0
+
+    def resolve(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self.resolve(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.resolve(item) for item in value]
+        if not (isinstance(value, str) and (reference := _ATTACHMENT.fullmatch(value))):
+            return value
+        if reference[1] not in self._texts:
+            self._steps.notes.notice(self._steps.place, "an attachment is missing from the log; its reference is kept")
+            return value
+        self._resolved += len(as_text(self._texts[reference[1]]))
+        if self._resolved > limits.MAX_VALUE_CHARACTERS:
+            most = limits.MAX_VALUE_CHARACTERS >> 20
+            raise TooLarge(f"{self._steps.place}: a sample's attachments, once put in place, may hold {most} MiB.")
+        return self._texts[reference[1]]

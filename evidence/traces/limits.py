@@ -9,12 +9,12 @@ MAX_ARCHIVE_DEPTH = 3
 MAX_VALUE_CHARACTERS = 256 << 20
 """One JSON value: a line, an item of the outermost array, or a whole Inspect `.json` log."""
 MAX_HELD_CHARACTERS = 1 << 30
-"""Spans come in any order, so their text is held until the input ends."""
+"""Of runs that are not yet whole. Spans come in any order, so theirs is held until the input ends."""
+MAX_TAR_HEADER_BYTES = 1 << 20
 MAX_STEPS = 200_000
 MAX_ARGUMENT_DEPTH = 48
-MAX_LABELS = 32
-MAX_LABEL_KEY = 64
 MAX_NAME = 256
-"""A label's value, an external id, or a part of a job's name."""
+"""An external id, or a part of a job's name."""
+FIRST_YEAR, LAST_YEAR = 1980, 2200
 MAX_PROBLEMS = 50
 MAX_NOTICES = 50

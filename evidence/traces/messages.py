@@ -48,6 +48,8 @@ def add_message(steps: Steps, message: dict[str, Any]) -> None:
     if not name and _kind(message) in _ROLES:  # LangChain names the role `type`
         name, message = _kind(message), as_object(message.get("data")) or message
     content = first(message, "content", "parts", "text", "refusal")
+    if isinstance(message.get("parts"), list) and message["parts"] and not isinstance(content, list | dict):
+        content = _with_text(message["parts"], content)
     if name in ("tool", "function", "ipython") or (not name and _kind(message) == "tool"):
         _add_tool_message(steps, as_object(message.get("data")) or message, content)
         return
@@ -60,8 +62,8 @@ def add_message(steps: Steps, message: dict[str, Any]) -> None:
     else:
         steps.think(as_text(first(message, "reasoning_content", "reasoning")))
         add_content(steps, role, content)
-    calls = first(message, "tool_calls", "toolCalls", "function_call")
-    for call in [calls] if isinstance(calls, dict) else as_list(calls or None, "tool_calls"):
+    calls = _calls_in(message) or _calls_in(as_object(message.get("additional_kwargs")))  # the latter is LangChain's
+    for call in calls:
         if not isinstance(call, dict):
             raise BadInput("each of tool_calls must be an object")
         if not (call.get("id") and isinstance(content, list) and steps.has_call(call["id"])):
@@ -70,6 +72,18 @@ def add_message(steps: Steps, message: dict[str, Any]) -> None:
         unread = {key: item for key, item in message.items() if item and key not in _ENVELOPE | {"role", "name"}}
         if unread and "content" not in message:
             steps.keep("a message with no content field", unread)
+
+
+def _with_text(parts: list[Any], text: Any) -> list[Any]:
+    """Where a message has both, its `content` usually repeats the text among its `parts`."""
+    repeated = any(_kind(as_object(part)) in _TEXT for part in parts)
+    return parts if repeated or not text else [text, *parts]
+
+
+def _calls_in(message: dict[str, Any]) -> list[Any]:
+    """An empty field hides no other. Of those that are filled, a later one repeats the first in an older form."""
+    calls = next(filter(None, map(message.get, ("tool_calls", "toolCalls", "function_call"))), None)
+    return [calls] if isinstance(calls, dict) else as_list(calls, "tool_calls")
 
 
 def add_content(steps: Steps, role: Role, content: Any) -> None:

@@ -16,6 +16,7 @@ from evidence.traces.spans import Span
 from evidence.transcripts import Trace
 
 _ROOTS = ("resourceSpans", "resource_spans", "batches")
+_NAMING = ("airlock.", "service.name", "gen_ai.", "llm.")
 
 
 def traces_from_otlp(body: bytes, *, protobuf: bool) -> list[Trace]:
@@ -48,7 +49,7 @@ class Collector:
                     if not span.is_gen_ai:
                         self._notes.notice(record.place, "a span with no GenAI attribute was passed over")
                         continue
-                    self._held += len(str(span.attributes)) + len(str(span.events))
+                    self._held += len(str((span.attributes, span.events, span.resource)))
                     if self._held > limits.MAX_HELD_CHARACTERS:
                         raise TooLarge(f"Spans may hold {limits.MAX_HELD_CHARACTERS >> 30} GiB. Import them in parts.")
                     self._traces.setdefault(trace_id, (record.place, {}))[1][span.id] = span
@@ -64,15 +65,16 @@ class Collector:
             if value != {}:
                 raise BadInput('an OTLP export must be an object with "resourceSpans"')
         elif "context" in value:
-            yield self._span({**value, **as_object(value["context"])}, value, record.place)
+            yield self._span({**value, **as_object(value["context"])}, _resource_of(value), record.place)
         else:
             for batch in map(as_object, as_list(first(value, *_ROOTS), "resourceSpans")):
+                resource = _resource_of(batch)
                 scopes = first(batch, "scopeSpans", "scope_spans", "instrumentationLibrarySpans")
                 for scope in map(as_object, as_list(scopes, "scopeSpans")):
                     for span in map(as_object, as_list(scope.get("spans"), "spans")):
-                        yield self._span(span, batch, record.place)
+                        yield self._span(span, resource, record.place)
 
-    def _span(self, span: dict[str, Any], batch: dict[str, Any], place: str) -> tuple[str, Span]:
+    def _span(self, span: dict[str, Any], resource: dict[str, Any], place: str) -> tuple[str, Span]:
         def moment(edge: str) -> int:
             given = first(span, f"{edge}TimeUnixNano", f"{edge}_time_unix_nano", f"{edge}_time")
             if re.fullmatch(r"[0-9]{1,20}", str(given)):
@@ -93,8 +95,14 @@ class Collector:
                 (str(as_object(event).get("name")), _attributes(event))
                 for event in as_list(span.get("events"), "events")
             ],
-            _attributes(batch.get("resource")),
+            resource,
         )
+
+
+def _resource_of(batch: dict[str, Any]) -> dict[str, Any]:
+    """Only what can name or label a run, since each of the batch's spans carries it."""
+    attributes = _attributes(batch.get("resource"))
+    return {key: value for key, value in attributes.items() if key.startswith(_NAMING)}
 
 
 def _hex(value: Any, what: str) -> str:

@@ -1,16 +1,18 @@
 """Opens a trace file, folder or archive, and picks each file's reader by what the file holds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from airlock_core.errors import BadInput
-from evidence.traces import claude_code, codex, inspect_logs, otlp, plain
+from airlock_core.errors import BadInput, TooLarge
+from evidence.traces import claude_code, codex, inspect_logs, limits, otlp, plain
 from evidence.traces.archives import Archive, Member, Unpacker
 from evidence.traces.notes import Notes
 from evidence.traces.records import NotJson, Record, read_records
 from evidence.transcripts import Trace
+
+_Reader = Callable[[Iterable[Record], Notes], Iterator[Trace]]
 
 _FORMATS: dict[str, Any] = {
     "inspect": inspect_logs,
@@ -76,7 +78,7 @@ class TraceFile:
                     if name == "otlp":
                         spans.add(chain(seen, records))
                     else:
-                        yield from _FORMATS[name].read(chain(seen, records), notes)
+                        yield from _within_memory(_FORMATS[name].read, chain(seen, records), notes)
                     return
         except NotJson as error:
             reason = error.detail
@@ -89,6 +91,25 @@ class TraceFile:
         if seen and isinstance(seen[0].value, dict):
             reason += f" among the fields {', '.join(list(seen[0].value)[:8])[:200]}"
         notes.fault(seen[0].place if seen else "line 1", f"{reason}. {_EXPECTED}")
+
+
+def _within_memory(read: _Reader, records: Iterable[Record], notes: Notes) -> Iterator[Trace]:
+    """A run may span records, which its reader holds until the run is whole."""
+    held = 0
+
+    def counted() -> Iterator[Record]:
+        nonlocal held
+        for record in records:
+            if (held := held + record.size) > limits.MAX_HELD_CHARACTERS:
+                raise TooLarge(
+                    f"{record.place}: a run, or the sessions of one file, may hold "
+                    f"{limits.MAX_HELD_CHARACTERS >> 30} GiB. Put each session in a file of its own."
+                )
+            yield record
+
+    for trace in read(counted(), notes):
+        held = 0
+        yield trace
 
 
 def open_traces(path: Path, *, name: str | None = None) -> TraceFile:

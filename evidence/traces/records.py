@@ -24,6 +24,8 @@ class Record:
     value: Any
     array: int = 0
     """Which outermost array of the file it is an item of, from 1; 0 for none."""
+    size: int = 0
+    """The characters of its JSON."""
 
 
 class NotJson(BadInput):
@@ -56,7 +58,7 @@ def read_records(stream: IO[bytes], place: str, notes: Notes) -> Iterator[Record
                 arrays += 1
                 yield from _items(text, arrays)
             else:
-                yield Record(here, text.value())
+                yield text.record(here, 0)
             if text.next_character() == ",":
                 text.position += 1
         except _Broken as error:
@@ -72,7 +74,7 @@ def _items(text: "_Text", array: int) -> Iterator[Record]:
         if not character:
             raise _Broken("the file ends before its array does; it was cut short")
         number += 1
-        yield Record(f"{text.place()}, item {number}", text.value(), array)
+        yield text.record(f"{text.place()}, item {number}", array)
         if (character := text.next_character()) == ",":
             text.position += 1
         elif character not in ("]", ""):
@@ -116,10 +118,10 @@ class _Text:
             self.position = remark.end()
         return character
 
-    def value(self) -> Any:
+    def record(self, place: str, array: int) -> Record:
         while True:
             try:
-                value, self.position = DECODER.raw_decode(self.buffer, self.position)
+                value, end = DECODER.raw_decode(self.buffer, self.position)
             except json.JSONDecodeError as error:
                 unfinished = error.pos > len(self.buffer) - 16 or error.msg.startswith("Unterminated")
                 if unfinished and self._grow():
@@ -129,7 +131,9 @@ class _Text:
                 raise _Broken("the JSON is nested too deeply") from None
             except ValueError as error:
                 raise _Broken(f"not usable JSON: {error}") from None
-            return value
+            self._check_size(size := end - self.position)
+            self.position = end
+            return Record(place, value, array, size)
 
     def _explain(self, error: json.JSONDecodeError) -> str:
         if error.pos >= len(self.buffer.rstrip()) or error.msg.startswith("Unterminated"):
@@ -149,11 +153,13 @@ class _Text:
         self.position = found.start() + 1
         return True
 
-    def _grow(self) -> bool:
-        held = len(self.buffer) - self.position
-        if held > limits.MAX_VALUE_CHARACTERS:
+    def _check_size(self, size: int) -> None:
+        if size > limits.MAX_VALUE_CHARACTERS:
             limit = limits.MAX_VALUE_CHARACTERS >> 20
             raise TooLarge(f"{self.place()}: one JSON value may hold {limit} MiB. Write a run a line, or an .eval log.")
+
+    def _grow(self) -> bool:
+        self._check_size(held := len(self.buffer) - self.position)
         data = self._stream.read(max(_CHUNK, min(held, limits.MAX_VALUE_CHARACTERS - held + 1)))
         if self._decoder is None:
             encoding = json.detect_encoding(data[:4])

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from evidence.traces.fields import derived_labels, first, read_id, read_job, read_labels, read_time
@@ -14,6 +15,7 @@ from evidence.traces.steps import Steps, as_text, read_arguments
 from evidence.transcripts import Call, Message, Result, Step, Trace
 
 _LABEL = "airlock.label."
+_PAIRED_WITHIN = 256
 
 
 def run_from_spans(trace_id: str, spans: list[Span], place: str, notes: Notes) -> Trace:
@@ -106,7 +108,7 @@ class _History:
 
     def _pair(self, call: Call, given: str, others: Any, own: Any) -> int:
         """Join a call to its other sighting, if there is one among the latest."""
-        for position, other_id in list(others[call.tool].items())[-256:]:
+        for position, other_id in reversed(list(islice(reversed(others[call.tool].items()), _PAIRED_WITHIN))):
             other = self.steps[position]
             assert isinstance(other, Call)
             alike = call.arguments is None or other.arguments is None or call.arguments == other.arguments

@@ -1,6 +1,7 @@
 """One GenAI span's messages, under the current conventions and the older ones that libraries still write."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,9 +41,10 @@ class Span:
 
 def conversation(span: Span) -> tuple[list[Any], list[Any]]:
     """What went into the model or agent, and what came out."""
-    values = dict(span.attributes)
-    for _, attributes in span.events:
-        values = {**attributes, **values}
+    values: dict[str, Any] = {}
+    for _, attributes in reversed(span.events):
+        values |= attributes
+    values |= span.attributes
     inputs = _messages(first(values, "gen_ai.input.messages", "gen_ai.prompt"), "user")
     outputs = _messages(first(values, "gen_ai.output.messages", "gen_ai.completion"), "assistant")
     for older_inputs, older_outputs in (_indexed(values), _from_events(span)):
@@ -63,6 +65,7 @@ def _messages(value: Any, role: str) -> list[Any]:
 
 def _indexed(values: dict[str, Any]) -> tuple[list[Any], list[Any]]:
     found: dict[tuple[bool, int], dict[str, Any]] = {}
+    texts: defaultdict[tuple[bool, int], list[Any]] = defaultdict(list)
     for key, value in values.items():
         if match := _INDEXED.fullmatch(key):
             is_output = "completion" in match[1] or "output" in match[1]
@@ -71,9 +74,11 @@ def _indexed(values: dict[str, Any]) -> tuple[list[Any], list[Any]]:
             if call := _INDEXED_CALL.fullmatch(field):
                 message["tool_calls"].setdefault(int(call[1]), {})[call[2]] = value
             elif field.endswith(".text"):
-                message["content"] = f"{message.get('content', '')}{value}"
+                texts[is_output, int(match[2])].append(value)
             elif field in ("role", "content", "tool_call_id", "name"):
                 message[field] = value
+    for position, pieces in texts.items():
+        found[position]["content"] = "".join(map(str, [found[position].get("content", ""), *pieces]))
     sides: tuple[list[Any], list[Any]] = ([], [])
     for (is_output, _), message in sorted(found.items()):
         sides[is_output].append({**message, "tool_calls": [call for _, call in sorted(message["tool_calls"].items())]})

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict, deque
 from typing import Any
 
 from airlock_core.errors import BadInput
-from evidence.traces.limits import MAX_ARGUMENT_DEPTH, MAX_STEPS
+from evidence.traces import limits
 from evidence.traces.notes import Notes
 from evidence.traces.records import DECODER
 from evidence.transcripts import Call, Message, Result, Role, Step, Transcript
@@ -74,8 +74,8 @@ class Steps:
         self._add(Result(call_id, text, is_error))
 
     def _add(self, step: Step) -> None:
-        if len(self.steps) >= MAX_STEPS:
-            raise BadInput(f"a run may have at most {MAX_STEPS:,} messages, calls and results")
+        if len(self.steps) >= limits.MAX_STEPS:
+            raise BadInput(f"a run may have at most {limits.MAX_STEPS:,} messages, calls and results")
         self.steps.append(step)
 
 
@@ -97,7 +97,7 @@ def read_arguments(value: Any) -> Any:
             return value
         if not isinstance(parsed, dict | list):
             return {} if parsed is None else value
-    return parsed if _sound(parsed, MAX_ARGUMENT_DEPTH) else as_text(value)
+    return parsed if _sound(parsed, limits.MAX_ARGUMENT_DEPTH) else as_text(value)
 
 
 def _sound(value: Any, depth: int) -> bool:

@@ -128,6 +128,21 @@ def test_parts_named_by_their_key_are_calls_and_results(call, result):
     assert "Rain" in answer.text
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"tool_calls": [], "function_call": FUNCTION},
+        {"tool_calls": [], "additional_kwargs": {"tool_calls": [{"function": FUNCTION}]}},
+        {"tool_calls": [FUNCTION], "additional_kwargs": {"tool_calls": [{"function": FUNCTION}]}},
+        {"parts": [{"type": "tool_call", **FUNCTION}]},
+        {"parts": [{"type": "text", "text": "Looking."}, {"type": "tool_call", **FUNCTION}]},
+    ],
+)
+def test_one_field_of_a_message_does_not_hide_a_call_in_another(fields):
+    steps = trace_from_json({"messages": [{"role": "assistant", "content": "Looking.", **fields}]}).transcript.steps
+    assert steps == (Message(Role.ASSISTANT, "Looking."), Call("call", "weather", {"city": "Oslo"}))
+
+
 def test_tools_that_the_provider_ran_are_calls():
     items = [
         {"type": "web_search_call", "id": "w", "action": {"query": "rain"}},

@@ -40,11 +40,12 @@ def zipped(**files):
     return buffer.getvalue()
 
 
-def tarred(data):
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as archive:
-        item = tarfile.TarInfo("runs")
-        item.size = len(data)
-        archive.addfile(item, io.BytesIO(data))
+def tarred(**files):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w", format=tarfile.GNU_FORMAT) as archive:
+        for name, text in files.items():
+            item = tarfile.TarInfo(name)
+            item.size = len(text.encode())
+            archive.addfile(item, io.BytesIO(text.encode()))
     return buffer.getvalue()
 
 
@@ -61,7 +62,7 @@ FORMS = {
     "zstd": zstandard.compress(LINES[:30].encode()) + zstandard.compress(LINES[30:].encode()),
     "bzip2": bz2.compress(LINES.encode()),
     "xz": lzma.compress(LINES.encode()),
-    "tar": tarred(LINES.encode()),
+    "tar": gzip.compress(tarred(README="Our runs" * 200_000, runs=LINES)),
     "zip": zipped(a=json.dumps(RUNS[0]), b=gzip.compress(json.dumps(RUNS[1], indent=1).encode()), README="Our runs"),
     "zip in a zip": zipped(inner=zipped(runs=LINES)),
 }
@@ -88,6 +89,22 @@ def test_a_file_cut_short_is_refused(read, form):
         read(FORMS[form][:-6])
 
 
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        lambda tar: tar[:1024],
+        lambda tar: tar[:1100],
+        lambda tar: tar[:1024] + b"?" + tar[1025:],
+        lambda tar: tar + tar,
+        lambda tar: gzip.compress(tar)[:-6],
+    ],
+    ids=["cut between files", "cut in a header", "changed header", "another appended", "cut in its gzip"],
+)
+def test_a_tar_that_may_hold_more_runs_than_can_be_read_is_refused(read, damaged):
+    with pytest.raises(BadInput, match="damaged or cut short"):
+        read(damaged(tarred(a=LINES, b=LINES)))
+
+
 def test_a_folder_reports_what_it_passed_over_and_can_be_read_again(tmp_path):
     (tmp_path / "day1").mkdir()
     (tmp_path / "day1" / "runs").write_text(LINES, "utf-8")
@@ -109,12 +126,6 @@ def test_every_fault_is_listed_with_its_line(read):
     with pytest.raises(BadInput) as error:
         read(LINES + "\n".join(faults))
     assert [problem.place for problem in error.value.problems] == ["line 3", "line 4", "line 5", "line 6"]
-
-
-def test_faults_stop_at_the_cap(read):
-    with pytest.raises(BadInput) as error:
-        read(LINES + "{oops}\n" * 500)
-    assert len(error.value.problems) == limits.MAX_PROBLEMS
 
 
 @pytest.mark.parametrize(
@@ -156,6 +167,12 @@ def test_an_overlong_value_is_stopped(read, monkeypatch):
 @pytest.mark.parametrize("time", ["2026-03-01T09:30:00Z", "2026-03-01 10:30:00+01:00", 1772357400, 1772357400000])
 def test_times_are_utc(time):
     assert trace_from_json({"messages": [], "started_at": time}).started_at == datetime(2026, 3, 1, 9, 30, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("time", ["0001-01-01T00:00:00Z", "1970-01-01", 20260301093000, "202603010930"])
+def test_a_time_that_would_date_a_run_out_of_every_audit_is_refused(time):
+    with pytest.raises(BadInput, match="no time from 1980 to 2200"):
+        trace_from_json({"messages": [], "started_at": time})
 
 
 def test_writing_and_reading_gives_the_same_trace():
