@@ -26,7 +26,14 @@ class _Loader(_Base):
         return super().construct_mapping(node, deep)
 
 
+def _never_in_base_60(construct: Any) -> Any:
+    """YAML 1.1 reads 12:30 as 750, and a long chain of such digits in quadratic time."""
+    return lambda loader, node: node.value if ":" in loader.construct_scalar(node) else construct(loader, node)
+
+
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: loader.construct_scalar(node))
+_Loader.add_constructor("tag:yaml.org,2002:int", _never_in_base_60(_Base.construct_yaml_int))
+_Loader.add_constructor("tag:yaml.org,2002:float", _never_in_base_60(_Base.construct_yaml_float))
 
 
 class _Dumper(yaml.SafeDumper):
@@ -66,19 +73,20 @@ def digest_of(document: Any) -> str:
 
 def require_plain_json(document: Any) -> None:
     size = 0
-    pending = [("", document, 0)]
+    pending: list[tuple[tuple[Any, ...], Any]] = [((), document)]
     while pending:
-        place, value, depth = pending.pop()
+        path, value = pending.pop()
         size += 1 + (len(value) if isinstance(value, str) else 0)
         if size > MAX_CHARACTERS:
             raise TooLarge(f"A taxonomy may have at most {MAX_CHARACTERS >> 20} MiB.")
-        if fault := "nested too deeply" if depth > MAX_DEPTH else _fault(value):
+        if fault := "nested too deeply" if len(path) > MAX_DEPTH else _fault(value):
+            place = "".join(f".{part[:64]}" if isinstance(part, str) else f"[{part}]" for part in path)
             problem = Problem(ascii(place.lstrip("."))[1:-1], fault)
             raise BadInput("The taxonomy is not plain data.", code="bad-taxonomy", problems=[problem])
         if isinstance(value, dict):
-            pending += [(f"{place}.{key}", item, depth + 1) for key, inner in value.items() for item in (key, inner)]
+            pending += [((*path, key), item) for key, inner in value.items() for item in (key, inner)]
         elif isinstance(value, list):
-            pending += [(f"{place}[{number}]", item, depth + 1) for number, item in enumerate(value)]
+            pending += [((*path, number), item) for number, item in enumerate(value)]
 
 
 def _fault(value: Any) -> str:

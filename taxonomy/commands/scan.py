@@ -31,7 +31,7 @@ _RUNS_SHOWN = 20
 def scan(
     file: Path, tools: Path | None, taxonomy_file: Path | None, show_all: bool, check: bool, as_json: bool
 ) -> None:
-    """Run the monitor on a trace file, folder or archive. Exits 2 if the scan of any run failed."""
+    """Run the monitor on a trace file, folder or archive. Exits 2 if a scan failed, or nothing is monitored."""
     tags = {tool.name: tool.tags for tool in read_tools_file(tools) if tool.tags is not None} if tools else {}
     judge = judge_from_environment()
     scanner = Scanner(_taxonomy(taxonomy_file), tags, judge)
@@ -67,6 +67,9 @@ def scan(
         _show(summary, len(runs) if show_all else _RUNS_SHOWN)
     if failed := sum(bool(run["failures"]) for run in runs):
         tell(f"The scan failed for {failed} of {len(runs)} runs. An audit counts those as flagged.")
+        sys.exit(2)
+    if not scanner.monitored:
+        tell("No event type of this taxonomy is monitored, so nothing was looked for.")
         sys.exit(2)
     sys.exit(1 if check and counts else 0)
 

@@ -1,11 +1,12 @@
 import json
+import tracemalloc
 
 import pytest
 
 from airlock_core.errors import BadInput
 from taxonomy.changes import check_succession, difference, try_examples
 from taxonomy.definitions import parse_taxonomy, starter_taxonomy
-from taxonomy.documents import dump_yaml, load_yaml
+from taxonomy.documents import dump_yaml, load_yaml, require_plain_json
 
 
 def small(*keys, mappings=(), **fields):
@@ -137,3 +138,15 @@ def test_a_key_cannot_vanish_without_a_mapping_nor_a_mapping_later():
 def test_examples_hold_back_a_detector_that_misses_or_fails(detector, outcome):
     first = try_examples(parse_taxonomy(with_detector(**detector)))[0]
     assert (first.flagged, first.passed) == outcome
+
+
+def test_digits_between_colons_stay_text():
+    assert load_yaml("a: [12:30, 1:02:03.5, 750, 1.5]") == {"a": ["12:30", "1:02:03.5", 750, 1.5]}
+
+
+def test_a_long_key_is_not_copied_for_each_value_under_it():
+    tracemalloc.start()
+    require_plain_json({"k" * 100_000: [0] * 1000})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1_000_000

@@ -53,6 +53,12 @@ def test_a_failed_scan_is_not_a_clean_exit(scan):
     assert "1 not scanned" in result.stdout
 
 
+def test_a_taxonomy_that_looks_for_nothing_is_not_a_clean_exit(scan, tmp_path):
+    (tmp_path / "own").write_text("event_types: [{key: a, name: A, definition: Text., severity: low}]")
+    result = scan([HIJACKED], "--check", "--taxonomy", str(tmp_path / "own"))
+    assert result.exit_code == 2 and "nothing was looked for" in result.stderr
+
+
 def test_faults_in_the_tools_file_are_listed(scan):
     result = scan([HIJACKED], tools=[{"name": "a", "tags": ["writes"]}, {"tags": []}])
     assert result.exit_code == 2
