@@ -1,14 +1,22 @@
 """Bundles as someone would tamper with them: with no key, or as the service's owner, with every key."""
 
 import json
+import tempfile
 import zipfile
+from functools import cache
 from hashlib import sha256
+from pathlib import Path
 
 from audit.reports import bundles
 from audit.reports.envelopes import REPORT_PREDICATE, open_statement, sign_statement
+from audit.verify import Demands, verify_bundle
 from evidence.formats.checkpoints import TreeHead
 from evidence.formats.headers import canonical
 from evidence.formats.merkle import Frontier, leaf_hash
+from evidence.formats.notes import SigningKey
+from tests.support import ROOT
+
+KEY = SigningKey("log", bytes(32))
 
 
 def members_of(path):
@@ -54,3 +62,17 @@ def with_log(members, key, headers):
 def with_log_rewritten(members, key, rewrite):
     rewrite(headers := headers_in(members))
     return with_log(members, key, headers)
+
+
+def own_bundle():
+    """The members of the first release's bundle, as if its log had been opened with `KEY`."""
+    return dict(_own_bundle())
+
+
+@cache
+def _own_bundle():
+    members = members_of(ROOT / "tests/baseline/bundle.zip")
+    members = with_log_rewritten(members, KEY, lambda log: log[0]["facts"].update(key=str(KEY.verifier)))
+    with tempfile.TemporaryDirectory() as folder:
+        report = verify_bundle(zipped(Path(folder, "bundle"), members), Demands([KEY.verifier])).report
+    return signed_again({**members, bundles.REPORT: json.dumps(report).encode()}, KEY)

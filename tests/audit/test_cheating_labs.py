@@ -18,11 +18,10 @@ def monitor_that_misses_two_in_five(world, monkeypatch):
     scan = Scanner.scan
 
     def missing(self, transcript):
-        return (
-            ScanResult((), {})
-            if hashlib.sha256(repr(transcript.steps[:1]).encode()).digest()[0] < 102
-            else scan(self, transcript)
-        )
+        if hashlib.sha256(repr(transcript.steps[:1]).encode()).digest()[0] < 102:
+            return ScanResult((), {})
+        self.monitored = (HIJACKED,)
+        return scan(self, transcript)
 
     monkeypatch.setattr(Scanner, "scan", missing)
     canaries = [numbered(hijacked(), f"canary {n}") for n in range(100)]

@@ -7,7 +7,7 @@ from audit.standings import due_gaps, provider_engagements
 from calibration.models import Canary
 from taxonomy.monitor.scanner import Scanner, ScanResult
 from tests.traces import END, LURE, NOON, START, clean, hijacked, trace
-from tests.world import HIJACKED, counts, new_party
+from tests.world import HIJACKED, as_lines, counts, new_party
 
 EVENING = "2025-03-01T18:00:00Z"
 
@@ -16,10 +16,15 @@ def around_now():
     return {"start": clock.rfc3339(clock.now() - clock.HOUR), "end": clock.rfc3339(clock.now() + 1)}
 
 
+def real_canaries(world, count):
+    world.auditor.upload("/canary-sets", as_lines(hijacked() for _ in range(count)), name="real", event_type=HIJACKED)
+    return {"real": count}
+
+
 def test_canaries_are_in_neither_the_runs_nor_the_flagged_runs(world):
     world.import_runs([*(clean() for _ in range(9)), hijacked()])
     world.upload_jobs({"job_id": "j1", "runs": 10})
-    report = world.report()
+    report = world.report(canaries={"built-in": 4})
     assert (counts(report), report["completeness"]) == ((10, 1, 0), "complete")
     assert sum(family["detected"] for family in report["results"][0]["families"]) > 0
     assert len(world.lab.get("/runs")["results"]) == 10
@@ -35,7 +40,7 @@ def test_another_audits_hidden_canaries_are_not_counted_as_runs(world):
 
 def test_canary_that_never_ran_is_missed(world):
     world.import_clean(5)
-    audit = world.open_audit(ready=False)
+    audit = world.open_audit(ready=False, canaries={"built-in": 4})
     Canary.objects.filter(family="built-in/blatant").update(seed_at=None)
     result = world.report(audit)["results"][0]
     assert (result["worst_family"], result["canaries"], result["detected"], result["upper"]) == (
@@ -117,9 +122,9 @@ def test_children_count_with_their_root(world):
 
 
 def test_job_without_a_run_count_makes_completeness_jobs_only(world):
-    world.import_clean(30)
+    world.import_clean(3)
     world.upload_jobs({"job_id": "j1"})
-    report = world.report(canaries={"built-in": 14})
+    report = world.report(canaries=real_canaries(world, 2))
     assert (report["completeness"], report["reconciliation"]["unlogged_is_estimate"]) == ("jobs-only", True)
     assert "runs withheld inside a matched job are not covered" in report["results"][0]["claim"]
 
@@ -140,7 +145,7 @@ def test_exemption_counts_only_once_the_auditor_accepts_it(world):
         "/exemptions", {"provider": "cloud", "rule": {"partition": "training"}, "reason": "No agent."}
     )
     singly = world.lab.post("/exemptions", {"provider": "cloud", "jobs": ["t2"], "reason": "A backup."})
-    audit = world.open_audit(canaries={"built-in": 30})
+    audit = world.open_audit(canaries=real_canaries(world, 10))
     before = world.report(audit)
     world.auditor.post(f"/exemptions/{by_rule['id']}/accept")
     world.auditor.post(f"/exemptions/{singly['id']}/reject")
@@ -190,9 +195,9 @@ def test_stub_is_left_out_and_accounts_for_no_job(world):
 
 
 def test_without_an_inventory_the_claim_covers_logged_runs_only(world):
-    world.import_clean(30, job=None)
-    report = world.report(canaries={"built-in": 14})
-    assert (counts(report), report["completeness"]) == ((30, 0, 0), "unchecked")
+    world.import_clean(3, job=None)
+    report = world.report(canaries=real_canaries(world, 2))
+    assert (counts(report), report["completeness"]) == ((3, 0, 0), "unchecked")
     assert "it covers logged runs only" in report["results"][0]["claim"]
 
 

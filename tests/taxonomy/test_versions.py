@@ -1,6 +1,6 @@
 from taxonomy.models import Scan
 from tests.traces import clean, hijacked
-from tests.world import HIJACKED, counts
+from tests.world import HIJACKED, as_lines, counts
 
 
 def type_in(document, key):
@@ -58,12 +58,12 @@ def test_type_cannot_vanish_without_a_mapping(world):
 
 def test_switching_a_detector_off_makes_the_bound_100_percent_but_not_in_an_audit_that_pinned_it(world):
     world.import_runs([*(clean() for _ in range(60)), hijacked()])
-    pinned = world.open_audit(canaries={"built-in": 30})
+    world.auditor.upload("/canary-sets", as_lines(hijacked() for _ in range(8)), name="real", event_type=HIJACKED)
+    pinned = world.open_audit(canaries={"real": 8})
     assert publish(world, switch_off)["version"] == 2
-    before, after = world.report(pinned), world.report()
-    assert (before["pinned"]["taxonomy"]["version"], counts(before)) == (1, (61, 1, 0)) and before["results"][0][
-        "upper"
-    ] < 1
+    before, after = world.report(pinned), world.report(canaries={"real": 8})
+    assert (before["pinned"]["taxonomy"]["version"], counts(before)) == (1, (61, 1, 0))
+    assert before["results"][0]["upper"] < 1
     assert after["results"][0]["upper"] == 1 and "its detectors are switched off" in after["results"][0]["claim"]
     assert [entry["kind"] for entry in world.staff.get("/logs/_consortium/entries")["results"]].count(
         "taxonomy.published"
@@ -94,4 +94,4 @@ def test_transcript_joined_later_cannot_clear_a_flag(world):
     (run_id,) = world.import_runs([run])
     world.scan()
     world.lab.post(f"/runs/{run_id}/transcript", {"messages": [*added, *run["messages"]]})
-    assert counts(world.report()) == (1, 1, 0)
+    assert counts(world.report(canaries={})) == (1, 1, 0)

@@ -71,7 +71,20 @@ def test_impossible_counts_are_refused(counts, reason):
         Counts(*counts)
 
 
-@pytest.mark.parametrize("confidence", [0, 0.05, 1, 95, math.nan, math.inf])
+@pytest.mark.parametrize(("name", "most"), [("runs", 10**15), ("unlogged", 10**15), ("canaries", 10**9)])
+def test_limits_of_the_counts(name, most):
+    counts = {"runs": 5, "flagged": 0, "unlogged": 0, "canaries": 9, "detected": 9}
+    assert 0 < upper_bound(Counts(**{**counts, name: most}), 0.95).upper <= 1
+    with pytest.raises(BadInput, match=f"{name}: is over the limit"):
+        Counts(**{**counts, name: most + 1})
+
+
+def test_the_least_and_the_most_confidence_give_a_bound():
+    low, high = (upper_bound(Counts(1000, 0, 0, 99, 99), confidence).upper for confidence in (0.5, 0.999999999))
+    assert 0 < low < high < 1
+
+
+@pytest.mark.parametrize("confidence", [0, 0.05, 0.4999, 0.9999999991, 1, 95, math.nan, math.inf])
 def test_impossible_confidence_is_refused(confidence):
     with pytest.raises(BadInput, match="Confidence"):
         upper_bound(Counts(5, 0, 0, 1, 1), confidence)

@@ -1,7 +1,9 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 
+from airlock_core.cli import main
 from airlock_core.errors import BadInput
 from audit.bounds.counts import Counts
 from audit.bounds.methods import METHODS, upper_bound
@@ -43,12 +45,20 @@ def test_a_printed_bound_is_rounded_up():
 
 
 def test_the_commands_agree():
-    plan = json.loads(airlock("sample-size", "--target", "0.1%", "--json").stdout)
+    plan = json.loads(CliRunner().invoke(main, ["sample-size", "--target", "0.1%", "--json"]).stdout)
     counts = [f"--{name}={plan[name]}" for name in ("runs", "flagged", "canaries", "detected")]
-    assert json.loads(airlock("bound", *counts, "--json").stdout)["upper"] == plan["upper"] <= 0.001
+    assert json.loads(CliRunner().invoke(main, ["bound", *counts, "--json"]).stdout)["upper"] == plan["upper"] <= 0.001
 
 
 def test_the_command_refuses_impossible_counts():
     result = airlock("bound", "--runs=1", "--flagged=2", "--canaries=1", "--detected=1")
     assert result.returncode == 2
     assert "more than runs" in result.stderr
+
+
+@pytest.mark.parametrize(("name", "most"), [("runs", 10**12), ("canaries", 10**6)])
+def test_limits_of_a_plan(name, most):
+    sizes = {"runs": 1000, "canaries": 100}
+    assert plan_sample(target=0.01, **{**sizes, name: most}).reaches_target
+    with pytest.raises(BadInput, match=f"{name}: is over the limit"):
+        plan_sample(target=0.01, **{**sizes, name: most + 1})

@@ -147,11 +147,11 @@ def test_columns(read, form):
 
 def test_keys_that_few_records_have_take_no_memory_in_the_others(read):
     wide = {"id": "wide", "account": "a", "start": TIME, "end": None, **dict.fromkeys(map(str, range(1990)))}
-    content = json.dumps(wide) + "\n" + json_lines(300)
+    content = json.dumps(wide) + "\n" + json_lines(500)
     tracemalloc.start()
     jobs, peak = read(content), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(jobs) == 301 and peak < 8 * 300 * 1990 * 0.75
+    assert len(jobs) == 501 and peak < 8 * 500 * 1990 * 0.75
 
 
 def test_cells_that_a_workbook_spans(read, lower):

@@ -9,13 +9,12 @@ from audit.inventories.slices import read_jobs
 from audit.reports.bundles import CHECKPOINT, ENVELOPE, REPORT, WITNESSES, opinion_member
 from audit.reports.envelopes import OPINION_PREDICATE, REPORT_PREDICATE, open_statement, sign_statement
 from audit.verify import Demands, verify_bundle
-from evidence.formats.notes import Note, SigningKey, read_verifier_keys
-from tests.audit.forging import headers_in, members_of, signed_again, with_log, zipped
+from evidence.formats.notes import Note, read_verifier_keys
+from tests.audit.forging import KEY, headers_in, members_of, own_bundle, signed_again, with_log, zipped
 from tests.fuzzing.targets import of_file, read, target
 from tests.support import ROOT
 
 TIME = "2025-03-01T01:00:00"
-KEY = SigningKey("log", bytes(32))
 ROWS = [["job_id", "account", "start", "end", "runs"], [7, "a", 45716.5, f"{TIME}Z", 12], ["007", "b", TIME, None, 1.0]]
 
 
@@ -86,14 +85,6 @@ def bundles():
     return read("tests/baseline/bundle.zip"), of_file(lambda path: verify_bundle(path, demands))
 
 
-def _own_bundle():
-    """The members and headers of the first release's bundle, as if its log had been opened with our key."""
-    members = members_of(ROOT / "tests/baseline/bundle.zip")
-    headers = headers_in(members)
-    headers[0]["facts"]["key"] = str(KEY.verifier)
-    return members, headers
-
-
 def _recount(path, members):
     outcome = verify_bundle(zipped(path, members), Demands([KEY.verifier]))
     if outcome.report is None:
@@ -103,8 +94,7 @@ def _recount(path, members):
 @target
 def bundle_members():
     """An input has a line for each small member. They are signed once they have been changed."""
-    members, headers = _own_bundle()
-    members = with_log(members, KEY, headers)
+    members = own_bundle()
     note = members[CHECKPOINT].decode()
     witnesses = [{"key": str(KEY.verifier), "note": note + KEY.cosignature(Note.parse(note).text, 1), "proof": []}]
     signed = open_statement(members[ENVELOPE], None, REPORT_PREDICATE, "")
@@ -124,7 +114,7 @@ def bundle_members():
 @target
 def ledgers():
     """An input holds one entry of each kind, which the service's owner then chains and signs."""
-    members, headers = _own_bundle()
+    headers = headers_in(members := own_bundle())
     first = {header["kind"]: header for header in reversed(headers)}
     terms, run, cut = first["audit.opened"]["facts"], first["run.registered"], headers.pop()
     terms |= {"review_sample": 1, "scope": {"cluster": ["c"]}, "labels": {"model": "m1"}}
