@@ -2,13 +2,13 @@
 
 import json
 import math
-import re
 from hashlib import sha256
 from typing import Any
 
 import yaml
 
 from airlock_core.errors import BadInput, Problem, TooLarge
+from airlock_core.json_text import is_storable
 
 MAX_CHARACTERS = 2 << 20
 MAX_DEPTH = 32
@@ -93,7 +93,7 @@ def _fault(value: Any) -> str:
     if isinstance(value, dict):
         return "" if all(isinstance(key, str) for key in value) else "keys must be text; put them in quotes"
     if isinstance(value, str):
-        return "holds a NUL or half of a surrogate pair" if re.search("[\0\ud800-\udfff]", value) else ""
+        return "" if is_storable(value) else "holds a NUL or half of a surrogate pair"
     if isinstance(value, int | float):
         return "" if abs(value) < 1 << 53 and math.isfinite(value) else "the number is too large; put it in quotes"
     return "" if value is None or isinstance(value, list) else f"{type(value).__name__} is not a JSON value"

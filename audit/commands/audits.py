@@ -19,14 +19,13 @@ from airlock_core.report_files import download_report, wait_until_ready
 from airlock_core.terminal import json_option, print_json, say, tell
 from audit.bounds.percentages import percent_at_most
 from audit.commands.bound_options import RATE
-from audit.commands.options import from_option, to_option
-from audit.commands.verify import BUNDLE, describe, key_option
+from audit.commands.options import FILE, NEW_FILE, from_option, to_option
+from audit.commands.verify import describe, key_option
 from audit.reports import bundles
 from audit.reports.envelopes import OPINION_PREDICATE, sign_statement
 from audit.verify import Demands, Outcome, verify_bundle
 from evidence.formats.notes import SigningKey, read_verifier_keys
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -36,7 +35,7 @@ def audit() -> None:
 
 
 @audit.command("canaries")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @click.option("--name", required=True)
 @click.option("--event-type", required=True)
 @json_option
@@ -158,10 +157,10 @@ def _verified(bundle: Path, key: str, as_json: bool) -> Outcome:
 
 
 @audit.command("rescan")
-@click.argument("bundle", type=BUNDLE)
+@click.argument("bundle", type=FILE)
 @key_option
 @click.option("--sample", type=click.IntRange(1), default=200, show_default=True)
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Keep the outcome, for `sign --rescan`.")
+@click.option("--out", type=NEW_FILE, help="Keep the outcome, for `sign --rescan`.")
 @json_option
 def rescan_(bundle: Path, key: str, sample: int, out: Path | None, as_json: bool) -> None:
     """Run the pinned monitor here on a random sample of the bundle's runs, and compare flags. Needs evidence access."""
@@ -186,12 +185,12 @@ def rescan_(bundle: Path, key: str, sample: int, out: Path | None, as_json: bool
 
 
 @audit.command()
-@click.argument("bundle", type=BUNDLE)
+@click.argument("bundle", type=FILE)
 @key_option
-@click.option("--signing-key", required=True, type=_FILE, help="Your own, from `airlock keys new`.")
+@click.option("--signing-key", required=True, type=FILE, help="Your own, from `airlock keys new`.")
 @click.option("--opinion", required=True, help="What you put your name to.")
-@click.option("--rescan", "rescanned", type=_FILE, help="What `rescan --out` wrote, to go in the signature.")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="By default, BUNDLE itself.")
+@click.option("--rescan", "rescanned", type=FILE, help="What `rescan --out` wrote, to go in the signature.")
+@click.option("--out", type=NEW_FILE, help="By default, BUNDLE itself.")
 @json_option
 def sign(
     bundle: Path, key: str, signing_key: Path, opinion: str, rescanned: Path | None, out: Path | None, as_json: bool

@@ -15,13 +15,11 @@ from airlock_core.home import write_whole
 from airlock_core.labels import name_key
 from airlock_core.terminal import json_option, print_json, say, tell
 from audit.commands.inventory_check import check, reading_options
-from audit.commands.options import from_option, to_option
+from audit.commands.options import FILE, NEW_FILE, from_option, to_option
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
 from audit.inventories.slices import Slice, cut_slices, jobs_of_accounts, statement
 from evidence.formats.notes import SigningKey
-
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.group()
@@ -39,7 +37,7 @@ def _window_options(command: Callable[..., Any]) -> Callable[..., Any]:
         callback=lambda _c, _p, names: [name.strip() for name in (names or "").split(",") if name.strip()],
         help="Only these accounts' rows leave this machine, and the upload covers only them.",
     )
-    return click.argument("file", type=_FILE)(from_option(to_option(accounts(reading_options(json_option(command))))))
+    return click.argument("file", type=FILE)(from_option(to_option(accounts(reading_options(json_option(command))))))
 
 
 def _jobs_in(client: Client, file: Path, reading: dict[str, Any]) -> list[Job]:
@@ -53,10 +51,8 @@ def _jobs_in(client: Client, file: Path, reading: dict[str, Any]) -> list[Job]:
 
 @inventory.command()
 @_window_options
-@click.option("--key", required=True, type=_FILE, help="Your signing key, from `airlock keys new`.")
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="For `upload --signatures`."
-)
+@click.option("--key", required=True, type=FILE, help="Your signing key, from `airlock keys new`.")
+@click.option("--out", required=True, type=NEW_FILE, help="For `upload --signatures`.")
 def sign(
     file: Path, start: int, end: int, accounts: list[str], key: Path, out: Path, as_json: bool, **reading: Any
 ) -> None:
@@ -78,7 +74,7 @@ def sign(
 
 @inventory.command()
 @_window_options
-@click.option("--signatures", type=_FILE, help="What `airlock inventory sign` wrote.")
+@click.option("--signatures", type=FILE, help="What `airlock inventory sign` wrote.")
 @click.option("--supersedes", metavar="UPLOAD_ID", help="The upload that this one corrects.")
 @click.option("--dry-run", is_flag=True, help="Show how the service would read it, and store nothing.")
 def upload(

@@ -1,6 +1,7 @@
 """Options that the commands of providers and auditors share."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,6 +18,9 @@ class MomentType(click.ParamType):
         except ValueError:
             self.fail(f"{value!r} is not a time such as 2026-01-31 or 2026-01-31T12:00:00Z. Without a zone it is UTC.")
 
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 from_option = click.option("--from", "start", required=True, type=MomentType(), help="UTC, unless it names a zone.")
 to_option = click.option("--to", "end", required=True, type=MomentType(), help="Not included. `now` works.")

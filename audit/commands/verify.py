@@ -4,10 +4,10 @@ from pathlib import Path
 import click
 
 from airlock_core.terminal import json_option, print_json, say
+from audit.commands.options import FILE
 from audit.verify import Demands, Outcome, verify_bundle
 from evidence.formats.notes import VerifierKey, read_verifier_keys
 
-BUNDLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 key_option = click.option("--key", required=True, metavar="VKEY_FILE", help="The log's verifier key.")
 
 
@@ -16,12 +16,12 @@ def _keys(given: tuple[str, ...]) -> list[VerifierKey]:
 
 
 @click.command()
-@click.argument("bundle", type=BUNDLE)
+@click.argument("bundle", type=FILE)
 @key_option
 @click.option("--witness", multiple=True, metavar="KEY", help="Insist on this witness's cosignature.")
 @click.option("--provider", multiple=True, metavar="KEY", help="Insist that these keys signed every inventory.")
 @click.option("--auditor", multiple=True, metavar="KEY", help="Insist on this auditor's countersignature.")
-@click.option("--previous", type=BUNDLE, help="Insist that the log extends this earlier bundle's.")
+@click.option("--previous", type=FILE, help="Insist that the log extends this earlier bundle's.")
 @json_option
 def verify(bundle: Path, key: str, previous: Path | None, as_json: bool, **insisted: tuple[str, ...]) -> None:
     """Check a bundle's signatures and log, and count its report again. It needs no database and no network."""

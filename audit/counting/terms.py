@@ -8,6 +8,8 @@ from typing import Any
 from airlock_core import clock
 
 DEFAULT_CLOCK_ALLOWANCE = 5 * clock.MINUTE
+SCOPE_FIELDS = ("cluster", "partition", "account", "service")
+"""The fields of a job that a scope, or an exemption's rule, can name."""
 
 
 @dataclass(frozen=True)

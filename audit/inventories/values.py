@@ -6,6 +6,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import TypeVar
 
+from airlock_core.json_text import is_storable, storable
 from audit.inventories.findings import BadValue, quoted
 from audit.inventories.limits import MOST_RUNS, MOST_TEXT
 
@@ -16,7 +17,6 @@ NO_VALUE = frozenset(
 )
 NOT_TEXT = "\0(a list, an object or a truth value)"
 """Stands for such a cell. Every field refuses it, and it does no harm in a column that is not used."""
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _FORMULA_TEXT = re.compile(r'="([^"]*)"')
 _COUNT = re.compile(r"\+?([0-9]{1,20}|[1-9][0-9]{0,2}(?:[, '’_][0-9]{3}){1,6})(?:[.,](?:0{1,2}|0{4,}))?")
 
@@ -40,7 +40,7 @@ def read_text(value: object, what: str) -> str:
     text = value.strip()
     if len(text) > MOST_TEXT:
         raise BadValue(f"the {what} is over {MOST_TEXT:,} characters long")
-    if not text.isprintable() and _UNSTORABLE.search(text):
+    if not text.isprintable() and not is_storable(text):
         if text == NOT_TEXT:
             raise BadValue(f"the {what} must be text or a number")
         raise BadValue(f"the {what} {quoted(text)} holds a NUL or half of a surrogate pair")
@@ -51,7 +51,7 @@ def read_text(value: object, what: str) -> str:
 
 def storable_name(column: str) -> str:
     """A column's name, fit to be shown and saved."""
-    return _UNSTORABLE.sub("\ufffd", column[:MOST_TEXT])
+    return storable(column, MOST_TEXT)
 
 
 def read_id(value: object) -> str:

@@ -13,6 +13,7 @@ from audit.api.audits import NewAudit, SampleQuery
 from audit.audits import AuditPlan, open_audit
 from audit.bounds.methods import DEFAULT_METHOD, METHODS
 from audit.bounds.planning import DEFAULT_SENSITIVITY, plan_sample
+from audit.counting.terms import SCOPE_FIELDS
 from audit.reports.results import DIRECT
 from calibration.campaigns import DEFAULT_CANARIES
 from calibration.canary_sets import visible_sets
@@ -20,7 +21,6 @@ from calibration.commitments import BUILT_IN
 from taxonomy.versions import current_version, taxonomy_of
 
 CONDUCT = Permission.CONDUCT_AUDITS
-_SCOPE = ("cluster", "partition", "account", "service")
 
 
 class PercentField(forms.DecimalField):
@@ -49,7 +49,7 @@ class AuditForm(_Statistics):
     )
     canaries = forms.IntegerField(label="Built-in, for each family", min_value=0, initial=DEFAULT_CANARIES)
     labels = LabelsField(required=False, help_text="Only runs with these, such as model=m1.")
-    cluster, partition, account, service = (NamesField(required=False) for _ in _SCOPE)
+    cluster, partition, account, service = (NamesField(required=False) for _ in SCOPE_FIELDS)
     target = PercentField(label="Target rate (%)", required=False, help_text="For the report's tipping point.")
     unit = forms.ChoiceField(choices=choices("run", "task"))
     review_sample = forms.IntegerField(label="Flags to review", required=False, help_text="Of each type. Empty: all.")
@@ -72,7 +72,7 @@ class AuditForm(_Statistics):
             "period": ["lab", "start", "end"],
             "canaries": ["canaries", *self.sets],
             "statistics": ["confidence", "method"],
-            "more": ["labels", *_SCOPE, "target", "unit", "review_sample"],
+            "more": ["labels", *SCOPE_FIELDS, "target", "unit", "review_sample"],
         }
         return {section: [self[name] for name in each] for section, each in names.items()}
 
@@ -82,7 +82,7 @@ class AuditForm(_Statistics):
         body = {name: given[name] for name in plain} | {name: self.data[name] for name in ("start", "end")}
         from_sets = {found.name: given[name] for name, found in self.sets.items() if given[name]}
         body["canaries"] = {BUILT_IN: given["canaries"], **from_sets}
-        body["scope"] = {name: given[name] for name in _SCOPE if given[name]}
+        body["scope"] = {name: given[name] for name in SCOPE_FIELDS if given[name]}
         return AuditPlan(**checked(NewAudit, body))
 
 

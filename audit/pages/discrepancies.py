@@ -1,7 +1,6 @@
 """A lab's log against its providers' inventories, and the lab's explanations."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
@@ -20,7 +19,7 @@ from audit.audits import access_audit, terms_of, visible_audits
 from audit.counting.terms import Terms
 from audit.exemptions import explain_job
 from audit.ledgers import preview_reconciliation
-from audit.reports.rendering import JOB_WORDS, RUN_WORDS
+from audit.reports.rendering import in_words
 from audit.standings import latest_reports, standing_reports
 from evidence.logs import access_log, own_log
 
@@ -39,16 +38,6 @@ class PeriodForm(Form):
         self.fields["lab"] = forms.ChoiceField(choices=choices(*labs))
 
 
-def _worded(found: dict[str, Any]) -> dict[str, Any]:
-    words = {**RUN_WORDS, **JOB_WORDS}
-    return {
-        **found,
-        "jobs": [(*JOB_WORDS[kind], count) for kind, count in found["jobs"].items() if count],
-        "runs": [(*RUN_WORDS[kind], count) for kind, count in found["runs"].items() if count],
-        "discrepancies": [{**item, "words": words[item["kind"]]} for item in found["discrepancies"]],
-    }
-
-
 @page("/discrepancies", Permission.READ_AUDITS, nav=Nav("Discrepancies", 50))
 def discrepancies(request: HttpRequest, actor: Actor) -> HttpResponse:
     """A comparison reads the whole log, so it is made only when asked for."""
@@ -62,7 +51,7 @@ def discrepancies(request: HttpRequest, actor: Actor) -> HttpResponse:
             terms = Terms(given["start"], given["end"], auditor=own.slug if own.kind == Kind.AUDITOR else "")
             found = preview_reconciliation(access_log(actor, given["lab"], Sight.HEADERS), terms)
     recent = visible_audits(actor).order_by("-created_at")[:10]
-    shown = {"form": form, "audit": audit, "recent": recent, "found": found and _worded(found)}
+    shown = {"form": form, "audit": audit, "recent": recent, "found": found and found | in_words(found)}
     return show(request, "audit/pages/discrepancies.html", **shown)
 
 

@@ -15,17 +15,16 @@ from airlock_core.console.routing import Need, action, done, needs_you, page
 from airlock_core.errors import BadInput
 from airlock_core.models import Kind
 from audit.api.reconciliation import NewExemption
+from audit.counting.terms import SCOPE_FIELDS
 from audit.exemptions import request_exemption, rule_on, visible_exemptions
 from evidence.logs import own_log
 from evidence.opening import open_entries
-
-_RULE = ("cluster", "partition", "account", "service")
 
 
 class ExemptionForm(Form):
     provider = forms.ChoiceField()
     jobs = NamesField(required=False, widget=text_area(2), help_text="ID or CLUSTER/ID, with commas between.")
-    cluster, partition, account, service = (NamesField(required=False) for _ in _RULE)
+    cluster, partition, account, service = (NamesField(required=False) for _ in SCOPE_FIELDS)
     reason = forms.CharField(widget=text_area(3))
 
 
@@ -49,10 +48,10 @@ def new_exemption(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with form.catching():
             given = dict(form.cleaned_data)
-            rule = {name: values for name in _RULE if (values := given.pop(name))}
+            rule = {name: values for name in SCOPE_FIELDS if (values := given.pop(name))}
             request_exemption(actor, own_log(actor), **checked(NewExemption, {**given, "rule": rule}))
             return done(request, "Asked. The jobs stay unlogged until an auditor accepts it.", "exemptions")
-    return show(request, "audit/pages/new_exemption.html", form=form, rule=[form[name] for name in _RULE])
+    return show(request, "audit/pages/new_exemption.html", form=form, rule=[form[name] for name in SCOPE_FIELDS])
 
 
 @action("/exemptions/<name:id>/rule", Permission.CONDUCT_AUDITS)

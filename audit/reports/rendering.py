@@ -39,18 +39,20 @@ def report_schema() -> dict[str, Any]:
     return json.loads(Path(__file__).with_name("report.schema.json").read_text())
 
 
+def in_words(reconciled: Mapping[str, Any]) -> dict[str, Any]:
+    """Each kind of job, run and discrepancy with what it is, and how it counts."""
+    words = {**RUN_WORDS, **JOB_WORDS}
+    return {
+        "jobs": [(*JOB_WORDS[kind], count) for kind, count in reconciled["jobs"].items() if count],
+        "runs": [(*RUN_WORDS[kind], count) for kind, count in reconciled["runs"].items() if count],
+        "discrepancies": [{**item, "words": words[item["kind"]]} for item in reconciled["discrepancies"]],
+    }
+
+
 def as_html(report: Mapping[str, Any]) -> str:
-    reconciled, words = report["reconciliation"], {**RUN_WORDS, **JOB_WORDS}
-    return render_to_string(
-        "audit/report/page.html",
-        {
-            **report,
-            "jobs": [(*JOB_WORDS[kind], n) for kind, n in reconciled["jobs"].items() if n],
-            "runs": [(*RUN_WORDS[kind], n) for kind, n in reconciled["runs"].items() if n],
-            "job_total": sum(reconciled["jobs"].values()),
-            "discrepancies": [{**item, "words": words[item["kind"]][0]} for item in reconciled["discrepancies"]],
-        },
-    )
+    reconciled = report["reconciliation"]
+    shown = {**report, **in_words(reconciled), "job_total": sum(reconciled["jobs"].values())}
+    return render_to_string("audit/report/page.html", shown)
 
 
 def as_csv(report: Mapping[str, Any]) -> str:

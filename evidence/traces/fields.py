@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from airlock_core.errors import BadInput
+from airlock_core.json_text import is_storable, storable
 from airlock_core.labels import MAX_LABEL_KEY, MAX_LABEL_VALUE, MAX_LABELS
 from evidence.traces.limits import FIRST_YEAR, LAST_YEAR, MAX_NAME
 from evidence.traces.notes import Notes
 from evidence.transcripts import JobRef
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _NUMBER = re.compile(r"\d{9,19}(\.\d+)?")
 
 
@@ -39,7 +39,7 @@ def read_name(value: Any, what: str, limit: int = MAX_NAME) -> str:
     text = value if isinstance(value, str) else json.dumps(value)
     if len(text) > limit:
         raise BadInput(f"{what} may have at most {limit} characters; it has {len(text)}")
-    if _UNSTORABLE.search(text):
+    if not is_storable(text):
         raise BadInput(f"{what} holds a NUL or half of a surrogate pair")
     return text
 
@@ -70,11 +70,7 @@ def read_labels(value: Any) -> dict[str, str]:
 
 def derived_labels(**values: Any) -> dict[str, str]:
     """Labels that a reader takes from another tool's fields are made to fit, since the lab did not choose them."""
-    return {
-        key: _UNSTORABLE.sub("?", str(value))[:MAX_LABEL_VALUE]
-        for key, value in values.items()
-        if value not in (None, "")
-    }
+    return {key: storable(str(value), MAX_LABEL_VALUE) for key, value in values.items() if value not in (None, "")}
 
 
 def read_job(value: Any) -> JobRef | None:
