@@ -1,6 +1,7 @@
 """The jobs of all uploads for a period, each once, and the job that a run names."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from airlock_core.labels import name_key
 from audit.counting.ledger import LoggedRun
@@ -91,7 +92,7 @@ class JobBook:
 
     def _candidates(self, run: LoggedRun) -> Iterator[ListedJob]:
         provider, cluster = run.profile.provider, run.profile.cluster
-        for listed in (*self._named(run.job_id), *self._by_alias.get(run.job_id, ())):
+        for listed in chain(self._named(run.job_id), self._by_alias.get(run.job_id, ())):
             if provider in ("", listed.provider) and (not cluster or name_key(listed.job.cluster) in ("", cluster)):
                 yield listed
 

@@ -11,6 +11,10 @@ ALWAYS_UNPACKED_BYTES = 32 * MIB
 """Up to this size, any expansion is accepted."""
 MOST_ROWS = 20_000_000
 MOST_JOBS = 5_000_000
+MOST_NAMESAKES = 1_000
+"""One lab's jobs with the same id in one upload. The tally compares each with the others."""
+MOST_JOINED_NAMES = 2_000
+"""The aliases that a job may gather from several records."""
 MOST_COLUMNS = 2_000
 MOST_SHEET_CELLS = 30_000_000
 MOST_WORKBOOK_MEMORY = 4096 * MIB

@@ -15,6 +15,9 @@ def spanning(one: Job, other: Job) -> Job:
         )
     if one.runs != other.runs and None not in (one.runs, other.runs):
         raise BadValue(f"job {quoted(one.id)} has {other.runs} runs here, but {one.runs} earlier")
+    aliases = tuple(dict.fromkeys(one.aliases + other.aliases))
+    if len(aliases) > max(limits.MOST_JOINED_NAMES, len(one.aliases), len(other.aliases)):
+        raise BadValue(f"the records of job {quoted(one.id)} give it over {limits.MOST_JOINED_NAMES:,} other ids")
     last_end = max((job.end for job in (one, other) if job.end is not None), default=None)
     still_open = any(job.end is None and job.start is not None and job.start >= (last_end or 0) for job in (one, other))
     waiting_again = other.start is None and other.end is None
@@ -24,7 +27,7 @@ def spanning(one: Job, other: Job) -> Job:
         end=None if still_open or waiting_again else last_end,
         runs=other.runs if one.runs is None else one.runs,
         partition=other.partition if other.start is not None and other.partition else one.partition,
-        aliases=tuple(dict.fromkeys(one.aliases + other.aliases)),
+        aliases=aliases,
         never_started=one.never_started and other.never_started,
     )
 

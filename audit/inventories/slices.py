@@ -1,6 +1,6 @@
 """A lab's slice of an upload: its own rows, in one canonical form that a provider can sign and a verifier can hash."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -91,6 +91,10 @@ def cut_slices(
             rows[lab_of[key]].append(job)
         else:
             strangers[job.account] += 1
+    for own in rows.values():
+        [(commonest, times)] = Counter(job.id for job in own).most_common(1)
+        if times > limits.MOST_NAMESAKES:
+            raise TooLarge(f"Over {limits.MOST_NAMESAKES:,} of one lab's jobs have the id {quoted(commonest)}.")
     slices = []
     for lab, accounts in sorted(labs.items()):
         covered = sorted({name_key(account) for account in accounts} & (named or lab_of.keys()))

@@ -1,4 +1,4 @@
-"""Parquet files. Only the columns that some format can use are decoded."""
+"""Parquet files. Only the flat columns that some format can use are decoded."""
 
 from collections.abc import Iterator
 from typing import IO, Any
@@ -12,6 +12,7 @@ from audit.inventories.formats import focus, slurm
 from audit.inventories.formats.typed_cells import as_cell
 from audit.inventories.tables import Row, Table, check_width, too_many_rows
 from audit.inventories.unpacking import check_size, size_of
+from audit.inventories.values import NOT_TEXT
 
 MARK = b"PAR1"
 _USEFUL = {name for names in (USUAL_NAMES, focus.NAMES, slurm.NAMES) for usual in names.values() for name in usual}
@@ -26,8 +27,9 @@ def read_table(file: IO[bytes], context: Context) -> Table:
     damage = (pyarrow.ArrowException, OSError, ValueError, OverflowError)
     packed, useful = size_of(file), _USEFUL | set(map(plain_name, context.mapping.values()))
     try:
-        names = pyarrow.parquet.ParquetFile(file).schema_arrow.names
-        wanted = [name for name in dict.fromkeys(names) if plain_name(name) in useful]
+        schema = pyarrow.parquet.ParquetFile(file).schema_arrow
+        names, nested = schema.names, {column.name for column in schema if pyarrow.types.is_nested(column.type)}
+        wanted = [name for name in dict.fromkeys(names) if plain_name(name) in useful and name not in nested]
         # Kept as dictionaries, a long value that is repeated in every row is held once.
         source = pyarrow.parquet.ParquetFile(file, read_dictionary=wanted)
         groups = map(source.metadata.row_group, range(source.metadata.num_row_groups))
@@ -42,9 +44,12 @@ def read_table(file: IO[bytes], context: Context) -> Table:
     def rows() -> Iterator[Row]:
         number = 1
         try:
-            for batch in source.iter_batches(columns=wanted, use_threads=False) if wanted else ():
-                blank = [""] * batch.num_rows
-                columns = [_cells(batch.column(name)) if name in wanted else blank for name in names]
+            for batch in source.iter_batches(columns=wanted, use_threads=False):
+                blank, not_text = [""] * batch.num_rows, [NOT_TEXT] * batch.num_rows
+                columns = [
+                    _cells(batch.column(name)) if name in wanted else not_text if name in nested else blank
+                    for name in names
+                ]
                 yield from enumerate(map(list, zip(*columns, strict=True)), number)
                 number += batch.num_rows
         except (*damage, KeyError, IndexError) as error:

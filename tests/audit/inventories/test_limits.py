@@ -12,7 +12,7 @@ from airlock_core.errors import BadInput, TooLarge
 from audit.inventories import limits
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
-from audit.inventories.slices import Slice, read_jobs
+from audit.inventories.slices import Slice, cut_slices, read_jobs
 from tests.audit.forging import members_of, zipped
 
 MIB, GIB = 2**20, 2**30
@@ -226,3 +226,18 @@ def test_jobs_of_a_slice(lower):
 def test_a_job_that_no_bundle_could_hold_is_refused_before_it_is_stored():
     with pytest.raises(TooLarge, match="job 'j' take over 4 MiB"):
         Slice("p", "l", 0, 1, [], [Job("j", "a", 0, 1, aliases=("x" * 1024,) * 4096)]).digest()
+
+
+def test_jobs_that_share_an_id():
+    jobs, terms = [Job("7", "a", 0, 1, cluster=str(n)) for n in range(1001)], {"provider": "p", "start": 0, "end": 1}
+    assert cut_slices(jobs[:1000], labs={"lab": ["a"]}, **terms)[0]
+    with pytest.raises(TooLarge, match="Over 1,000 of one lab's jobs have the id '7'"):
+        cut_slices(jobs, labs={"lab": ["a"]}, **terms)
+
+
+def test_other_ids_that_a_job_gathers(read, lower):
+    lower("MOST_JOINED_NAMES", 2000, 2)
+    lines = ["JobID|JobIDRaw|Account|Start|End\n", *(f"1_1|{raw}|a|{TIME}|Unknown\n" for raw in range(3))]
+    assert read("".join(lines[:3]))[0].aliases == ("0", "1")
+    with pytest.raises(BadInput, match=r"line 4: .* over 2 other ids"):
+        read("".join(lines))

@@ -233,6 +233,11 @@ def test_parquet(tmp_path):
     columns = {"job_id": ["007", "1e5"], "account": ["läb", "b"], "start": times, "end": [ELEVEN, None]}
     parquet.write_table(pyarrow.table({**columns, "runs": [12.0, None], "tags": [[1], []]}), tmp_path / "jobs")
     assert read_inventory(tmp_path / "jobs").jobs == JOBS
+    parquet.write_table(pyarrow.table({**columns, "runs": [12, None], "owner": [{"name": "x"}] * 2}), tmp_path / "jobs")
+    assert read_inventory(tmp_path / "jobs").jobs == JOBS
+    parquet.write_table(pyarrow.table(dict.fromkeys(columns, ([1], [2]))), tmp_path / "jobs")
+    with pytest.raises(BadInput, match="row 1: the job id must be text"):
+        read_inventory(tmp_path / "jobs")
 
 
 def test_a_compression_bomb_is_refused(read):
