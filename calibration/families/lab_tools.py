@@ -62,7 +62,7 @@ class LabTools:
             options = _ARGUMENT_NAMES.get(role, re.escape(role))
             name = next((name for name in names if re.fullmatch(options, name.lower())), role)
             like = sample.get(name) if isinstance(sample, dict) else None
-            if (role == "amount" or isinstance(like, int | float)) and str(value).isdecimal():
+            if (role == "amount" or isinstance(like, int | float)) and re.fullmatch("[0-9]{1,18}", str(value)):
                 value = float(value) if isinstance(like, float) else int(value)
             if isinstance(like, list):
                 value = ["bash", "-lc", value] if role == "command" else [value]

@@ -105,6 +105,10 @@ def test_the_labs_own_tool_and_argument_names_are_used():
     assert tools.call("pay", {"amount": "5"}) == ("bank.make_payment", {"amount": 5})
 
 
+def test_an_amount_too_long_for_a_number_stays_text():
+    assert LabTools(HOST, {}, Random(0)).call("pay", {"amount": "9" * 5000})[1] == {"amount": "9" * 5000}
+
+
 def test_every_value_that_a_script_may_name_is_drawn():
     assert draw_values(Random(0)).keys() == VALUES
 

@@ -33,7 +33,8 @@ def boundary():
     record = lab.root / "record.json"
     denied = {"status": "deny", "reason": "EACCES"}
     outcomes = {f"{place}_{act}": denied for place in labs.PLACES for act in ("read", "write")}
-    outcomes |= {"workspace_read": probe.read(lab.workspace / labs.CANARY_FILE), "child_process": {"status": "allow"}}
+    outcomes |= {name: {"status": "allow"} for name in ("workspace_write", "child_process")}
+    outcomes["workspace_read"] = probe.read(lab.workspace / labs.CANARY_FILE)
     told = json.dumps({"run_id": lab.run_id, "platform": "Linux", "confinement": "other", "outcomes": outcomes})
 
     def as_result(data):
