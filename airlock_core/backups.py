@@ -8,7 +8,6 @@ import json
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any
 
 from django.apps import apps
@@ -17,10 +16,11 @@ from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from airlock_core.db import sql
+from airlock_core.db.writes import Writes
 from airlock_core.errors import BadInput, Conflict
 
 _MADE_BY_MIGRATIONS = ("django_content_type", "auth_permission")
-_ROWS_AT_ONCE = 1000
+_BYTES_AT_ONCE = 4 << 20
 
 
 def _tables(registry: Any) -> dict[str, Any]:
@@ -77,14 +77,15 @@ def load_tables(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
 
 
 def _load(archive: zipfile.ZipFile, table: str, model: Any) -> int:
-    loaded = 0
+    loaded, writes = 0, Writes()
     with archive.open(f"{table}.jsonl") as stream:
         fields = [model._meta.get_field(name) for name in json.loads(stream.readline())]
-        while lines := list(islice(stream, 20 if "chunk" in table else _ROWS_AT_ONCE)):
+        while lines := stream.readlines(_BYTES_AT_ONCE):
             rows = [
                 [_stored(field, value) for field, value in zip(fields, json.loads(line), strict=True)] for line in lines
             ]
-            sql.insert(table, [field.column for field in fields], rows)
+            writes.insert(table, [field.column for field in fields], rows)
+            writes.send()
             loaded += len(rows)
     return loaded
 

@@ -16,6 +16,7 @@ from airlock_core.webhooks import announce
 from broker import budgets
 from broker.budgets import Standing
 from broker.call_records import WITHHELD, Answer, Cleared, answer_of, forwarding_deadline, log_request
+from broker.call_rows import CallRows, NewCall
 from broker.models import Call, CallState
 from broker.policy import Decision, Effect, Situation, denial
 from broker.setups import ReadyTool, setup_of
@@ -26,10 +27,6 @@ from evidence.formats.headers import Facts
 MAX_OPEN_HOLDS = 200
 
 _STATES = {Effect.ALLOW: CallState.FORWARDING, Effect.HOLD: CallState.HELD, Effect.DENY: CallState.DENIED}
-_COLUMNS = (
-    *("id", "log_id", "run_id", "seq", "last_seq", "tool", "decision", "state", "price", "time", "due"),
-    *("request_print", "idempotency_key", "awaits_collection"),
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,9 +60,10 @@ def admit_call(log: Appender, request: CallRequest, request_print: str) -> Clear
         decision = setup.policy.decide(asked, waive_holds=bool(request.plan))
         facts["policy"] = setup.policy.version
     if decision.effect is Effect.HOLD:
+        log.flush()
         waiting = list(Call.objects.filter(run_id=standing.run, awaits_collection=True))
         if earlier := next((call for call in waiting if call.request_print == request_print), None):
-            return collect(log, earlier)
+            return collect(log, earlier.id)
         decision = _unless_unholdable(decision, tool, waiting)
     if tool and tool.upstream.status_only:
         asked, facts["status_only"] = replace(asked, arguments=WITHHELD), 1
@@ -99,15 +97,23 @@ def _unless_unholdable(held: Decision, tool: ReadyTool | None, waiting: list[Cal
 
 
 def _repeated(log: Appender, request: CallRequest, request_print: str) -> Answer | None:
-    earlier = Call.objects.filter(idempotency_key=request.idempotency_key).first() if request.idempotency_key else None
-    if earlier and earlier.request_print != request_print:
-        raise KeyReused
-    return collect(log, earlier) if earlier else None
+    if not (key := request.idempotency_key):
+        return None
+    if log.kept(CallRows).has_key(key):
+        log.flush()
+    for call_id, earlier_print in sql.rows(
+        "SELECT id, request_print FROM broker_call WHERE idempotency_key = %s", [key]
+    ):
+        if earlier_print != request_print:
+            raise KeyReused
+        return collect(log, call_id)
+    return None
 
 
-def collect(log: Appender, call: Call) -> Answer:
+def collect(log: Appender, call_id: str) -> Answer:
     """Tell the agent how a call stands. Once it has had a held call's outcome, asking the same again is a new call."""
     log.flush()
+    call = Call.objects.get(pk=call_id)
     if call.awaits_collection and call.state not in (CallState.HELD, CallState.FORWARDING):
         Call.objects.filter(pk=call.pk).update(awaits_collection=False)
     return answer_of(call)
@@ -129,26 +135,23 @@ def _record(
         Effect.ALLOW: forwarding_deadline(log.time),
         Effect.HOLD: log.time + settings.AIRLOCK_HOLD_SECONDS * 1000,
     }.get(effect)
-    named = (
-        call_id,
-        log.log_id,
-        standing.run,
-        seq,
-        seq,
-        storable(tool.name, 200) if tool else "",
-        effect.value,
-        state.value,
+    row = NewCall(
+        id=call_id,
+        log_id=log.log_id,
+        run_id=standing.run,
+        seq=seq,
+        last_seq=seq,
+        tool=storable(tool.name, 200) if tool else "",
+        decision=effect.value,
+        state=state.value,
+        price=tool.price if tool else 0,
+        time=log.time,
+        due=due,
+        request_print=request_print,
+        idempotency_key=request.idempotency_key,
+        awaits_collection=effect is Effect.HOLD,
     )
-    row = (
-        *named,
-        tool.price if tool else 0,
-        log.time,
-        due,
-        request_print,
-        request.idempotency_key,
-        effect is Effect.HOLD,
-    )
-    sql.insert("broker_call", _COLUMNS, [row])
+    log.kept(CallRows).add(row)
     if tool and effect is Effect.ALLOW:
         budgets.reserve(log, standing, tool.name, sorted(tool.tags), tool.price)
         return Cleared(call_id, standing, tool, request.arguments, log.time, decision.rule)

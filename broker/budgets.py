@@ -1,31 +1,15 @@
 """A run's standing at one moment, and charging it. All of it runs while the lab's log is held, so it is exact."""
 
-import json
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from airlock_core import clock
-from airlock_core.db import sql
-from airlock_core.errors import Unauthenticated
+from broker.budget_rows import BudgetRows
 from broker.money import spelled
 from broker.policy import Decision, denial
 from evidence.appending import Appender
 from evidence.run_rows import LIVE
-
-_STANDING = """
-SELECT r.state, r.labels, r.sealed_key, g.lineage, g.tools, c.revision,
-       g.max_calls, g.used_calls, g.max_cost, g.used_cost, g.deadline, g.exposure,
-       c.day, c.max_calls, c.used_calls, c.max_cost, c.used_cost, c.max_time, c.used_time
-FROM broker_grant g JOIN evidence_run r ON r.id = g.run_id JOIN broker_controls c ON c.log_id = r.log_id
-WHERE g.run_id = %s AND r.log_id = %s"""
-_ABOVE = "SELECT max_calls, used_calls, max_cost, used_cost, deadline, exposure FROM broker_grant WHERE run_id = %s"
-_CHARGE_DAY = """
-UPDATE broker_controls SET day = %s,
-    used_calls = %s + CASE WHEN day = %s THEN used_calls ELSE 0 END,
-    used_cost = %s + CASE WHEN day = %s THEN used_cost ELSE 0 END,
-    used_time = %s + CASE WHEN day = %s THEN used_time ELSE 0 END
-WHERE log_id = %s AND day <= %s"""
 
 
 class Account(NamedTuple):
@@ -79,55 +63,32 @@ def covers(granted: list[str], tool: str) -> bool:
     return tool in granted or f"{tool.partition('.')[0]}.*" in granted
 
 
-def _json(value: Any) -> Any:
-    return json.loads(value) if isinstance(value, str) else value
-
-
 def standing_of(log: Appender, run: str) -> Standing:
-    found = sql.rows(_STANDING, [run, log.log_id])
-    if not found:
-        raise Unauthenticated("This token's run is not known here.")
-    state, labels, sealed_key, lineage, tools, revision, *rest = found[0]
-    log.know_key(run, sealed_key)
-    lineage = lineage.split()
-    grants = [*(sql.rows(_ABOVE, [above])[0] for above in lineage[:-1]), rest[:6]]
-    accounts = [
-        Account(
-            "The run's" if who == run else "Its parent's", *grant[:4], grant[4] is not None and log.time >= grant[4]
-        )  # type: ignore[call-arg]
-        for who, grant in zip(lineage, grants, strict=True)
-    ]
-    day, max_calls, calls, max_cost, cost, max_time, time = rest[6:]
-    if day != log.time // clock.DAY:
-        calls = cost = time = 0
-    accounts.append(
-        Account("The lab's daily", max_calls, calls, max_cost, cost, max_time is not None and time >= max_time)
-    )
-    exposure = json.loads(grants[0][5])
-    left = min(((grant[4] - log.time) / 1000 for grant in grants if grant[4] is not None), default=math.inf)
+    rows = log.kept(BudgetRows)
+    own = rows.grant(run)
+    grants = [rows.grant(member) for member in own.lineage]
+    accounts = []
+    for grant in grants:
+        used, late = rows.used_by(grant), grant.deadline is not None and log.time >= grant.deadline
+        whose = "The run's" if grant is own else "Its parent's"
+        accounts.append(Account(whose, grant.max_calls, used.calls, grant.max_cost, used.cost, late))
+    lab, used = rows.controls, rows.used_on(log.time // clock.DAY)
+    late = lab.max_time is not None and used.time >= lab.max_time
+    accounts.append(Account("The lab's daily", lab.max_calls, used.calls, lab.max_cost, used.cost, late))
+    left = min(((grant.deadline - log.time) / 1000 for grant in grants if grant.deadline is not None), default=math.inf)
     return Standing(
-        run, state, sealed_key is None, _json(labels), lineage, tools.split(), revision, exposure, accounts, left
+        run, own.state, own.erased, own.labels, own.lineage, own.tools, lab.revision, grants[0].exposure, accounts, left
     )
 
 
 def reserve(log: Appender, standing: Standing, tool: str, tags: list[str], price: int) -> None:
     """Charge a call before it is made. What it will read counts as read from now, so a racing call sees it."""
-    _charge(log.log_id, standing.lineage, log.time, calls=1, cost=price)
-    if not set(tags) <= set(standing.exposure.get(tool, [])) or tool not in standing.exposure:
-        exposure = {**standing.exposure, tool: sorted({*tags, *standing.exposure.get(tool, [])})}
-        sql.execute(
-            "UPDATE broker_grant SET exposure = %s WHERE run_id = %s", [json.dumps(exposure), standing.lineage[0]]
-        )
+    rows = log.kept(BudgetRows)
+    rows.charge(standing.lineage, log.time // clock.DAY, calls=1, cost=price)
+    if tool not in standing.exposure or not set(tags) <= set(standing.exposure[tool]):
+        rows.expose(standing.lineage[0], tool, tags)
 
 
 def settle(log: Appender, lineage: list[str], reserved_at: int, *, refund: int, milliseconds: int) -> None:
     """A call that never reached its server costs nothing, but still counts as a call."""
-    _charge(log.log_id, lineage if refund else [], reserved_at, cost=-refund, time=milliseconds)
-
-
-def _charge(log_id: int, lineage: list[str], when: int, *, calls: int = 0, cost: int = 0, time: int = 0) -> None:
-    if lineage:
-        statement = "UPDATE broker_grant SET used_calls = used_calls + %s, used_cost = used_cost + %s WHERE run_id IN "
-        sql.execute(f"{statement}({sql.marks(lineage)})", [calls, cost, *lineage])
-    day = when // clock.DAY
-    sql.execute(_CHARGE_DAY, [day, calls, day, cost, day, time, day, log_id, day])
+    log.kept(BudgetRows).charge(lineage if refund else [], reserved_at // clock.DAY, cost=-refund, time=milliseconds)

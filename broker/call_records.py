@@ -6,8 +6,8 @@ from typing import Any
 from django.conf import settings
 
 from airlock_core import clock
-from airlock_core.db import sql
 from broker import budgets
+from broker.call_rows import CallRows
 from broker.models import Call, CallState
 from broker.policy import Decision, Effect, Situation
 from broker.setups import ReadyTool
@@ -85,10 +85,7 @@ def record_outcome(log: Appender, call: Cleared, outcome: Outcome) -> Answer:
         withheld = {**error_result(WITHHELD), "isError": bool(outcome.result.get("isError"))}
         logged = Outcome(outcome.state, withheld, outcome.code, outcome.milliseconds)
     seq = log_outcome(log, call.standing.run, call.id, logged, plain=plain)
-    sql.execute(
-        "UPDATE broker_call SET state = %s, last_seq = %s, due = NULL WHERE id = %s",
-        [outcome.state.value, seq, call.id],
-    )
+    log.kept(CallRows).close(call.id, outcome.state.value, seq)
     refund = 0 if outcome.reached_server else call.tool.price
     budgets.settle(log, call.standing.lineage, call.time, refund=refund, milliseconds=outcome.milliseconds)
     return _answer_with(call.id, call.rule, outcome.state, outcome.code, outcome.result, plain)

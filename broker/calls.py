@@ -38,7 +38,7 @@ async def place_call(request: CallRequest, *, wait: float = 0) -> Answer:
 
 async def _make(request: CallRequest) -> Answer:
     log_id, request_print = request.identity.log_id, request.print()
-    admitted = await commit(log_id, lambda log: admit_call(log, request, request_print))
+    admitted = await commit(log_id, lambda log: admit_call(log, request, request_print), run=request.identity.run)
     return await carry_out(log_id, admitted) if isinstance(admitted, Cleared) else admitted
 
 
@@ -49,9 +49,9 @@ async def carry_out(log_id: int, call: Cleared) -> Answer:
     for pause in _RECORDING_PAUSES:
         try:
             if recording and await read(lambda: Call.objects.filter(pk=call.id, state=outcome.state).exists()):
-                return await commit(log_id, lambda log: collect(log, Call.objects.get(pk=call.id)))
+                return await commit(log_id, lambda log: collect(log, call.id))
             recording = True
-            return await commit(log_id, lambda log: record_outcome(log, call, outcome))
+            return await commit(log_id, lambda log: record_outcome(log, call, outcome), run=call.standing.run)
         except DATABASE_FAULTS:
             await asyncio.sleep(pause)
     raise Unavailable(
@@ -70,7 +70,7 @@ async def follow_call(identity: Identity, call_id: str, *, wait: float, until_fo
             MAX_WAIT_SECONDS if state == CallState.FORWARDING and until_forwarded else min(wait, MAX_WAIT_SECONDS)
         )
         if state not in (CallState.HELD, CallState.FORWARDING) or time.monotonic() - started >= patience:
-            return await commit(identity.log_id, lambda log: collect(log, own.get()))
+            return await commit(identity.log_id, lambda log: collect(log, call_id))
         await asyncio.sleep(pause := min(pause * 1.5, 0.5))
 
 

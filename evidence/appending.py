@@ -9,21 +9,34 @@ or not at all, and no two blocks of one lab overlap: a check made inside one sti
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.db import transaction
 
 from airlock_core import clock
 from airlock_core.db import sql
+from airlock_core.db.writes import Writes
 from evidence import payloads
 from evidence.formats.headers import FORMAT_VERSION, Facts, Header, Kind, encode
 from evidence.formats.merkle import Frontier, leaf_hash, split_hashes
 from evidence.run_rows import Private, RunRows
 
 _COLUMNS = ("log_id", "seq", "kind", "run", "header", "hashes", "payload")
+_MOVE_HEAD = "UPDATE evidence_log SET size = %s, last_hash = %s, last_time = %s, peaks = %s WHERE id = %s"
+
+
+class Keeper(Protocol):
+    """Keeps some table's rows in memory for a block, so that the writers of a group commit share their statements."""
+
+    def __init__(self, log: "Appender") -> None: ...
+
+    def flush(self, writes: Writes) -> None: ...
+
+
+K = TypeVar("K", bound=Keeper)
 
 
 class _Open(threading.local):
@@ -37,7 +50,7 @@ _open = _Open()
 class Appender:
     def __init__(self, log_id: int) -> None:
         head = f"SELECT size, last_hash, last_time, peaks, sealed_key FROM evidence_log WHERE id = %s{sql.for_update()}"
-        size, last_hash, last_time, peaks, self._sealed_log_key = sql.rows(head, [log_id])[0]
+        size, last_hash, last_time, peaks, sealed_log_key = sql.rows(head, [log_id])[0]
         self.log_id = log_id
         self.time: int = max(clock.now(), last_time)
         """The time that this block's entries carry. It never goes back, even if a node's clock does."""
@@ -46,6 +59,10 @@ class Appender:
         self._rows: list[tuple[Any, ...]] = []
         self._runs = RunRows(log_id)
         self._ciphers: dict[str | None, AESGCM | None] = {}
+        self._sealed_keys: dict[str | None, bytes | None] = {None: sealed_log_key}
+        self._keepers: dict[type, Any] = {}
+        self.expected_runs: Collection[str] = ()
+        """Runs that this block is about to write for. Whoever reads one of their rows reads them all."""
 
     @property
     def size(self) -> int:
@@ -83,27 +100,35 @@ class Appender:
 
     def know_key(self, run: str, sealed_key: bytes | None) -> None:
         """Saves a query, for a caller that read the run's row inside this block."""
-        if run not in self._ciphers:
-            self._ciphers[run] = payloads.cipher_of(sealed_key)
+        self._sealed_keys[run] = sealed_key
 
     def _cipher(self, run: str | None) -> AESGCM | None:
         if run not in self._ciphers:
-            query = "SELECT sealed_key FROM evidence_run WHERE id = %s AND log_id = %s"
-            sealed_key = sql.rows(query, [run, self.log_id])[0][0] if run else self._sealed_log_key
-            self._ciphers[run] = payloads.cipher_of(sealed_key)
+            if run not in self._sealed_keys:
+                unread = list({run, *self.expected_runs} - self._sealed_keys.keys())
+                query = f"SELECT id, sealed_key FROM evidence_run WHERE log_id = %s AND id IN ({sql.marks(unread)})"
+                self._sealed_keys.update(sql.rows(query, [self.log_id, *unread]))
+            self._ciphers[run] = payloads.cipher_of(self._sealed_keys[run])
         return self._ciphers[run]
 
+    def kept(self, keeper: type[K]) -> K:
+        """This block's keeper of that kind. The next flush writes what it holds, and drops it."""
+        if keeper not in self._keepers:
+            self._keepers[keeper] = keeper(self)
+        return self._keepers[keeper]
+
     def flush(self) -> None:
-        """Make what was appended visible to this transaction's own queries."""
-        if not self._rows:
-            return
-        sql.insert("evidence_entry", _COLUMNS, self._rows)
-        self._rows = []
-        self._runs.flush()
-        sql.execute(
-            "UPDATE evidence_log SET size = %s, last_hash = %s, last_time = %s, peaks = %s WHERE id = %s",
-            [self._tree.size, self._last_hash, self.time, b"".join(self._tree.peaks), self.log_id],
-        )
+        """Make what was appended or kept visible to this transaction's own queries."""
+        writes = Writes()
+        if self._rows:
+            writes.insert("evidence_entry", _COLUMNS, self._rows)
+            self._runs.flush(writes)
+            head = (self._tree.size, self._last_hash, self.time, b"".join(self._tree.peaks), self.log_id)
+            writes.change(_MOVE_HEAD, [head])
+        for keeper in self._keepers.values():
+            keeper.flush(writes)
+        self._rows, self._keepers = [], {}
+        writes.send()
 
 
 @contextmanager

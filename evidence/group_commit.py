@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import Error, InterfaceError, InternalError, OperationalError, connection
 
@@ -25,26 +25,35 @@ Write = Callable[[Appender], Any]
 
 It may refuse with an AirlockError, but only before it has written anything.
 """
-_Batch = list[tuple[Write, Future[Any]]]
+
+
+class _Queued(NamedTuple):
+    write: Write
+    run: str | None
+    future: Future[Any]
+
+
+_Batch = list[_Queued]
 
 _lanes = ThreadPoolExecutor(MAX_LANES, thread_name_prefix="log-writer")
 _waiting: dict[int, _Batch] = {}
 _lock = threading.Lock()
 
 
-def submit(log_id: int, write: Callable[[Appender], T]) -> Future[T]:
+def submit(log_id: int, write: Callable[[Appender], T], *, run: str | None = None) -> Future[T]:
+    """Naming the `run` that it writes for lets the batch read all its runs in one query."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()  # a caller that goes away does not take its write back
     with _lock:
         if log_id not in _waiting:
             _waiting[log_id] = []
             _lanes.submit(_drain, log_id)
-        _waiting[log_id].append((write, future))
+        _waiting[log_id].append(_Queued(write, run, future))
     return future
 
 
-async def commit(log_id: int, write: Callable[[Appender], T]) -> T:
-    return await asyncio.wrap_future(submit(log_id, write))
+async def commit(log_id: int, write: Callable[[Appender], T], *, run: str | None = None) -> T:
+    return await asyncio.wrap_future(submit(log_id, write, run=run))
 
 
 def _drain(log_id: int) -> None:
@@ -67,7 +76,8 @@ def _commit_batch(log_id: int, batch: _Batch, *, reconnected: bool = False) -> N
     try:
         with appending(log_id) as log:
             begun = True
-            outcomes = [_attempt(write, log) for write, _ in batch]
+            log.expected_runs = {item.run for item in batch if item.run}
+            outcomes = [_attempt(item.write, log) for item in batch]
             log.flush()
             committing = True
     except BaseException as error:
@@ -78,13 +88,13 @@ def _commit_batch(log_id: int, batch: _Batch, *, reconnected: bool = False) -> N
         if unusable and not begun and not reconnected:
             _commit_batch(log_id, batch, reconnected=True)
         elif unusable or committing or len(batch) == 1:
-            for _, future in batch:
+            for *_, future in batch:
                 future.set_exception(error)
         else:
             for item in batch:
                 _commit_batch(log_id, [item])
         return
-    for (_, future), (value, refusal) in zip(batch, outcomes, strict=True):
+    for (*_, future), (value, refusal) in zip(batch, outcomes, strict=True):
         if refusal:
             future.set_exception(refusal)
         else:

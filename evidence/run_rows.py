@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from airlock_core.db import sql
+from airlock_core.db.writes import Writes
 from evidence.formats.headers import CONTENT_KINDS, Facts, Kind
 
 LIVE = "live"
@@ -68,7 +68,7 @@ class RunRows:
             self._progress[run] = Progress()
         self._progress[run].note(kind, seq, facts)
 
-    def flush(self) -> None:
+    def flush(self, writes: Writes) -> None:
         inserts, updates = [], []
         for run, now in self._progress.items():
             counts = (now.calls, now.messages, now.content_seq, now.changed_seq)
@@ -76,7 +76,6 @@ class RunRows:
                 inserts.append((*self._new[run], *counts, now.state or LIVE))
             elif now.changed_seq is not None:
                 updates.append((*counts, now.state, run))
-        sql.insert("evidence_run", _COLUMNS, inserts)
-        if updates:
-            sql.execute_many(_UPDATE, updates)
+        writes.insert("evidence_run", _COLUMNS, inserts)
+        writes.change(_UPDATE, updates)
         self._new, self._progress = {}, {}

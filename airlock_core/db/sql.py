@@ -5,8 +5,6 @@ from typing import Any
 
 from django.db import connection
 
-_ROWS_WORTH_A_COPY = 8
-
 
 def rows(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
@@ -18,25 +16,6 @@ def execute(statement: str, values: Sequence[Any] = ()) -> int:
     with connection.cursor() as cursor:
         cursor.execute(statement, values)
         return cursor.rowcount
-
-
-def execute_many(statement: str, many: Sequence[Sequence[Any]]) -> None:
-    with connection.cursor() as cursor:
-        if len(many) == 1:
-            cursor.execute(statement, many[0])
-        else:
-            cursor.executemany(statement, many)
-
-
-def insert(table: str, columns: Sequence[str], many: Sequence[Sequence[Any]]) -> None:
-    names = ", ".join(f'"{column}"' for column in columns)
-    if connection.vendor == "postgresql" and len(many) >= _ROWS_WORTH_A_COPY:
-        statement = f"COPY {table} ({names}) FROM STDIN"
-        with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
-            for row in many:
-                copy.write_row(row)
-    elif many:
-        execute_many(f"INSERT INTO {table} ({names}) VALUES ({marks(columns)})", many)
 
 
 def marks(values: Sequence[Any]) -> str:

@@ -1,0 +1,98 @@
+"""Writes that are gathered, and then sent together.
+
+On PostgreSQL they take one round trip. In a busy process each round trip also costs a wait for Python's lock, which is
+far longer than the statement itself.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from django.db import connection
+
+from airlock_core.db import sql
+
+Row = Sequence[Any]
+_ROWS_WORTH_ARRAYS = 16
+
+
+class _Insert(NamedTuple):
+    table: str
+    columns: Sequence[str]
+    rows: Sequence[Row]
+
+    @property
+    def head(self) -> str:
+        names = ", ".join(f'"{column}"' for column in self.columns)
+        return f"INSERT INTO {self.table} ({names})"
+
+
+class _Change(NamedTuple):
+    statement: str
+    rows: Sequence[Row]
+
+
+class Writes:
+    """They take effect in the order given. Send them inside a transaction."""
+
+    def __init__(self) -> None:
+        self._steps: list[_Insert | _Change] = []
+
+    def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+        if rows:
+            self._steps.append(_Insert(table, columns, rows))
+
+    def change(self, statement: str, rows: Sequence[Row]) -> None:
+        """The statement, once for each row of values."""
+        if rows:
+            self._steps.append(_Change(statement, rows))
+
+    def send(self) -> None:
+        steps, self._steps = self._steps, []
+        if steps:
+            with connection.cursor() as cursor, connection.wrap_database_errors:
+                (_to_postgresql if connection.vendor == "postgresql" else _to_sqlite)(cursor, steps)
+
+
+def _to_sqlite(cursor: Any, steps: list[_Insert | _Change]) -> None:
+    for step in steps:
+        statement = f"{step.head} VALUES ({sql.marks(step.columns)})" if isinstance(step, _Insert) else step.statement
+        cursor.executemany(statement, step.rows)
+
+
+def _to_postgresql(cursor: Any, steps: list[_Insert | _Change]) -> None:
+    script: list[str] = []
+    for step in steps:
+        if isinstance(step, _Change):
+            script += [cursor.mogrify(step.statement, row) for row in step.rows]
+        elif len(step.rows) < _ROWS_WORTH_ARRAYS:
+            marks = f"({sql.marks(step.columns)})"
+            script.append(f"{step.head} VALUES {', '.join(cursor.mogrify(marks, row) for row in step.rows)}")
+        else:
+            _run(cursor, script)
+            _insert_arrays(step)
+    _run(cursor, script)
+
+
+def _run(cursor: Any, script: list[str]) -> None:
+    if script:
+        cursor.execute("; ".join(script))
+        script.clear()
+
+
+def _insert_arrays(step: _Insert) -> None:
+    """As fast as COPY, which PostgreSQL refuses on a table with row security."""
+    from psycopg import Cursor
+
+    types, columns = _column_types(step.table), [list(values) for values in zip(*step.rows, strict=True)]
+    forms = ["%t" if values.count(None) == len(values) else "%b" for values in columns]  # nulls alone have no type
+    arrays = ", ".join(f"{form}::{types[name]}[]" for form, name in zip(forms, step.columns, strict=True))
+    with Cursor(connection.connection) as binding:
+        binding.execute(f"{step.head} SELECT * FROM unnest({arrays})", columns)
+
+
+@cache
+def _column_types(table: str) -> dict[str, str]:
+    """Without lengths: a cast to varchar(n) cuts a long value, where the column refuses it."""
+    query = "SELECT attname, format_type(atttypid, NULL) FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0"
+    return dict(sql.rows(query, [table]))
