@@ -112,6 +112,11 @@ def access_lab(actor: Actor, slug: str, sight: Sight) -> Organisation:
     raise NotFound(f"There is no lab {slug!r} that you are engaged with.")
 
 
+def access_organisation(actor: Actor, slug: str) -> Organisation:
+    own, everyone = actor.organisation, Organisation.objects.all()
+    return one_of(everyone if own.kind == _STAFF else everyone.filter(pk=own.pk), "organisation", slug=slug)
+
+
 def visible_engagements(actor: Actor) -> QuerySet[Engagement]:
     own = actor.organisation
     engagements = Engagement.objects.select_related("lab", "party")

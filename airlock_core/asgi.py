@@ -17,8 +17,7 @@ load_django()
 from airlock_core.api.media import MAX_JSON_BYTES, MAX_UPLOAD_BYTES  # noqa: E402
 from airlock_core.api.problems import problem_response  # noqa: E402
 from airlock_core.errors import TooLarge  # noqa: E402
-
-PAGE_THREADS = 12
+from airlock_core.turns import THREADS, TakingTurns  # noqa: E402
 
 _django = get_wsgi_application()
 get_resolver().url_patterns  # noqa: B018  (load the routes now, not in the first request)
@@ -41,8 +40,6 @@ def _within_limits(environ: Any, start_response: Any) -> Iterable[bytes]:
     return _django(environ, start_response)
 
 
-application = import_string("broker.gateway.Gateway")(WSGIMiddleware(_within_limits, workers=PAGE_THREADS))
+application = import_string("broker.gateway.Gateway")(TakingTurns(WSGIMiddleware(_within_limits, workers=THREADS)))
 
-# What was imported lives for good, and a call makes many short-lived objects: the collector need not keep looking.
-gc.freeze()
-gc.set_threshold(20_000)
+gc.freeze()  # what was imported lives for good, so the collector need not keep looking at it

@@ -41,11 +41,12 @@ class Answer(NamedTuple):
 class Refused(AirlockError):
     """The service said no. `code` is stable, and `document` is the whole problem document."""
 
-    def __init__(self, status: int, document: Mapping[str, Any]) -> None:
+    def __init__(self, status: int, document: Mapping[str, Any], retry_after: int | None = None) -> None:
         problems = [Problem(item.get("place", ""), item.get("message", "")) for item in document.get("errors", [])]
         super().__init__(document.get("detail") or f"HTTP {status}", code=document.get("code"), problems=problems)
         self.status = status
         self.document = document
+        self.retry_after = retry_after
 
 
 class Held(AirlockError):
@@ -94,13 +95,18 @@ class Client:
             yield from page["results"]
 
     def request(self, method: str, path: str, body: Any = None) -> Answer:
-        """`path` is under `/api/v1`. A lost connection is retried under one idempotency key."""
+        """`path` is under `/api/v1`. A lost connection or a rate limit is retried, under one idempotency key."""
         data = None if body is None else json.dumps(body).encode()
         headers = {"Content-Type": "application/json", "Idempotency-Key": secrets.token_hex(16)}
         for attempt in range(1, _ATTEMPTS):
-            with suppress(Unreachable):
+            try:
                 return self._send(method, path, data, headers)
-            time.sleep(0.2 * attempt**2)
+            except Unreachable:
+                time.sleep(0.2 * attempt**2)
+            except Refused as refusal:
+                if refusal.code != "rate-limited":
+                    raise
+                time.sleep(min(refusal.retry_after or 1, 5))
         return self._send(method, path, data, headers)
 
     def upload(self, path: str, file: Path, fields: Mapping[str, str], *, name: str | None = None) -> Answer:
@@ -183,7 +189,8 @@ class Client:
                 document = dict(json.loads(error.read()))
             except (ValueError, TypeError):
                 document = {}
-            raise Refused(error.code, document) from None
+            wait = error.headers.get("Retry-After", "")
+            raise Refused(error.code, document, int(wait) if wait.isdecimal() else None) from None
         except (OSError, http.client.HTTPException) as error:
             reason = getattr(error, "reason", error)
             raise Unreachable(f"Could not reach Airlock at {self.url}: {reason}. Check AIRLOCK_URL.") from None

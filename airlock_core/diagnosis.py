@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.db import connection
 
-from airlock_core.db.roles import owns_the_log
+from airlock_core.db import sql
 from airlock_core.health import worker_silence
-from airlock_core.home import in_production
 from airlock_core.keyring import keys_file
 from airlock_core.models import Alarm
 from airlock_core.work import app
@@ -36,7 +36,7 @@ class Finding:
         return self.if_so if self.holds else self.if_not
 
 
-CHECKS: list[Callable[[], Finding]] = []
+CHECKS: list[Callable[[], Iterator[Finding]]] = []
 """Packages above add theirs."""
 
 
@@ -46,10 +46,10 @@ def diagnose() -> Iterator[Finding]:
     yield Finding(
         "keys", private, "they match the database", f"anyone on this machine can read {keys_file()}: chmod 600 it"
     )
-    yield from (check() for check in CHECKS)
-    if in_production():
-        advice = "this role owns the log, and could drop its triggers: use `airlock migrate --grant`"
-        yield Finding("database role", not owns_the_log(), "it cannot alter the log", advice, vital=False)
+    if connection.vendor == "postgresql":
+        yield from _postgresql_settings()
+    for check in CHECKS:
+        yield from check()
     yield Finding("queue", _queue_answers(), "it answers", "no connection: check CELERY_BROKER_URL")
     silent = f"none has answered the scheduler for over {_LONGEST_SILENCE} seconds: is the service running?"
     yield Finding("worker", worker_silence() < _LONGEST_SILENCE, "it answers the scheduler", silent, vital=False)
@@ -68,10 +68,18 @@ def diagnose() -> Iterator[Finding]:
         )
 
 
+def _postgresql_settings() -> Iterator[Finding]:
+    query = "SELECT current_setting('fsync'), current_setting('synchronous_commit'), current_setting('server_encoding')"
+    fsync, synchronous_commit, encoding = sql.rows(query)[0]
+    at_risk = "fsync or synchronous_commit is off in PostgreSQL, so a crash can lose calls that were answered"
+    yield Finding("durability", "off" not in (fsync, synchronous_commit), "commits wait for the disk", at_risk)
+    yield Finding("encoding", encoding == "UTF8", "UTF-8", f"the database is in {encoding}, and Airlock needs UTF8")
+
+
 def _queue_answers() -> bool:
     try:
-        with app.connection_for_write() as connection:
-            connection.ensure_connection(max_retries=0).default_channel  # noqa: B018
+        with app.connection_for_write() as queue:
+            queue.ensure_connection(max_retries=0).default_channel  # noqa: B018
     except Exception:
         return False
     return True

@@ -61,6 +61,17 @@ class Conflict(AirlockError):
     status = 409
 
 
+class TooOften(AirlockError):
+    """A tenant is over its share. The same request may be sent again after `retry_after` seconds."""
+
+    code = "rate-limited"
+    status = 429
+
+    def __init__(self, detail: str, *, code: str | None = None, retry_after: int = 1) -> None:
+        super().__init__(detail, code=code)
+        self.retry_after = retry_after
+
+
 class Unreachable(AirlockError):
     """Another service (a tool server, a model, a witness, Airlock itself) gave no usable answer."""
 

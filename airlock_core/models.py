@@ -95,6 +95,19 @@ class Engagement(RandomId):
         ]
 
 
+class Allowance(models.Model):
+    """One quota of one organisation, and what it has used on `day`. With no `limit`, the default holds."""
+
+    organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="allowances", db_index=False)
+    quota = models.CharField(max_length=32)
+    limit = models.BigIntegerField(null=True)
+    day = models.IntegerField(default=0)
+    used = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organisation", "quota"], name="one_allowance")]
+
+
 class RememberedAnswer(models.Model):
     """The answer to a POST that carried an idempotency key. `status` is 0 while the first attempt runs."""
 
@@ -135,8 +148,7 @@ class Delivery(RandomId):
     webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
     body = models.TextField()
     attempts = models.IntegerField(default=0)
-    due_at = models.DateTimeField(null=True, db_index=True)
-    last_error = models.TextField(blank=True)
+    due_at = models.DateTimeField(db_index=True)
 
 
 class Alarm(RandomId):

@@ -5,18 +5,12 @@ import time
 
 from django.conf import settings
 
-from airlock_core.errors import AirlockError
+from airlock_core.errors import TooOften
 
 BURST_SECONDS = 2
 
 _buckets: dict[int, tuple[float, float]] = {}
 _lock = threading.Lock()
-
-
-class RateLimited(AirlockError):
-    code = "rate-limited"
-    status = 429
-    retry_after = 1
 
 
 def admit_request(organisation_id: int) -> None:
@@ -27,4 +21,4 @@ def admit_request(organisation_id: int) -> None:
         tokens = min(rate * BURST_SECONDS, tokens + (now - then) * rate)
         _buckets[organisation_id] = (tokens - 1 if tokens >= 1 else tokens, now)
     if tokens < 1:
-        raise RateLimited(f"Your organisation is over its limit of {rate} requests a second. Try again shortly.")
+        raise TooOften(f"Your organisation is over its limit of {rate} requests a second. Try again shortly.")

@@ -153,7 +153,16 @@ if "sqlite" in _database["ENGINE"]:
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 else:
-    _database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
+    _given = _database.get("OPTIONS", {})
+    # A node that vanishes must not keep a lab's log locked for the two hours that TCP would wait. Compiling a query
+    # takes longer than any of ours runs.
+    _session = "-c tcp_keepalives_idle=10 -c tcp_keepalives_interval=5 -c tcp_keepalives_count=4 -c jit=off"
+    _database["OPTIONS"] = {
+        **{"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 4},
+        **_given,
+        # Whoever gets a log's lock must then see what its last holder wrote, whatever the server's default is.
+        "options": f"{_session} {_given.get('options', '')} -c default_transaction_isolation=read\\ committed",
+    }
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="")

@@ -1,5 +1,6 @@
 """Loading Django for a command that runs on the server."""
 
+import gc
 import os
 
 from airlock_core.errors import BadInput, Unavailable
@@ -8,6 +9,7 @@ from airlock_core.errors import BadInput, Unavailable
 def load_django() -> None:
     import django
 
+    gc.set_threshold(20_000)  # loading, migrating and serving all make many objects, and little garbage in cycles
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "airlock_core.settings")
     django.setup()
 

@@ -4,13 +4,18 @@ from django.utils import timezone
 
 from airlock_core import clock
 from airlock_core.models import Blob, Installation, RememberedAnswer
-from airlock_core.webhooks import deliver_due
-from airlock_core.work import background
+from airlock_core.webhooks import deliver_due, due_deliveries
+from airlock_core.work import background, hint_each
+
+
+@background("quick")
+def deliver_webhooks(organisation_id: int) -> None:
+    deliver_due(organisation_id)
 
 
 @background("quick", every=1)
-def deliver_webhooks() -> None:
-    deliver_due()
+def sweep_webhooks() -> None:
+    hint_each(deliver_webhooks.name, due_deliveries(), "webhook__organisation")
 
 
 @background("quick", every=5)

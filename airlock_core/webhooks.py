@@ -10,14 +10,17 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from airlock_core import clock, outbound
 from airlock_core.errors import Conflict, Unreachable
+from airlock_core.logs import log
 from airlock_core.models import Delivery, Organisation, Webhook
 from airlock_core.sealing import seal, unseal
 
 MAX_WEBHOOKS = 20
+_AT_ONCE = 200
 _RETRY_SECONDS = (5, 60, 600, 3600, 6 * 3600)
 
 
@@ -38,21 +41,26 @@ def announce(organisation_id: int, event: str, data: Mapping[str, Any]) -> None:
     Delivery.objects.bulk_create(Delivery(webhook=webhook, body=body, due_at=timezone.now()) for webhook in webhooks)
 
 
-def deliver_due() -> None:
+def due_deliveries() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(due_at__lte=timezone.now())
+
+
+def deliver_due(organisation_id: int) -> None:
     """At least once: a receiver tells repeats apart by `webhook-id`."""
-    due = list(Delivery.objects.filter(due_at__lte=timezone.now()).select_related("webhook").order_by("due_at")[:200])
+    own = due_deliveries().filter(webhook__organisation=organisation_id)
+    due = list(own.select_related("webhook").order_by("due_at")[:_AT_ONCE])
 
     async def send_all() -> list[str]:
         return await asyncio.gather(*map(_send, due))
 
     for delivery, error in zip(due, outbound.run(send_all()) if due else [], strict=True):
         row = Delivery.objects.filter(pk=delivery.pk)
-        if not error:
-            row.delete()
+        if error and (waits := _RETRY_SECONDS[delivery.attempts :]):
+            row.update(attempts=delivery.attempts + 1, due_at=timezone.now() + timedelta(seconds=waits[0]))
             continue
-        waits = _RETRY_SECONDS[delivery.attempts :]
-        due_at = timezone.now() + timedelta(seconds=waits[0]) if waits else None
-        row.update(attempts=delivery.attempts + 1, due_at=due_at, last_error=error)
+        if error:
+            log.warning("webhook given up", webhook=delivery.webhook_id, error=error)
+        row.delete()
 
 
 async def _send(delivery: Delivery) -> str:

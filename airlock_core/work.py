@@ -5,18 +5,27 @@ that finds work whose message was lost.
 """
 
 import functools
+import time
 from collections.abc import Callable
 from typing import Any
 
 from celery import Celery
 from django.conf import settings
 from django.db import close_old_connections, transaction
+from django.db.models import QuerySet
 
 from airlock_core.db.locks import exclusively
 from airlock_core.logs import log
 
 QUEUES = ("quick", "audits", "bulk")
-"""Checkpoints and webhooks; canaries and reports; imports, scans and checks. A worker may serve any of them."""
+"""Checkpoints, holds and webhooks; canaries and reports; imports, scans, checks, and asking witnesses and tool servers.
+
+A worker may serve any of them. What can be slow is one task for each tenant, so a tenant takes few threads.
+"""
+
+_PAUSE_SECONDS = 10
+"""After a hint fails, none is sent for so long: while the broker hangs, each would hold its request up."""
+_silent_until = 0.0
 
 app = Celery("airlock", fixups=[])
 app.conf.update(
@@ -34,7 +43,7 @@ app.conf.update(
 )
 if settings.CELERY_BROKER_URL:
     app.conf.broker_url = settings.CELERY_BROKER_URL
-    app.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 1}
+    app.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 3}
 else:
     _folder = settings.AIRLOCK_HOME / "queue"
     _folder.mkdir(exist_ok=True)
@@ -75,9 +84,19 @@ def hint(task: str, *arguments: Any) -> None:
     """Ask for the task with this dotted name once the current transaction commits. A sweep covers a failure."""
 
     def send() -> None:
+        global _silent_until
+        if time.monotonic() < _silent_until:
+            return
         try:
             app.tasks[task].apply_async(arguments, expires=60)
         except Exception as error:
+            _silent_until = time.monotonic() + _PAUSE_SECONDS
             log.warning("hint not sent", task=task, error=type(error).__name__)
 
     transaction.on_commit(send)
+
+
+def hint_each(task: str, due: QuerySet, column: str) -> None:
+    """A sweep: ask for the task once for each value that these rows have in that column."""
+    for value in due.values_list(column, flat=True).distinct():
+        hint(task, value)

@@ -38,6 +38,7 @@ class ToolServer(RandomId):
     status_only = models.BooleanField(default=False, help_text="Its arguments and results are not logged.")
     verdict_seq = models.BigIntegerField(null=True, help_text="The log entry of its vetting verdict.")
     checked_at = models.BigIntegerField(default=0)
+    recheck = models.BooleanField(default=False, help_text="A run that may use it has begun since `checked_at`.")
     error = models.TextField(blank=True)
 
     class Meta:

@@ -116,10 +116,10 @@ def rediscover(server: ToolServer) -> None:
     try:
         offered = discover(server)
     except (Unreachable, BadInput) as error:
-        row.update(checked_at=clock.now(), error=storable(error.detail))
+        row.update(checked_at=clock.now(), recheck=False, error=storable(error.detail))
         return
     with appending(server.log_id) as log:
-        if not row.update(checked_at=clock.now(), error=""):
+        if not row.update(checked_at=clock.now(), recheck=False, error=""):
             return
         known = {tool.name: tool for tool in Tool.objects.filter(server=server)}
         for name in sorted(known.keys() | offered.keys()):

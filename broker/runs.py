@@ -9,6 +9,7 @@ from airlock_core import clock
 from airlock_core.access import Actor
 from airlock_core.errors import BadInput, Conflict
 from airlock_core.models import new_id
+from airlock_core.quotas import Quota, charge
 from airlock_core.work import hint
 from broker.budgets import covers
 from broker.holds import expire_holds_of
@@ -70,6 +71,8 @@ def register_run(log: Log, new: NewRun) -> tuple[Run, str]:
         _check_tools(new.tools, set(setup_of(log.pk, controls.revision).tools))
         if new.boundary is not None:
             entry_of_kind(log.pk, new.boundary, Kind.BOUNDARY_MEASURED)
+        assert log.lab_id
+        charge(log.lab_id, Quota.RUNS)
         _recheck_servers(appender, new.tools)
         lineage = [*(_lineage_under(new.parent, new.tools) if new.parent else []), run_id]
         log_registration(appender, run_id, new, Private())
@@ -97,10 +100,9 @@ def _check_tools(wanted: Sequence[str], known: set[str]) -> None:
 def _recheck_servers(log: Appender, tools: Sequence[str]) -> None:
     """In the background, so that a changed definition is suspended about when a run begins."""
     used = ToolServer.objects.filter(log_id=log.log_id, name__in={name.partition(".")[0] for name in tools})
-    stale = used.filter(checked_at__lt=log.time - _RECHECK_AFTER).exclude(kind=ServerKind.HTTP)
-    for server_id in stale.values_list("pk", flat=True):
-        stale.filter(pk=server_id).update(checked_at=log.time)
-        hint("broker.tasks.rediscover_server", server_id)
+    stale = used.filter(checked_at__lt=log.time - _RECHECK_AFTER, recheck=False).exclude(kind=ServerKind.HTTP)
+    if stale.update(recheck=True):
+        hint("broker.tasks.rediscover_servers", log.log_id)
 
 
 def _lineage_under(parent: Run, tools: Sequence[str]) -> list[str]:

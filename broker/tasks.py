@@ -1,9 +1,10 @@
 """Imports are inside the tasks: they bring in the MCP SDK, which every command on the server would otherwise load."""
 
 from django.conf import settings
+from django.db.models import Q, QuerySet
 
 from airlock_core import clock
-from airlock_core.work import background, hint
+from airlock_core.work import background, hint_each
 from broker.models import ServerKind, ToolServer
 
 
@@ -16,16 +17,22 @@ def close_overdue() -> None:
     runs.expire_abandoned()
 
 
-@background("quick")
-def rediscover_server(server_id: str) -> None:
+def _servers_due() -> QuerySet[ToolServer]:
+    stale = Q(checked_at__lt=clock.now() - settings.AIRLOCK_REDISCOVER_SECONDS * clock.SECOND)
+    return ToolServer.objects.filter(stale | Q(recheck=True)).exclude(kind=ServerKind.HTTP)
+
+
+@background("bulk")
+def rediscover_servers(log_id: int) -> None:
+    """One thread for a lab, however many of its servers hang. Those that a new run may use go first."""
     from broker.registry import rediscover
 
-    if server := ToolServer.objects.filter(pk=server_id).first():
-        rediscover(server)
+    due = _servers_due().filter(log_id=log_id).order_by("-recheck", "checked_at")
+    for _ in range(due.count()):
+        if server := due.first():
+            rediscover(server)
 
 
-@background("quick", every=min(10, settings.AIRLOCK_REDISCOVER_SECONDS))
+@background("quick", every=min(2, settings.AIRLOCK_REDISCOVER_SECONDS))
 def sweep_servers() -> None:
-    stale = ToolServer.objects.filter(checked_at__lt=clock.now() - settings.AIRLOCK_REDISCOVER_SECONDS * 1000)
-    for server_id in stale.exclude(kind=ServerKind.HTTP).values_list("pk", flat=True):
-        hint(rediscover_server.name, server_id)
+    hint_each(rediscover_servers.name, _servers_due(), "log_id")

@@ -2766,6 +2766,87 @@ paths:
           description: ''
       x-kinds:
         consortium: true
+  /api/v1/organisations/{slug}/quotas:
+    get:
+      operationId: get_quotas
+      description: For consortium; role viewer or above.
+      parameters:
+      - in: path
+        name: slug
+        schema:
+          type: string
+        required: true
+      tags:
+      - organisations
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Quotas'
+          description: ''
+      x-kinds:
+        consortium: true
+    patch:
+      operationId: set_quotas
+      description: |-
+        Those that are named change. Null puts the default back.
+
+        For consortium; role admin or above.
+      parameters:
+      - in: path
+        name: slug
+        schema:
+          type: string
+        required: true
+      tags:
+      - organisations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedQuotaLimitsRequest'
+            examples:
+              Example:
+                value:
+                  runs: 5000
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Quotas'
+          description: ''
+      x-kinds:
+        consortium: true
   /api/v1/plans:
     get:
       operationId: list_plans
@@ -3282,6 +3363,41 @@ paths:
           description: ''
       x-kinds:
         lab: true
+  /api/v1/quotas:
+    get:
+      operationId: get_own_quotas
+      description: |-
+        Past a quota, a request gets 429 with the code `quota-spent`, and `Retry-After`.
+
+        For lab, provider, auditor, consortium; role viewer or above.
+      tags:
+      - quotas
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Quotas'
+          description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/released-claims:
     get:
       operationId: list_released_claims
@@ -6953,6 +7069,39 @@ components:
       required:
       - next
       - results
+    PatchedQuotaLimitsRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        upload_bytes:
+          type:
+          - integer
+          - 'null'
+          maximum: 9007199254740991
+          minimum: 0
+          format: int64
+        runs:
+          type:
+          - integer
+          - 'null'
+          maximum: 9007199254740991
+          minimum: 0
+          format: int64
+        audits:
+          type:
+          - integer
+          - 'null'
+          maximum: 9007199254740991
+          minimum: 0
+          format: int64
+        reports:
+          type:
+          - integer
+          - 'null'
+          maximum: 9007199254740991
+          minimum: 0
+          format: int64
     PatchedServerTermsRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter
@@ -7235,6 +7384,36 @@ components:
       required:
       - next
       - results
+    QuotaUse:
+      type: object
+      properties:
+        limit:
+          type: integer
+        used:
+          type: integer
+          description: Since 00:00 UTC.
+      required:
+      - limit
+      - used
+    Quotas:
+      type: object
+      properties:
+        upload_bytes:
+          $ref: '#/components/schemas/QuotaUse'
+        runs:
+          allOf:
+          - $ref: '#/components/schemas/QuotaUse'
+          description: For a lab.
+        audits:
+          allOf:
+          - $ref: '#/components/schemas/QuotaUse'
+          description: For an auditor.
+        reports:
+          allOf:
+          - $ref: '#/components/schemas/QuotaUse'
+          description: For an auditor.
+      required:
+      - upload_bytes
     ReleasedClaims:
       type: object
       properties:

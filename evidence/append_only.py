@@ -5,14 +5,15 @@ They are put in place after every migration, since SQLite drops a table's trigge
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-_TABLES = {"evidence_entry": "seq", "evidence_checkpoint": "size"}
+from airlock_core.db.roles import APPEND_ONLY_TABLES
+
 _REFUSAL = "the log is append-only"
 
 
 def protect(connection: BaseDatabaseWrapper) -> None:
     statements = _postgresql if connection.vendor == "postgresql" else _sqlite
     with connection.cursor() as cursor:
-        for table in sorted(_TABLES.keys() & set(connection.introspection.table_names())):
+        for table in sorted(APPEND_ONLY_TABLES.keys() & set(connection.introspection.table_names())):
             for statement in statements(table):
                 cursor.execute(statement)
 
@@ -21,9 +22,9 @@ def is_protected(connection: BaseDatabaseWrapper) -> bool:
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute("SELECT count(*) FROM pg_trigger WHERE tgname = 'append_only' AND tgenabled = 'A'")
-            return cursor.fetchone()[0] >= len(_TABLES)
+            return cursor.fetchone()[0] >= len(APPEND_ONLY_TABLES)
         cursor.execute("SELECT count(*) FROM sqlite_master WHERE type = 'trigger' AND name GLOB 'evidence_*_no_*'")
-        return cursor.fetchone()[0] == 3 * len(_TABLES)
+        return cursor.fetchone()[0] == 3 * len(APPEND_ONLY_TABLES)
 
 
 def _postgresql(table: str) -> list[str]:
@@ -39,7 +40,7 @@ def _postgresql(table: str) -> list[str]:
 
 def _sqlite(table: str) -> list[str]:
     """INSERT OR REPLACE fires no delete trigger, so an insert over an existing key or rowid is refused too."""
-    key, refuse = _TABLES[table], f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
+    key, refuse = APPEND_ONLY_TABLES[table], f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
     taken = (
         f"EXISTS (SELECT 1 FROM {table} WHERE log_id = NEW.log_id AND {key} = NEW.{key}) "
         f"OR EXISTS (SELECT 1 FROM {table} WHERE rowid = NEW.rowid)"

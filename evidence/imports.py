@@ -15,25 +15,19 @@ from typing import Any
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
 
 from airlock_core import blobs, clock
-from airlock_core.api.problems import document_of
 from airlock_core.errors import BadInput, Problem
-from airlock_core.json_text import storable
 from airlock_core.labels import MAX_LABELS
 from airlock_core.models import Engagement, new_id
-from airlock_core.work import hint
 from evidence.appending import appending
 from evidence.formats.steps import dump_steps
-from evidence.models import Log, Run, TraceImport
+from evidence.models import Log, Run
 from evidence.recording import join_transcript, record_trace
 from evidence.run_rows import Private
 from evidence.traces.reading import open_traces
 from evidence.transcripts import JobRef, Trace
 
-MAX_BYTES_AT_ONCE = 4 << 20
-UNFINISHED = ("waiting", "checking", "storing")
 _STEPS_A_TRANSACTION = 2000
 _RUNS_A_TRANSACTION = 400
 
@@ -160,40 +154,3 @@ def only_trace(upload: UploadedFile) -> Trace:
     if len(traces) != 1:
         raise BadInput("The file must hold exactly one run.")
     return traces[0]
-
-
-def import_upload(log: Log, upload: UploadedFile, options: ImportOptions) -> dict[str, Any] | TraceImport:
-    """A small file is stored at once. A large one goes to a worker, and its import is returned to follow."""
-    name = storable(upload.name or "the upload", 256)
-    if (upload.size or 0) > MAX_BYTES_AT_ONCE:
-        return _queue_import(log, upload, name=name, options=options)
-    with blobs.as_file(upload.chunks()) as path:
-        return import_file(log, path, name=name, options=options)
-
-
-def _queue_import(log: Log, stream: Any, *, name: str, options: ImportOptions) -> TraceImport:
-    upload = blobs.store(stream)
-    with transaction.atomic():
-        blobs.keep(upload)
-        hint("evidence.tasks.import_traces", (queued_id := new_id()))
-        return TraceImport.objects.create(id=queued_id, log=log, name=name, upload=upload, options=vars(options))
-
-
-def finish_import(import_id: str) -> None:
-    row = TraceImport.objects.filter(pk=import_id)
-    queued = row.filter(state__in=UNFINISHED).first()
-    if not queued or not queued.upload:
-        return
-
-    def progress(state: str, runs: int) -> None:
-        row.update(state=state, **{"runs_read" if state == "checking" else "runs_stored": runs})
-
-    try:
-        with blobs.as_file(blobs.chunks(queued.upload)) as path:
-            options = ImportOptions(**queued.options)
-            state, outcome = "done", import_file(queued.log, path, name=queued.name, options=options, progress=progress)
-    except BadInput as error:
-        state, outcome = "failed", document_of(error)
-    with transaction.atomic():
-        row.update(state=state, outcome=json.dumps(outcome))
-        queued.upload.delete()

@@ -1,5 +1,6 @@
 """Puts the news from `airlock_core` on the logs."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django.db import connection, connections
@@ -9,6 +10,7 @@ from django.dispatch import receiver
 
 from airlock_core import signals
 from airlock_core.access import Actor
+from airlock_core.db.roles import owns_the_log
 from airlock_core.diagnosis import CHECKS, Finding
 from airlock_core.health import gauge
 from airlock_core.models import Engagement, Organisation
@@ -19,12 +21,14 @@ from evidence.checkpoints import sign_new_heads
 from evidence.formats.headers import Facts, Kind
 from evidence.logs import consortium_log, open_log
 from evidence.models import Log, Witness
+from evidence.row_security import build_wall, wall_holds
 
 
 @receiver(post_migrate)
 def protect_log(sender: Any, using: str, **_: Any) -> None:
     if sender.label == "evidence":
         protect(connections[using])
+        build_wall(connections[using])
 
 
 @receiver(signals.service_restored)
@@ -62,8 +66,14 @@ def _witness_lag() -> float:
     return Witness.objects.aggregate(lag=Max(F("log__size") - F("size")))["lag"] or 0
 
 
-def _log_is_append_only() -> Finding:
-    return Finding("log", is_protected(connection), "append-only", "its triggers are missing: run `airlock migrate`")
+def _walls() -> Iterator[Finding]:
+    yield Finding("log", is_protected(connection), "append-only", "its triggers are missing: run `airlock migrate`")
+    if connection.vendor == "postgresql":
+        advice = "run the service as a role that owns no table: use `airlock migrate --grant`"
+        for_role = ("it cannot alter the log", f"it could drop the log's triggers, so {advice}")
+        yield Finding("database role", not owns_the_log(), *for_role, vital=False)
+        for_rows = ("a tenant's requests see only its labs' rows", f"it does not apply, so {advice}")
+        yield Finding("row security", wall_holds(), *for_rows, vital=False)
 
 
-CHECKS.append(_log_is_append_only)
+CHECKS.append(_walls)

@@ -1,9 +1,9 @@
 from django.conf import settings
 
 from airlock_core import clock
-from airlock_core.work import background, hint
-from evidence import checkpoints, erasure, imports, witnesses
-from evidence.models import Log, TraceImport
+from airlock_core.work import background, hint_each
+from evidence import checkpoints, erasure, import_queue, witnesses
+from evidence.models import Log
 from evidence.self_check import check_log
 
 
@@ -12,20 +12,24 @@ def sign_checkpoints() -> None:
     checkpoints.sign_new_heads()
 
 
+@background("bulk")
+def submit_to_witnesses(log_id: int) -> None:
+    witnesses.submit_checkpoints(log_id)
+
+
 @background("quick", every=5)
-def submit_to_witnesses() -> None:
-    witnesses.submit_checkpoints()
+def sweep_witnesses() -> None:
+    hint_each(submit_to_witnesses.name, witnesses.behind(), "log_id")
 
 
 @background("bulk")
-def import_traces(import_id: str) -> None:
-    imports.finish_import(import_id)
+def import_traces(log_id: int) -> None:
+    import_queue.finish_imports(log_id)
 
 
-@background("quick", every=5)
+@background("quick", every=2)
 def sweep_imports() -> None:
-    for import_id in TraceImport.objects.filter(state__in=imports.UNFINISHED).values_list("pk", flat=True):
-        hint(import_traces.name, import_id)
+    hint_each(import_traces.name, import_queue.unfinished(), "log_id")
 
 
 @background("bulk", every=min(600, settings.AIRLOCK_LOG_CHECK_SECONDS))

@@ -12,7 +12,7 @@ from airlock_core.api.media import MAX_JSON_BYTES, read_limited
 from airlock_core.api.problems import explained, problem_response
 from airlock_core.api_keys import authenticate
 from airlock_core.errors import BadInput, TooLarge
-from airlock_core.rate_limits import admit_request
+from airlock_core.tenancy import identified, permitted
 from evidence.imports import import_spans
 from evidence.logs import own_log
 from evidence.traces.otlp import traces_from_otlp
@@ -25,10 +25,10 @@ _PROTOBUF = "application/x-protobuf"
 def receive_spans(request: HttpRequest) -> HttpResponse:
     try:
         actor = authenticate(request.headers.get("Authorization", ""))
-        admit_request(actor.organisation.pk)
-        actor.require(Permission.OPERATE_LAB)
+        identified(request, actor)
         protobuf = request.content_type == _PROTOBUF
-        import_spans(own_log(actor), traces_from_otlp(_body_of(request), protobuf=protobuf))
+        with permitted(request, actor, Permission.OPERATE_LAB):
+            import_spans(own_log(actor), traces_from_otlp(_body_of(request), protobuf=protobuf))
     except Exception as error:
         return problem_response(explained(error))
     return HttpResponse(b"", _PROTOBUF) if protobuf else HttpResponse(b"{}", "application/json")

@@ -2,7 +2,7 @@
 
 import time
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from airlock_core import clock, outbound
 from airlock_core.access import Actor
@@ -53,9 +53,12 @@ def _record(witness: Witness, checkpoint: Checkpoint, lines: str) -> None:
     row.update(size=checkpoint.size, note=checkpoint.note + lines, seen_at=clock.now(), error="")
 
 
-def submit_checkpoints(log_id: int | None = None) -> None:
-    behind = Witness.objects.exclude(url="").filter(size__lt=F("log__size"))
-    for witness in behind.filter(log_id=log_id) if log_id else behind:
+def behind() -> QuerySet[Witness]:
+    return Witness.objects.exclude(url="").filter(size__lt=F("log__size"))
+
+
+def submit_checkpoints(log_id: int) -> None:
+    for witness in behind().filter(log_id=log_id):
         checkpoint = latest_checkpoint(witness.log_id)
         log = Log.objects.get(pk=witness.log_id)
         try:

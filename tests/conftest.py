@@ -3,9 +3,10 @@ from contextlib import ExitStack
 
 import pytest
 from django.conf import settings
+from django.core.signals import request_finished, request_started
 from hypothesis import settings as hypothesis_settings
 
-from tests.servers import PostgreSQL, Service, redis_server
+from tests.servers import SERVICE_ROLE, PostgreSQL, Service, redis_server
 from tests.support import NO_SHARED_DATA
 from tests.tool_servers import http_server
 
@@ -17,6 +18,8 @@ hypothesis_settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    if not ON_POSTGRESQL:
+        items[:] = [item for item in items if not item.get_closest_marker("postgresql_only")]
     for item in items:
         uses_database = {"db", "backing"} & set(item.fixturenames) or item.get_closest_marker("django_db")
         if uses_database and "visitors" not in item.fixturenames:  # the slow browser tests run once
@@ -51,6 +54,18 @@ def postgresql():
 def django_db_modify_db_settings(request):
     if ON_POSTGRESQL:
         settings.DATABASES["default"]["PORT"] = request.getfixturevalue("postgresql").port
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """On PostgreSQL each request is served as a deployment's is: by a role that row security binds."""
+    if ON_POSTGRESQL:
+        from airlock_core.db import roles, sql
+
+        with django_db_blocker.unblock():
+            roles.grant_service_rights(SERVICE_ROLE)
+        request_started.connect(lambda **_: sql.execute(f"SET ROLE {SERVICE_ROLE}"), weak=False)
+        request_finished.connect(lambda **_: sql.execute("RESET ROLE"), weak=False)
 
 
 @pytest.fixture(scope="session")

@@ -6,18 +6,22 @@ import os
 import secrets
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 import psycopg
 
 from airlock_core.client import Client
 from tests.support import airlock, free_port, program
+
+SERVICE_ROLE = "service"
 
 
 def eventually(check, seconds=90):
@@ -29,7 +33,31 @@ def eventually(check, seconds=90):
     return answer
 
 
+def migrate(database_url, *then):
+    """Tables with no row, and so bound to no keys. Copying them is quicker than migrating for each service."""
+    steps = ("import django.core.management as m", "from airlock_core.startup import load_django", "load_django()")
+    script = "; ".join((*steps, "m.call_command('migrate', verbosity=0, skip_checks=True)", *then))
+    with tempfile.TemporaryDirectory() as home:
+        env = {"AIRLOCK_HOME": home, "DATABASE_URL": database_url, "DJANGO_SETTINGS_MODULE": "airlock_core.settings"}
+        subprocess.run([sys.executable, "-c", script], env={**os.environ, **env}, check=True, stdout=subprocess.DEVNULL)
+
+
+@cache
+def migrated_sqlite():
+    with tempfile.TemporaryDirectory() as folder:
+        migrate(f"sqlite:///{folder}/db")
+        with closing(sqlite3.connect(f"{folder}/db")) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return Path(folder, "db").read_bytes()
+
+
+def as_owner(database_url):
+    return database_url.replace(f"//{SERVICE_ROLE}@", "//airlock@")
+
+
 class PostgreSQL:
+    template = None
+
     def __init__(self, *, durable=False):
         self.programs = (
             Path(program("initdb", *sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb"))[::-1])).resolve().parent
@@ -64,13 +92,24 @@ class PostgreSQL:
     def url(self, database, user="airlock"):
         return f"postgres://{user}@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def empty_database(self):
+        """Its owner's URL."""
         name = f"airlock_{secrets.token_hex(4)}"
         self.execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
+    def new_database(self, user=SERVICE_ROLE):
+        """One that is migrated, for the role that a deployment runs as: it owns nothing, and row security binds it."""
+        if not self.template:
+            self.template = self.empty_database()
+            migrate(self.template, "from airlock_core.db import roles", f"roles.grant_service_rights({SERVICE_ROLE!r})")
+        name = f"airlock_{secrets.token_hex(4)}"
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {self.template.rpartition('/')[2]}")
+        return self.url(name, user)
+
     def __enter__(self):
         self.start()
+        self.execute(f"CREATE ROLE {SERVICE_ROLE} LOGIN")
         return self
 
     def __exit__(self, *exception):
@@ -144,6 +183,9 @@ class Service:
                 **env,
             },
         }
+        if not self.env["DATABASE_URL"] and not self.home.exists():
+            self.home.mkdir(mode=0o700)
+            (self.home / "airlock.sqlite3").write_bytes(migrated_sqlite())
         added = self.command("org", "add", f"staff-{secrets.token_hex(2)}", "--kind", "consortium", "--json")
         assert added.returncode == 0, added.stderr
         self.staff_key = json.loads(added.stdout)["api_key"]

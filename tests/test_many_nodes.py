@@ -8,7 +8,7 @@ import yaml
 
 from airlock_core.client import Client
 from airlock_core.report_files import download_report, wait_until_ready
-from evidence.imports import MAX_BYTES_AT_ONCE
+from evidence.import_queue import MAX_BYTES_AT_ONCE
 from tests.fleet import fleet
 from tests.servers import redis_server
 from tests.support import ROOT, airlock

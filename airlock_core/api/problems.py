@@ -9,7 +9,7 @@ from django.db import InterfaceError, InternalError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from rest_framework import exceptions, serializers
 
-from airlock_core.errors import AirlockError, BadInput, NotFound, Problem, TooLarge, Unavailable
+from airlock_core.errors import AirlockError, BadInput, NotFound, Problem, TooLarge, TooOften, Unavailable
 from airlock_core.json_text import dump_strict
 from airlock_core.logs import log
 
@@ -43,6 +43,8 @@ def document_of(error: AirlockError) -> dict[str, Any]:
 def headers_of(error: AirlockError) -> dict[str, str]:
     if error.status == 401:
         return {"WWW-Authenticate": "Bearer"}
+    if isinstance(error, TooOften):
+        return {"Retry-After": str(error.retry_after)}
     return {"Retry-After": "1"} if error.status in (429, 503) else {}
 
 

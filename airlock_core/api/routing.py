@@ -1,7 +1,7 @@
 """Declaring API routes. A route says who may call it, what it takes and what it answers; the rest happens here:
 
 1. authenticate, and apply the tenant's rate limit;
-2. check the permission;
+2. check the permission and the quota of uploads, and confine the database to the tenant;
 3. validate the query and the body;
 4. act, once for each idempotency key;
 5. serialise the answer, or a page of it.
@@ -30,7 +30,7 @@ from airlock_core.api import idempotency, paging, problems
 from airlock_core.api.media import JsonParser
 from airlock_core.api_keys import authenticate
 from airlock_core.errors import NotFound
-from airlock_core.rate_limits import admit_request
+from airlock_core.tenancy import identified, permitted
 
 Shape = type[serializers.Serializer]
 Handler = Callable[..., Any]
@@ -91,10 +91,14 @@ def route(method: str, pattern: str, permission: Permission, **options: Any) -> 
 
 def _serve(declared: Route, request: Request, parts: dict[str, Any]) -> HttpResponseBase:
     actor = authenticate(request.headers.get("Authorization", ""))
-    admit_request(actor.organisation.pk)
+    identified(request, actor)
     if parts and declared.method == "GET" and actor.organisation.kind not in declared.permission.kinds:
         raise NotFound("There is nothing at this path that your organisation can see.")
-    actor.require(declared.permission)
+    with permitted(request, actor, declared.permission):
+        return _act(declared, request, actor, parts)
+
+
+def _act(declared: Route, request: Request, actor: Actor, parts: dict[str, Any]) -> HttpResponseBase:
     inputs = dict(parts)
     if declared.query:
         inputs |= _valid(declared.query, request.query_params)

@@ -4,6 +4,7 @@ import threading
 import click
 
 from airlock_core import node
+from airlock_core.errors import BadInput
 from airlock_core.home import home
 from airlock_core.startup import open_service
 from airlock_core.supervisor import Supervisor, listen
@@ -26,6 +27,10 @@ def stop_signal() -> threading.Event:
 @click.option("--queue", "queues", type=click.Choice(["quick", "audits", "bulk"]), multiple=True, help="For a worker.")
 def serve(port: int, host: str, workers: int, only: str | None, queues: tuple[str, ...]) -> None:
     """Migrate, then run web, worker and scheduler until Ctrl-C or SIGTERM."""
+    if queues and only != "worker":
+        raise BadInput("--queue goes with --only worker.")
+    if workers > 1 and only:
+        raise BadInput("--only runs one process, so it takes no --workers. Start it several times instead.")
     open_service()
     if only == "web":
         node.run_web(listen(host, port))

@@ -37,7 +37,7 @@ from airlock_core.console.members import actor_of
 from airlock_core.console.navigation import NAVIGATION, Nav, NavItem
 from airlock_core.console.rendering import show_error
 from airlock_core.errors import BadInput, Conflict, Forbidden, Unreachable
-from airlock_core.rate_limits import admit_request
+from airlock_core.tenancy import identified, permitted
 
 Handler = Callable[..., HttpResponseBase]
 
@@ -122,10 +122,10 @@ def _serve(declared: Page, request: HttpRequest, parts: dict[str, Any]) -> HttpR
     if not (memberships := memberships_of(request)):
         raise Forbidden("You belong to no organisation. Ask one of its admins for an invitation, and open its link.")
     actor = actor_of(memberships[0])
-    admit_request(actor.organisation.pk)
-    actor.require(permission)
+    identified(request, actor)
     try:
-        return declared.handler(request, actor, **parts)
+        with permitted(request, actor, permission):
+            return declared.handler(request, actor, **parts)
     except (BadInput, Conflict, Unreachable) as error:
         if "GET" in declared.permissions:
             raise

@@ -5,7 +5,8 @@ from django.db import connection, transaction
 from airlock_core.db import sql
 from airlock_core.errors import BadInput
 
-APPEND_ONLY_TABLES = ("evidence_entry", "evidence_checkpoint")
+APPEND_ONLY_TABLES = {"evidence_entry": "seq", "evidence_checkpoint": "size"}
+"""Each with the column that numbers a log's rows."""
 
 
 def may_migrate() -> bool:
@@ -20,7 +21,7 @@ def owns_the_log() -> bool:
 
 def _tables(negation: str) -> list[tuple[str]]:
     query = f"SELECT tablename FROM pg_tables WHERE tablename = %s AND {negation}pg_has_role(tableowner, 'MEMBER')"
-    return sql.rows(query, [APPEND_ONLY_TABLES[0]])
+    return sql.rows(query, [min(APPEND_ONLY_TABLES)])
 
 
 @transaction.atomic

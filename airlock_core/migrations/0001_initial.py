@@ -175,8 +175,7 @@ class Migration(migrations.Migration):
                 ),
                 ("body", models.TextField()),
                 ("attempts", models.IntegerField(default=0)),
-                ("due_at", models.DateTimeField(db_index=True, null=True)),
-                ("last_error", models.TextField(blank=True)),
+                ("due_at", models.DateTimeField(db_index=True)),
                 (
                     "webhook",
                     models.ForeignKey(
@@ -245,6 +244,28 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [models.UniqueConstraint(fields=("organisation", "user"), name="one_membership")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Allowance",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("quota", models.CharField(max_length=32)),
+                ("limit", models.BigIntegerField(null=True)),
+                ("day", models.IntegerField(default=0)),
+                ("used", models.BigIntegerField(default=0)),
+                (
+                    "organisation",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="allowances",
+                        to="airlock_core.organisation",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("organisation", "quota"), name="one_allowance")],
             },
         ),
         migrations.CreateModel(

@@ -87,6 +87,10 @@ class Migration(migrations.Migration):
                 ),
                 ("verdict_seq", models.BigIntegerField(help_text="The log entry of its vetting verdict.", null=True)),
                 ("checked_at", models.BigIntegerField(default=0)),
+                (
+                    "recheck",
+                    models.BooleanField(default=False, help_text="A run that may use it has begun since `checked_at`."),
+                ),
                 ("error", models.TextField(blank=True)),
                 (
                     "log",

@@ -12,7 +12,8 @@ from airlock_core.access import Actor, Permission, one_of
 from airlock_core.api.fields import Body, InJson, Names, labels_field
 from airlock_core.api.routing import route
 from airlock_core.tags import Tag
-from evidence.imports import ImportOptions, import_upload
+from evidence.import_queue import import_upload
+from evidence.imports import ImportOptions
 from evidence.logs import own_log
 from evidence.models import ConfirmedTags, TraceImport
 from evidence.tagging import MAX_TAGGED_TOOLS, confirm_tags

@@ -17,7 +17,8 @@ from airlock_core.console.routing import done, page
 from airlock_core.errors import BadInput
 from airlock_core.tags import Tag
 from evidence.api.traces import TraceUpload
-from evidence.imports import UNFINISHED, ImportOptions, import_upload
+from evidence.import_queue import UNFINISHED, import_upload
+from evidence.imports import ImportOptions
 from evidence.job_map import parse_job, read_job_map
 from evidence.logs import own_log
 from evidence.models import TraceImport

@@ -25,6 +25,9 @@ TABLE = """
 GET    /me                                   LPASR viewer
 POST   /organisations                        S     admin
 GET    /organisations                        S     viewer
+GET    /organisations/{slug}/quotas          S     viewer
+PATCH  /organisations/{slug}/quotas          S     admin
+GET    /quotas                               LPAS  viewer
 POST   /engagements                          S     admin
 GET    /engagements                          LPAS  viewer
 POST   /engagements/{id}/end                 S     admin
@@ -214,7 +217,7 @@ def answer_to(party, method, path, ids):
     body = next((body for ending, body in BODIES.items() if path.endswith(ending)), {})
     body = {} if path == "/exemptions/{id}/accept" else body
     filled = re.sub(r"([\w-]+)/\{id\}", lambda match: f"{match[1]}/{ids[match[1]]}", path).format(
-        lab="acme", name="office", version=1
+        lab="acme", slug="acme", name="office", version=1
     )
     with transaction.atomic():
         response = party.request(method, filled + QUERY.format(start=0 if "entries" in path else START), body)
@@ -243,7 +246,7 @@ def test_second_tenant_finds_nothing_of_the_first(world, ids):
     for letter, other in others.items():
         for method, path, kinds, _ in ROWS:
             response = answer_to(other, method, path, ids)
-            if re.search("{id}|{lab}|{name}", path):
+            if re.search("{id}|{lab}|{name}|{slug}", path):
                 assert response.status_code in ((404,) if letter in kinds or method == "GET" else (403, 404)), (
                     method,
                     path,

@@ -16,7 +16,7 @@ import pytest
 from airlock_core.client import Refused
 from airlock_core.report_files import wait_until_ready
 from tests.crashes import crash_rounds
-from tests.servers import eventually
+from tests.servers import as_owner, eventually
 from tests.support import ROOT, airlock
 from tests.traces import END, START, clean
 from tests.world import as_lines
@@ -61,7 +61,7 @@ def unwritable(service, node):
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND "
             "pid <> pg_backend_pid()"
         )
-        with psycopg.connect(url, autocommit=True) as owner:
+        with psycopg.connect(as_owner(url), autocommit=True) as owner:
             owner.execute(f"ALTER DATABASE {owner.info.dbname} SET default_transaction_read_only = on; {others}")
             yield
             owner.execute(f"ALTER DATABASE {owner.info.dbname} RESET default_transaction_read_only; {others}")
@@ -99,7 +99,7 @@ def test_backup_moves_a_service_to_the_other_database_and_an_older_one_is_notice
     node.stop()
     other = {
         "AIRLOCK_HOME": str(tmp_path / "moved"),
-        "DATABASE_URL": "" if own_service.env["DATABASE_URL"] else postgresql.new_database(),
+        "DATABASE_URL": "" if own_service.env["DATABASE_URL"] else postgresql.empty_database(),
     }
     own_service.env |= other
     assert own_service.command("restore", backup).returncode == 0
@@ -111,12 +111,12 @@ def test_backup_moves_a_service_to_the_other_database_and_an_older_one_is_notice
     own_service.start("--only", "worker"), own_service.start("--only", "scheduler")
     remembered = tmp_path / "moved" / "checkpoints"
     eventually(lambda: any(lab.slug in path.name and path.read_bytes() != checkpoint for path in remembered.iterdir()))
-    older = own_service.command("restore", backup, "--json", env={"DATABASE_URL": postgresql.new_database()})
+    older = own_service.command("restore", backup, "--json", env={"DATABASE_URL": postgresql.empty_database()})
     assert any(lab.slug in alarm for alarm in json.loads(older.stdout)["alarms"])
 
 
 def test_production_needs_its_own_keys_and_runs_as_a_role_that_cannot_alter_the_log(postgresql, tmp_path):
-    owner, keys = postgresql.new_database(), tmp_path / "keys.json"
+    owner, keys = postgresql.empty_database(), tmp_path / "keys.json"
     env = {
         "AIRLOCK_ENV": "production",
         "AIRLOCK_HOME": str(tmp_path),
@@ -125,7 +125,6 @@ def test_production_needs_its_own_keys_and_runs_as_a_role_that_cannot_alter_the_
     }
     assert "airlock keys init" in airlock("serve", env=env).stderr and not keys.exists()
     airlock("keys", "init", keys), airlock("keys", "init", tmp_path / "other.json")
-    postgresql.execute("CREATE ROLE service LOGIN")
     as_service = {**env, "DATABASE_URL": owner.replace("airlock@", "service@")}
     assert "airlock migrate" in airlock("serve", env=as_service).stderr
     assert airlock("migrate", "--grant", "service", env=env).returncode == 0
@@ -138,7 +137,8 @@ def test_production_needs_its_own_keys_and_runs_as_a_role_that_cannot_alter_the_
         check["part"]: check["verdict"]
         for check in json.loads(airlock("doctor", "--json", env=as_service).stdout)["checks"]
     }
-    assert (checks["database role"], checks["log"], checks["worker"]) == ("ok", "ok", "warn")
+    assert {checks[part] for part in ("database role", "row security", "log", "encoding")} == {"ok"}
+    assert (checks["worker"], checks["durability"]) == ("warn", "fail"), "the tests' server does not flush"
     with psycopg.connect(as_service["DATABASE_URL"], autocommit=True) as connection:
         for statement in (
             "DROP TRIGGER append_only ON evidence_entry",

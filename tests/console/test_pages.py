@@ -11,8 +11,8 @@ from django.utils import timezone
 from airlock_core.models import Engagement, Organisation
 from broker.models import Call, Tool
 from broker.registry import digest_of
-from evidence import imports
-from evidence.models import Run, TraceImport
+from evidence import import_queue
+from evidence.models import Run
 from taxonomy import versions
 from taxonomy.models import ReviewItem, Scan
 from tests.calibration.boundary.sandboxes import document
@@ -145,11 +145,11 @@ def test_a_policy_is_published_only_by_an_admin_and_on_the_latest_version(world)
 
 
 def test_a_large_trace_file_is_followed_to_its_end(world, monkeypatch):
-    monkeypatch.setattr(imports, "MAX_BYTES_AT_ONCE", 1)
+    monkeypatch.setattr(import_queue, "MAX_BYTES_AT_ONCE", 1)
     lab = person("acme")
     followed = lab.post("/traces", {"file": file(as_lines([clean(), clean()]))})["Location"]
     assert "the import goes on" in words(lab.get(followed))
-    imports.finish_import(TraceImport.objects.get().pk)
+    import_queue.finish_imports(world.lab.log.pk)
     assert "Imported 2 of 2 runs" in words(lab.get(followed))
 
 

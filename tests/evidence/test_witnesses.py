@@ -132,5 +132,5 @@ def test_service_submits_to_a_tlog_witness_and_recovers_from_a_stale_size(world)
         assert verify_bundle(bundle, Demands(world.keys, witnesses=[key.verifier])).ok
         assert [request.path for request in server.seen] == ["/add-checkpoint"] * 2
         rewrite_history(world.lab.log, unflag)
-        submit_checkpoints()
+        submit_checkpoints(world.lab.log.pk)
     assert [alarm["kind"] for alarm in world.auditor.get("/alarms")["results"]] == ["witness-refused"]
