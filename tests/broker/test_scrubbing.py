@@ -1,6 +1,7 @@
 import base64
 import html
 import json
+import random
 import string
 import urllib.parse
 
@@ -47,3 +48,21 @@ def test_binary_content_stays_valid_and_other_content_stays_whole():
     assert base64.b64decode(Scrubber(["top-secret"]).clean(image)["data"]) == b"\x89PNG " + REMOVED.encode() + b" \xff"
     harmless = {"a": [1, 2.5, None, True, "top", "secret"]}
     assert Scrubber(["top-secret"]).clean(harmless) == harmless
+
+
+def test_among_many_secrets_each_is_removed_and_an_end_alone_is_not():
+    secrets = [f"key-{number}-é-{number * 7919:012d}" for number in range(40)]
+    said = {"text": f"\ud800 {secrets[3]}, {secrets[39]} and {secrets[20][-12:]}", secrets[17]: 12345678}
+    assert Scrubber([*secrets, "2345"]).clean(said) == {
+        "text": f"\ud800 {REMOVED}, {REMOVED} and {secrets[20][-12:]}",
+        REMOVED: REMOVED,
+    }
+
+
+def test_secrets_that_overlap_leave_no_part_behind():
+    assert Scrubber(["abcd-efgh", "efgh-ijkl", "secret"]).clean("abcd-efgh-ijkl!") == f"{REMOVED}!"
+
+
+def test_longest_credential_is_removed():
+    secret = "".join(random.Random(1).choices(string.printable[:94], k=8192))
+    assert Scrubber([secret]).clean(f"<{urllib.parse.quote(secret)}>") == f"<{REMOVED}>"
