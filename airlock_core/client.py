@@ -231,7 +231,7 @@ class Run:
             answer = self._fresh_agent().get(f"/calls/{call_id}", wait=min(remaining, 20))
             if "result" in answer:
                 return answer["result"]
-            if answer["state"] not in ("held", "approved", "forwarding"):
+            if answer["state"] not in ("held", "forwarding"):
                 raise Refused(403, answer)
             if not remaining:
                 raise Held(call_id)

@@ -1,6 +1,7 @@
 """Plain HTTP APIs as tools. Arguments fill the path's `{names}`; the rest go in the query, or in a JSON body."""
 
 import base64
+import codecs
 import json
 import re
 import urllib.parse
@@ -63,12 +64,18 @@ async def call(tool: ReadyTool, arguments: dict[str, Any], seconds: float) -> di
     return _as_result(reply)
 
 
+def _charset_of(reply: outbound.Reply) -> str:
+    """Python knows more codecs than character sets, and some take quadratic time."""
+    name = codecs.lookup(reply.charset or "utf-8").name
+    return "utf-8" if name in ("punycode", "idna", "unicode-escape", "raw-unicode-escape") else name
+
+
 def _as_result(reply: outbound.Reply) -> dict[str, Any]:
     failed = reply.status >= 400
     status = [{"type": "text", "text": f"The API answered HTTP {reply.status}."}] if failed else []
     try:
-        text = reply.body.decode(reply.charset or "utf-8")
-    except (UnicodeDecodeError, LookupError):
+        text = reply.body.decode(_charset_of(reply))
+    except (ValueError, LookupError):
         if not reply.content_type.startswith("text/"):
             return {"content": [*status, _binary_block(reply)], "isError": failed}
         text = reply.body.decode(errors="replace")

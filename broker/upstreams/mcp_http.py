@@ -5,19 +5,18 @@ redirects and reply sizes hold here too, and so that results pass through as the
 """
 
 import json
-import re
 import secrets
-from collections.abc import AsyncIterator
+import time
 from typing import Any
 
-import aiohttp
 from mcp.shared.inbound import encode_header_value, mcp_param_headers, x_mcp_header_map
 from mcp_types import CLIENT_CAPABILITIES_META_KEY, CLIENT_INFO_META_KEY, PROTOCOL_VERSION_META_KEY
 from mcp_types.version import LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION
 
-from airlock_core import json_text, outbound
-from airlock_core.errors import BadInput, Unreachable
+from airlock_core import outbound
+from airlock_core.errors import Unreachable
 from broker.setups import ReadyTool, Upstream
+from broker.upstreams.mcp_replies import AwaitedReply, RpcError
 from broker.upstreams.results import error_result
 
 MAX_PAGES = 100
@@ -38,17 +37,13 @@ class _HttpError(Unreachable):
         self.http_status = status
 
 
-class _RpcError(Unreachable):
-    pass
-
-
 async def call(tool: ReadyTool, arguments: dict[str, Any], seconds: float) -> Any:
     name = tool.definition["name"]
     mirrored = mcp_param_headers(x_mcp_header_map(tool.definition.get("inputSchema")), arguments)
     headers = {"Mcp-Name": encode_header_value(name), **mirrored}
     try:
         return await _request(tool.upstream, "tools/call", {"name": name, "arguments": arguments}, seconds, headers)
-    except _RpcError as error:
+    except RpcError as error:
         return error_result(error.detail)
 
 
@@ -89,9 +84,10 @@ async def _request(
 async def _agree(upstream: Upstream, seconds: float) -> dict[str, str]:
     try:
         found, _ = await _post(upstream, _MODERN, "server/discover", {}, seconds, {})
-        if isinstance(found, dict) and LATEST_MODERN_VERSION in found.get("supportedVersions", []):
+        versions = found.get("supportedVersions") if isinstance(found, dict) else None
+        if isinstance(versions, list) and LATEST_MODERN_VERSION in versions:
             return _MODERN
-    except (_HttpError, _RpcError):
+    except (_HttpError, RpcError):
         pass
     hello = {"protocolVersion": LATEST_HANDSHAKE_VERSION, "capabilities": {}, "clientInfo": _CLIENT}
     greeting, session_id = await _post(upstream, {}, "initialize", hello, seconds, {})
@@ -118,6 +114,7 @@ async def _post(
     if not method.startswith("notifications/"):
         message["id"] = secrets.token_hex(8)
     headers |= await upstream.credential.headers()
+    awaited = AwaitedReply(upstream, headers, message.get("id"), time.monotonic() + seconds)
     async with outbound.exchange(
         "POST", upstream.url, headers=headers, body=json.dumps(message).encode(), seconds=seconds
     ) as response:
@@ -127,41 +124,10 @@ async def _post(
             raise _HttpError(response.status)
         if "id" not in message:
             return None, None
-        async for reply in _messages(response):
-            if reply.get("id") == message["id"] and "method" not in reply:
-                if "result" in reply:
-                    return reply["result"], response.headers.get("Mcp-Session-Id")
-                error = reply.get("error")
-                raise _RpcError(f"The tool server refused: {upstream.clean(json.dumps(error))[:2000]}")
-            if "id" in reply and "method" in reply and reply["method"] != "ping":
-                raise _RpcError("The tool asked for more input, which cannot be given through Airlock.")
-    raise Unreachable("Its reply holds no answer to the request.", code="malformed-reply")
-
-
-async def _messages(response: aiohttp.ClientResponse) -> AsyncIterator[dict[str, Any]]:
-    if response.content_type != "text/event-stream":
-        yield _parsed(await outbound.read_body(response))
-        return
-    pending, data = bytearray(), []
-    async for chunk in outbound.limited_chunks(response):
-        pending += chunk
-        if b"\n" not in chunk:
-            continue
-        *lines, rest = re.split(rb"\r?\n", bytes(pending))
-        pending = bytearray(rest)
-        for line in lines:
-            if line.startswith(b"data:"):
-                data.append(line[5:].strip())
-            elif not line:
-                if any(data):
-                    yield _parsed(b"\n".join(data))
-                data = []
-
-
-def _parsed(raw: bytes) -> dict[str, Any]:
-    try:
-        if isinstance(message := json_text.parse(raw), dict):
-            return message
-    except BadInput:
-        pass
-    raise Unreachable("Its reply is not JSON-RPC.", code="malformed-reply")
+        if session_id := response.headers.get("Mcp-Session-Id"):
+            awaited.headers = {**headers, "Mcp-Session-Id": session_id}
+        reply = await awaited.look_in(response)
+    reply = reply or await awaited.resume()
+    if "result" not in reply:
+        raise RpcError(f"The tool server refused: {upstream.clean(json.dumps(reply.get('error')))[:2000]}")
+    return reply["result"], session_id
