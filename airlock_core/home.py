@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -32,8 +32,19 @@ def whole_file(path: Path, *, mode: int = 0o644, replace: bool = True) -> Iterat
             os.fchmod(descriptor, mode)
             os.fsync(descriptor)
         (os.replace if replace else os.link)(draft, path)
+        _flush_folder(path.parent)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def _flush_folder(folder: Path) -> None:
+    """Or a power cut could take the file's name, and with it keys that the database already relies on."""
+    with suppress(OSError):  # some file systems cannot
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def write_whole(path: Path, content: bytes, *, mode: int = 0o644, replace: bool = True) -> None:

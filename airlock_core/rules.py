@@ -1,5 +1,6 @@
 """Conditions in CEL, for policies and detectors."""
 
+from airlock_core.rule_costs import LOOP, Loops
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -12,10 +13,10 @@ MAX_RULE_LENGTH = 4000
 MAX_RULE_NESTING = 24
 MAX_RULE_OPERATORS = 200
 MAX_RULE_LOOPS = 6
+MAX_RULE_STEPS = 1_000_000
 
 _STRINGS = re.compile(r"""[rR]"[^"]*"|[rR]'[^']*'|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|//[^\n]*""")
 _NAMES = re.compile(r"(\.\s*)?\b([A-Za-z_]\w*)\b(\s*\()?")
-_LOOPS = re.compile(r"\.\s*(?:all|exists|exists_one|filter|map)\s*\(\s*([A-Za-z_]\w*)")
 _WORDS = {"true", "false", "null", "in"}
 _FUNCTIONS = {
     *("all", "exists", "exists_one", "filter", "map", "has", "size", "contains", "matches", "startsWith", "endsWith"),
@@ -41,10 +42,14 @@ class Rule:
             raise BadInput(f"not a CEL expression: {error}", code="bad-rule") from None
         self.source = source
         self.names = _names_read(code, names)
+        self._loops = Loops(code) if LOOP.search(code) else None
 
     def holds(self, values: Mapping[str, Any]) -> bool:
+        read = {name: values[name] for name in self.names}
+        if self._loops and self._loops.steps_on(read) > MAX_RULE_STEPS:
+            raise RuleFailed(f"could take over {MAX_RULE_STEPS:,} steps on lists as long as these")
         try:
-            answer = self._program.execute({name: values[name] for name in self.names})
+            answer = self._program.execute(read)
         except Exception as error:
             # The engine's text can quote the values, which do not belong in an error.
             raise RuleFailed(f"could not be evaluated ({type(error).__name__})") from error
@@ -63,7 +68,7 @@ def _check_size(source: str, code: str) -> None:
         ("characters", len(source), MAX_RULE_LENGTH),
         ("levels of brackets", deepest, MAX_RULE_NESTING),
         ("operators", len(re.findall(r"&&|\|\||[=!<>]=|[-+*/%!?<>.\[]|\bin\b", code)), MAX_RULE_OPERATORS),
-        ("loops", len(_LOOPS.findall(code)), MAX_RULE_LOOPS),
+        ("loops", len(LOOP.findall(code)), MAX_RULE_LOOPS),
     ):
         if found > limit:
             raise BadInput(f"a rule may have at most {limit} {what}; this has {found}", code="bad-rule")
@@ -71,7 +76,7 @@ def _check_size(source: str, code: str) -> None:
 
 def _names_read(code: str, known: Collection[str]) -> frozenset[str]:
     """The engine compiles a misspelt name without complaint, so names are checked here."""
-    bound = set(_LOOPS.findall(code))
+    bound = {variable for _, variable in LOOP.findall(code)}
     read = set()
     for dot, name, call in _NAMES.findall(code):
         if call:

@@ -10,7 +10,7 @@ import yaml
 from mcp_types import Tool as McpTool
 from pydantic import ValidationError
 
-from airlock_core import outbound
+from airlock_core import json_text, outbound, yaml_text
 from airlock_core.errors import BadInput, Problem, TooLarge, Unreachable
 from broker.credentials import Credential
 from broker.models import ServerKind, Tool, ToolServer
@@ -51,12 +51,15 @@ def http_tools(server: ToolServer, listed: Sequence[Mapping[str, Any]], document
 def _fetched(url: str) -> Any:
     outbound.check_url(url)
     reply = outbound.run(outbound.fetch("GET", url, headers={}, seconds=_DISCOVERY_SECONDS))
-    if reply.status == 200:
-        with suppress(ValueError, RecursionError):
-            return json.loads(reply.body)
-        with suppress(ValueError, RecursionError, yaml.YAMLError):
-            return yaml.safe_load(reply.body)
-    raise BadInput(f"`openapi` gave no JSON or YAML document (HTTP {reply.status}).", code="bad-openapi")
+    if reply.status != 200:
+        raise BadInput(f"`openapi` gave no document (HTTP {reply.status}).", code="bad-openapi")
+    return read_document(reply.body)
+
+
+def read_document(body: bytes) -> Any:
+    with suppress(BadInput):
+        return json_text.parse(body)
+    return yaml_text.parse(body, "The OpenAPI document", max_characters=outbound.MAX_REPLY_BYTES)
 
 
 def mcp_tools(server: ToolServer) -> dict[str, Tool]:

@@ -1,3 +1,4 @@
+from airlock_core.client import DEFAULT_URL
 from typing import TYPE_CHECKING
 
 import click
@@ -8,8 +9,6 @@ from airlock_core.terminal import json_option, print_json, say, tell
 
 if TYPE_CHECKING:
     from airlock_core.models import Organisation
-
-DEFAULT_URL = "http://127.0.0.1:8000"
 
 
 @click.group()

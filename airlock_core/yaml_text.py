@@ -1,0 +1,50 @@
+"""YAML from outside. Its depth, and its size with every alias put in place, are known before any of it is built."""
+
+from typing import Any
+
+import yaml
+
+from airlock_core.errors import BadInput, TooLarge
+from airlock_core.json_text import MAX_DEPTH
+
+_Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class PlainLoader(_Base):
+    """A date stays the text that it was."""
+
+
+PlainLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: loader.construct_scalar(node))
+
+
+def parse(text: bytes | str, what: str, *, max_characters: int) -> Any:
+    try:
+        _measure(text, what, max_characters)
+        return yaml.load(text, PlainLoader)
+    except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        place = f" at line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
+        raise BadInput(f"{what} is not YAML{place}.", code="bad-yaml") from None
+
+
+def _measure(text: bytes | str, what: str, max_characters: int) -> None:
+    size, sizes = 0, {}
+    opened: list[tuple[str | None, int]] = []
+    event: Any
+    for event in yaml.parse(text, PlainLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, size))
+            size += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = size - before
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1 + len(event.value)
+            size += sizes[event.anchor]
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in sizes:
+                raise yaml.MarkedYAMLError(problem_mark=event.start_mark)  # it is unknown, or inside itself
+            size += sizes[event.anchor]
+        if len(opened) > MAX_DEPTH:
+            raise BadInput(f"{what} is nested more than {MAX_DEPTH} levels deep.", code="too-deep")
+        if size > max_characters:
+            raise TooLarge(f"{what} has over {max_characters:,} characters with its aliases put in place.")
