@@ -1,6 +1,5 @@
 """Conditions in CEL, for policies and detectors."""
 
-from airlock_core.rule_costs import LOOP, Loops
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import cel
 
 from airlock_core.errors import AirlockError, BadInput
+from airlock_core.rule_costs import LOOP, Loops
 
 MAX_RULE_LENGTH = 4000
 MAX_RULE_NESTING = 24

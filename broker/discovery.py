@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-import yaml
 from mcp_types import Tool as McpTool
 from pydantic import ValidationError
 

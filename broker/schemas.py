@@ -1,14 +1,13 @@
 """Checking a call's arguments against its tool's JSON Schema."""
 
 from functools import cached_property
-from broker.schema_references import Inliner
 from typing import Any, NoReturn
 
 import jsonschema_rs
 
 from airlock_core.errors import BadInput
 from airlock_core.json_text import storable
-
+from broker.schema_references import Inliner
 
 _MAX_PARTS_EXPLAINED = 5000
 _MAX_PAIRS_EXPLAINED = 500_000

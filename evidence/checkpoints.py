@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef
 
 from airlock_core.alarms import raise_alarm
 from airlock_core.home import write_whole
 from evidence.appending import appending
+from evidence.changed_logs import ChangedLogs
 from evidence.formats.checkpoints import TreeHead
 from evidence.formats.headers import Kind
 from evidence.formats.merkle import fold, split_hashes
@@ -15,6 +15,8 @@ from evidence.formats.notes import Note
 from evidence.logs import signing_key
 from evidence.models import Checkpoint, Log
 from evidence.proofs import root_at
+
+_changed = ChangedLogs()
 
 
 def latest_checkpoint(log_id: int) -> Checkpoint:
@@ -28,11 +30,13 @@ def latest_checkpoint(log_id: int) -> Checkpoint:
 
 
 def sign_new_heads() -> None:
-    signed = Checkpoint.objects.filter(log=OuterRef("pk"), size=OuterRef("size"))
-    for log in Log.objects.filter(~Exists(signed)):
-        latest_checkpoint(log.pk)
-    for log in Log.objects.all():
-        _remember_outside(log)
+    _changed.visit(_sign_and_remember)
+
+
+def _sign_and_remember(log: Log) -> bool:
+    latest_checkpoint(log.pk)
+    _remember_outside(log)
+    return True
 
 
 def _memory_of(log: Log) -> Path:

@@ -1,8 +1,8 @@
-from airlock_core.client import DEFAULT_URL
 from typing import TYPE_CHECKING
 
 import click
 
+from airlock_core.client import DEFAULT_URL
 from airlock_core.errors import NotFound
 from airlock_core.startup import open_service
 from airlock_core.terminal import json_option, print_json, say, tell

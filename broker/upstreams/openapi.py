@@ -1,11 +1,11 @@
 """Reading an HTTP API's tools from its OpenAPI 3 document: each operation is one."""
 
-from broker.schema_references import Inliner
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from airlock_core.errors import BadInput, TooLarge
+from airlock_core.errors import BadInput
+from broker.schema_references import Inliner
 from broker.upstreams.http_api import METHODS
 
 MAX_PARTS = 1_000_000
@@ -34,7 +34,10 @@ def _tool(inliner: Inliner, path: str, method: str, item: Mapping[str, Any]) -> 
         inliner.count(parameter)
         if parameter["in"] in ("path", "query"):
             name, said = _text(inliner, parameter["name"]), _text(inliner, parameter.get("description") or "")
-            properties[name] = {**inliner.inline(parameter.get("schema", {})), **({"description": said} if said else {})}
+            properties[name] = {
+                **inliner.inline(parameter.get("schema", {})),
+                **({"description": said} if said else {}),
+            }
             required += [name] * bool(parameter["in"] == "path" or parameter.get("required"))
             query += [name] * (parameter["in"] == "query")
     request, body = inliner.follow(operation.get("requestBody", {})), ""

@@ -47,7 +47,9 @@ def test_fault_under_a_recursive_schema_is_found_without_listing_every_way_to_it
 
 
 def test_fault_behind_a_reference_is_named_unless_the_arguments_are_huge():
-    schema = ArgumentSchema({"$defs": {"n": {"type": "integer"}}, "properties": {"a": {"items": {"$ref": "#/$defs/n"}}}})
+    schema = ArgumentSchema(
+        {"$defs": {"n": {"type": "integer"}}, "properties": {"a": {"items": {"$ref": "#/$defs/n"}}}}
+    )
     assert schema.fault_in({"a": [1, "x"]}) == 'a.1: "x" is not of type "integer"'
     assert schema.fault_in({"a": ["x"] * 100_000}) == "they do not fit the tool's schema"
 

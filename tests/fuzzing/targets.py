@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from airlock_core import json_text
-from airlock_core.errors import AirlockError
+from airlock_core.errors import AirlockError, BadInput
 from tests.support import ROOT
 
 _declared = {}
@@ -48,6 +48,16 @@ def of_json(parse):
 
 def of_text(parse):
     return lambda data: parse(data.decode(errors="replace"))
+
+
+def several(*parsers):
+    """One target for small parsers, each given with its seed. Every input goes to all of them."""
+
+    def parse_with_all(data):
+        if not sum(accepts(parse, data) for _, parse in parsers):
+            raise BadInput("None of them reads it.")
+
+    return [seed.encode() for seed, _ in parsers], parse_with_all
 
 
 def accepts(parse, data):

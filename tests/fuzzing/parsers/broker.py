@@ -1,16 +1,17 @@
+import json
+
 import yaml
+
 from airlock_core import json_text
 from airlock_core.outbound import Reply
+from airlock_core.rules import Rule
+from airlock_core.tool_specs import read_tools_file
 from broker.discovery import read_document
+from broker.policy import NAMES, STARTING_POLICY
 from broker.schemas import ArgumentSchema
 from broker.scrubbing import Scrubber
 from broker.upstreams.event_stream import EventStream
 from broker.upstreams.http_api import _as_result, build_request, plain_value
-import json
-
-from airlock_core.rules import Rule
-from airlock_core.tool_specs import read_tools_file
-from broker.policy import NAMES, STARTING_POLICY
 from broker.upstreams.openapi import tools_in
 from broker.upstreams.results import checked_result
 from evidence.formats.steps import result_text
