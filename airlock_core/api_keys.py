@@ -5,11 +5,12 @@ import secrets
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from airlock_core.access import Actor
 from airlock_core.errors import BadInput, Conflict, Unauthenticated
-from airlock_core.models import ApiKey, Kind, Organisation, Role, Scope
+from airlock_core.models import ApiKey, Kind, Membership, Organisation, Role, Scope
 from airlock_core.signals import credential_changed
 
 PREFIX = "alk_"
@@ -44,13 +45,19 @@ def create_key(
 def revoke_key(key: ApiKey) -> None:
     if key.revoked_at:
         return
-    organisation = key.organisation
-    other_admins = organisation.api_keys.filter(role=Role.ADMIN, scope=Scope.FULL, revoked_at=None).exclude(pk=key.pk)
-    if not other_admins.exists() and not organisation.memberships.filter(role=Role.ADMIN, scope=Scope.FULL).exists():
-        raise Conflict("This is the organisation's last admin. Make another admin key first.", code="last-admin")
+    keep_an_admin(key)
     key.revoked_at = timezone.now()
     key.save(update_fields=["revoked_at"])
     _announce(key, "revoked")
+
+
+def keep_an_admin(leaving: ApiKey | Membership) -> None:
+    """Refuse if this is the last admin key or member. The lock keeps two from each leaving the other as the last."""
+    organisation = Organisation.objects.select_for_update(no_key=True).get(pk=leaving.organisation_id)
+    admin, unexpired = Q(role=Role.ADMIN, scope=Scope.FULL), Q(expires_at=None) | Q(expires_at__gt=timezone.now())
+    keys = organisation.api_keys.filter(admin, unexpired, revoked_at=None)
+    if [*keys[:2], *organisation.memberships.filter(admin)[:2]] == [leaving]:
+        raise Conflict("This is the organisation's last admin. Make another admin first.", code="last-admin")
 
 
 def _announce(key: ApiKey, change: str) -> None:

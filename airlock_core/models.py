@@ -148,7 +148,8 @@ class Delivery(RandomId):
     webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
     body = models.TextField()
     attempts = models.IntegerField(default=0)
-    due_at = models.DateTimeField(db_index=True)
+    due_at = models.DateTimeField(null=True, db_index=True)
+    last_error = models.TextField(blank=True)
 
 
 class Alarm(RandomId):

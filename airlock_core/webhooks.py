@@ -15,7 +15,6 @@ from django.utils import timezone
 
 from airlock_core import clock, outbound
 from airlock_core.errors import Conflict, Unreachable
-from airlock_core.logs import log
 from airlock_core.models import Delivery, Organisation, Webhook
 from airlock_core.sealing import seal, unseal
 
@@ -55,12 +54,12 @@ def deliver_due(organisation_id: int) -> None:
 
     for delivery, error in zip(due, outbound.run(send_all()) if due else [], strict=True):
         row = Delivery.objects.filter(pk=delivery.pk)
-        if error and (waits := _RETRY_SECONDS[delivery.attempts :]):
-            row.update(attempts=delivery.attempts + 1, due_at=timezone.now() + timedelta(seconds=waits[0]))
+        if not error:
+            row.delete()
             continue
-        if error:
-            log.warning("webhook given up", webhook=delivery.webhook_id, error=error)
-        row.delete()
+        waits = _RETRY_SECONDS[delivery.attempts :]
+        due_at = timezone.now() + timedelta(seconds=waits[0]) if waits else None
+        row.update(attempts=delivery.attempts + 1, due_at=due_at, last_error=error)
 
 
 async def _send(delivery: Delivery) -> str:

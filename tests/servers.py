@@ -118,10 +118,10 @@ class PostgreSQL:
 
 
 @contextmanager
-def redis_server():
+def redis_server(port=None):
     import redis
 
-    port = free_port()
+    port = port or free_port()
     command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
 
@@ -135,7 +135,7 @@ def redis_server():
             eventually(answers)
             yield f"redis://127.0.0.1:{port}/0"
         finally:
-            process.terminate()
+            process.kill()
 
 
 class Node:

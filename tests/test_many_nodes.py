@@ -10,8 +10,8 @@ from airlock_core.client import Client
 from airlock_core.report_files import download_report, wait_until_ready
 from evidence.import_queue import MAX_BYTES_AT_ONCE
 from tests.fleet import fleet
-from tests.servers import redis_server
-from tests.support import ROOT, airlock
+from tests.servers import Service, eventually, redis_server
+from tests.support import ROOT, airlock, free_port
 from tests.traces import END, START, clean, hijacked, trace
 from tests.world import HIJACKED, as_lines
 
@@ -46,3 +46,19 @@ def test_two_web_nodes_and_two_workers_give_the_counts_of_one_even_when_redis_is
     assert airlock("verify", tmp_path / "bundle.zip", "--key", tmp_path / "log.vkey").returncode == 0
     for rule in yaml.safe_load((ROOT / "deploy/prometheus/alerts.yaml").read_text())["groups"][0]["rules"]:
         assert re.search(r"airlock_\w+(\{.*?\})?", rule["expr"])[0] in metrics
+
+
+def test_request_is_answered_while_redis_hangs_and_work_goes_on_after_it_restarts(tmp_path):
+    port = free_port()
+    with Service(tmp_path, CELERY_BROKER_URL=f"redis://127.0.0.1:{port}/0") as service:
+        with redis_server(port) as queue:
+            service.start()
+            lab, _, auditor = service.parties()
+            (traces := tmp_path / "runs.jsonl").write_text(as_lines([clean()]))
+            lab.import_traces(traces, {})
+            plan = {"lab": lab.slug, "start": START, "end": END, "event_types": [HIJACKED], "canaries": {"built-in": 1}}
+            wait_until_ready(auditor, auditor.post("/audits", plan)["id"])
+            redis.Redis.from_url(queue).client_pause(600_000, all=False)
+            audit = Client(service.url, auditor.api_key, timeout=60).post("/audits", plan)["id"]
+        with redis_server(port):
+            eventually(lambda: auditor.get(f"/audits/{audit}")["state"] == "ready")

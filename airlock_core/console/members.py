@@ -4,11 +4,9 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
-from django.utils import timezone
 
 from airlock_core.access import Actor
-from airlock_core.api_keys import check_scope
+from airlock_core.api_keys import check_scope, keep_an_admin
 from airlock_core.console.models import Invitation
 from airlock_core.errors import Conflict
 from airlock_core.models import Membership, Organisation, Role, Scope
@@ -50,14 +48,8 @@ def remove_member(actor: Actor, membership: Membership) -> None:
 
 def _step_down(membership: Membership) -> None:
     """Some admin must remain, and the invitations of one who leaves are void, or they would be a way back in."""
-    organisation = Organisation.objects.select_for_update(no_key=True).get(pk=membership.organisation_id)
-    admin = {"role": Role.ADMIN, "scope": Scope.FULL}
-    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
-    others = organisation.memberships.filter(**admin).exclude(pk=membership.pk)
-    keys = organisation.api_keys.filter(unexpired, revoked_at=None, **admin)
-    if membership.role == Role.ADMIN and not others.exists() and not keys.exists():
-        raise Conflict("This is the organisation's last admin. Make another admin first.", code="last-admin")
-    Invitation.objects.filter(organisation=organisation, invited_by=actor_of(membership).name).delete()
+    keep_an_admin(membership)
+    Invitation.objects.filter(organisation=membership.organisation_id, invited_by=actor_of(membership).name).delete()
 
 
 def _announce(membership: Membership, change: str, by: str) -> None:

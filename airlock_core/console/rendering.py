@@ -45,7 +45,10 @@ def _page(html: str, status: int = 200) -> HttpResponse:
 def show_error(request: HttpRequest, error: AirlockError) -> HttpResponse:
     """After a fault of the server's own the page has no menu, which would need the database."""
     context = {"error": error, "heading": HTTPStatus(error.status).phrase}
-    return _page(render_to_string("console/error.html", context, request if error.status < 500 else None), error.status)
+    page = _page(render_to_string("console/error.html", context, request if error.status < 500 else None), error.status)
+    if wait := problems.headers_of(error).get("Retry-After"):
+        page["Retry-After"] = wait
+    return page
 
 
 def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:

@@ -175,7 +175,8 @@ class Migration(migrations.Migration):
                 ),
                 ("body", models.TextField()),
                 ("attempts", models.IntegerField(default=0)),
-                ("due_at", models.DateTimeField(db_index=True)),
+                ("due_at", models.DateTimeField(db_index=True, null=True)),
+                ("last_error", models.TextField(blank=True)),
                 (
                     "webhook",
                     models.ForeignKey(

@@ -2,6 +2,7 @@
 
 import pytest
 from django.core.management import call_command
+from django.utils import timezone
 
 from airlock_core import rate_limits
 from airlock_core.api import media
@@ -23,6 +24,8 @@ def test_models_and_migrations_agree(db):
 def test_key_is_stored_only_as_a_hash_and_the_last_admin_stays(world):
     assert world.lab.key[4:] not in repr(list(ApiKey.objects.values()))
     only = world.lab.get("/api-keys")["results"][0]["id"]
+    expired = world.lab.post("/api-keys", {"name": "expired", "role": "admin"})["id"]
+    ApiKey.objects.filter(pk=expired).update(expires_at=timezone.now())
     assert world.lab.send("DELETE", f"/api-keys/{only}", expect=409)["code"] == "last-admin"
 
 

@@ -2,19 +2,28 @@ import csv
 import json
 import subprocess
 import sys
-import zipfile
+from pathlib import Path
 
-from tests.support import ROOT, SHARED, airlock, needs_shared
+from tests.support import ROOT, SHARED, airlock, needs_shared, program
 
 
-def test_demo_runs_from_a_built_wheel_outside_the_checkout_and_its_report_verifies(tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
-        cwd=ROOT,
-        check=True,
-        capture_output=True,
-    )
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "installed")
+def install(source, target):
+    """Without its dependencies, which are those of the tests' own environment."""
+    options = ["--quiet", "--no-deps", "--no-build-isolation", "--no-index", "--no-compile", "--target", target]
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, source], check=True, capture_output=True)
+    return {file.relative_to(target) for file in target.rglob("*") if ".dist-info" not in str(file)}
+
+
+def test_demo_runs_as_installed_from_a_wheel_or_a_git_url_and_its_report_verifies(tmp_path):
+    git = [program("git"), "--git-dir", tmp_path / "repository", "-c", "user.name=t", "-c", "user.email=t@example.org"]
+    subprocess.run([git[0], "init", "--quiet", "--bare", tmp_path / "repository"], check=True)
+    for step in (["add", "--all"], ["commit", "--quiet", "--no-gpg-sign", "--message", "The working tree"]):
+        subprocess.run([*git, "--work-tree", ROOT, *step], cwd=ROOT, check=True)
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    from_git = install(f"git+{(tmp_path / 'repository').as_uri()}", tmp_path / "from-git")
+    assert install(next(tmp_path.glob("*.whl")), tmp_path / "installed") == from_git
+    assert {Path("bin/airlock"), Path("taxonomy/starter/hijacked-action.yaml")} < from_git
     # The wheel stands ahead of the checkout's editable install.
     env = {"PYTHONPATH": str(tmp_path / "installed"), "AIRLOCK_HOME": str(tmp_path / "untouched")}
     done = airlock("demo", "--exit", "--out", "out", cwd=tmp_path, env=env, timeout=300)

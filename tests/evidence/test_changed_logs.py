@@ -1,0 +1,17 @@
+from evidence import changed_logs
+
+
+def test_log_is_visited_until_it_is_settled_and_then_only_when_it_grows_or_time_passes(world, monkeypatch):
+    sweep, now = changed_logs.ChangedLogs(), 0
+    monkeypatch.setattr(changed_logs.time, "monotonic", lambda: now)
+
+    def visited(unsettled=""):
+        names = []
+        sweep.visit(lambda log: names.append(log.name) or log.name != unsettled)
+        return names
+
+    assert (visited("acme"), visited(), visited()) == (["_consortium", "acme"], ["acme"], [])
+    world.lab.post("/runs")
+    assert (visited(), visited()) == (["acme"], [])
+    now += 30
+    assert visited() == ["_consortium", "acme"]
