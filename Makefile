@@ -1,7 +1,9 @@
 PYTHON ?= python3
 DATABASE ?= sqlite
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint requirements.lock
+# On every core and without the libraries' own tests, which takes a fraction of pip's time.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib || true
 
 .PHONY: run test check lock schema
 
@@ -31,10 +33,12 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) --editable .
+	@$(COMPILE)
 	touch $@
 
 .venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) --editable ".[dev]"
+	@$(COMPILE)
 	touch .venv/installed $@
 
 tests/node/node_modules/.installed: tests/node/package.json

@@ -42,7 +42,8 @@ def _measure(text: bytes | str, what: str, max_characters: int) -> None:
             size += sizes[event.anchor]
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in sizes:
-                raise yaml.MarkedYAMLError(problem_mark=event.start_mark)  # it is unknown, or inside itself
+                line = getattr(event.start_mark, "line", 0) + 1
+                raise BadInput(f"{what} has an alias at line {line} that is unknown or in itself.", code="bad-yaml")
             size += sizes[event.anchor]
         if len(opened) > MAX_DEPTH:
             raise BadInput(f"{what} is nested more than {MAX_DEPTH} levels deep.", code="too-deep")
