@@ -5,7 +5,9 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
+import psutil
 from django.conf import settings
 from django.db import connection
 
@@ -17,6 +19,7 @@ from airlock_core.work import app
 
 _LEAST_FREE_BYTES = 1 << 30
 _LONGEST_SILENCE = 60
+_NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "lustre", "gpfs", "ceph", "afs", "beegfs", "fuse.sshfs", "fuse.gluster")
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,7 @@ def diagnose() -> Iterator[Finding]:
     yield Finding(
         "keys", private, "they match the database", f"anyone on this machine can read {keys_file()}: chmod 600 it"
     )
-    if connection.vendor == "postgresql":
-        yield from _postgresql_settings()
+    yield from _postgresql_settings() if connection.vendor == "postgresql" else _sqlite_folder()
     for check in CHECKS:
         yield from check()
     yield Finding("queue", _queue_answers(), "it answers", "no connection: check CELERY_BROKER_URL")
@@ -74,6 +76,14 @@ def _postgresql_settings() -> Iterator[Finding]:
     at_risk = "fsync or synchronous_commit is off in PostgreSQL, so a crash can lose calls that were answered"
     yield Finding("durability", "off" not in (fsync, synchronous_commit), "commits wait for the disk", at_risk)
     yield Finding("encoding", encoding == "UTF8", "UTF-8", f"the database is in {encoding}, and Airlock needs UTF8")
+
+
+def _sqlite_folder() -> Iterator[Finding]:
+    file = Path(connection.settings_dict["NAME"]).resolve()
+    above = [mount for mount in psutil.disk_partitions(all=True) if file.is_relative_to(mount.mountpoint)]
+    kind = max(reversed(above), key=lambda mount: len(mount.mountpoint)).fstype if above else "unknown"
+    advice = f"SQLite's write-ahead log is not safe on {kind}: put AIRLOCK_HOME on a local disk"
+    yield Finding("file system", not kind.startswith(_NETWORK_FILE_SYSTEMS), kind, advice)
 
 
 def _queue_answers() -> bool:

@@ -150,7 +150,10 @@ if "sqlite" in _database["ENGINE"]:
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+        # Without fullfsync, macOS leaves a commit in the drive's cache. Without a limit, the write-ahead log stays as
+        # large as it grew during a backup.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; "
+        f"PRAGMA secure_delete=ON; PRAGMA journal_size_limit={64 << 20}",
     }
 else:
     _given = _database.get("OPTIONS", {})

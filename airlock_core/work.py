@@ -7,6 +7,7 @@ that finds work whose message was lost.
 import functools
 import time
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from celery import Celery
@@ -23,6 +24,7 @@ QUEUES = ("quick", "audits", "bulk")
 A worker may serve any of them. What can be slow is one task for each tenant, so a tenant takes few threads.
 """
 
+_FIRST_RUN_WITHIN_SECONDS = 120
 _PAUSE_SECONDS = 10
 """After a hint fails, none is sent for so long: while the broker hangs, each would hold its request up."""
 _silent_until = 0.0
@@ -73,7 +75,10 @@ def background(queue: str, *, every: float | None = None) -> Callable[[Callable[
                     function(*arguments)
 
         if every:
-            app.conf.beat_schedule[name] = {"task": name, "schedule": every, "options": {"expires": max(every, 10)}}
+            # The scheduler keeps no record, and would wait a whole period after each start.
+            last_run = datetime.now(UTC) - timedelta(seconds=max(0, every - _FIRST_RUN_WITHIN_SECONDS))
+            timing = {"schedule": every, "last_run_at": last_run, "options": {"expires": max(every, 10)}}
+            app.conf.beat_schedule[name] = {"task": name, **timing}
         app.conf.task_routes[name] = {"queue": queue}
         return app.task(name=name, lazy=False)(alone)
 
