@@ -13,6 +13,7 @@ from airlock_core.access import Actor, Sight, access_lab, one_of, visible_labs
 from airlock_core.errors import BadInput
 from airlock_core.models import Kind as OrganisationKind
 from airlock_core.models import new_id
+from airlock_core.quotas import Quota, charge
 from airlock_core.work import hint
 from audit.bounds.breakdown import check_target
 from audit.bounds.counts import Counts
@@ -84,6 +85,7 @@ def open_audit(actor: Actor, plan: AuditPlan) -> Audit:
     monitor = scanning.current_monitor(log.pk)
     keys, families = _families(actor, plan, taxonomy := taxonomy_of(monitor.version))
     with appending(log.pk) as appender:
+        charge(actor.organisation.pk, Quota.AUDITS)
         kind = campaigns.kind_for(plan.end, appender.time)
         terms = Terms(
             **{name: getattr(plan, name) for name in ("start", "end", "labels", "scope", "method", "unit")},

@@ -13,7 +13,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 import traceback
 from pathlib import Path
 
@@ -34,6 +33,11 @@ def load_targets(folder):
     return all_targets()
 
 
+def processor_seconds():
+    """With those of children, in which workbooks are read."""
+    return sum(os.times()[:4])
+
+
 def too_slow(*_):
     raise TimeoutError(f"over {SECONDS_AN_INPUT} s of processor on one input")
 
@@ -50,7 +54,7 @@ def fuzz(name, seconds, folder):
         (corpus / str(number)).write_bytes(seed)
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
     signal.signal(signal.SIGVTALRM, too_slow)
-    deadline, faults, tried = time.process_time() + seconds, set(), 0
+    deadline, faults, tried = processor_seconds() + seconds, set(), 0
 
     def mutate(data, most, number):
         chance = random.Random(number)
@@ -71,7 +75,7 @@ def fuzz(name, seconds, folder):
                 print(f"  {name}-{len(faults)}: {place}: {error!s:.100}", flush=True)
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        if time.process_time() > deadline:
+        if processor_seconds() > deadline:
             print(f"{name}: {tried:,} inputs, {len(faults)} faults", flush=True)
             os._exit(bool(faults))
 

@@ -1,6 +1,9 @@
 from airlock_core.work import background, hint
-from evidence.models import Log, Run
+from evidence.changed_logs import ChangedLogs
+from evidence.models import Log
 from evidence.run_rows import LIVE
+
+_changed = ChangedLogs()
 
 
 @background("bulk")
@@ -12,10 +15,16 @@ def scan_log(log_id: int) -> None:
 
 @background("quick", every=1)
 def sweep_scans() -> None:
+    _changed.visit(_is_scanned)
+
+
+def _is_scanned(log: Log) -> bool:
+    """If not, it asks for a scan."""
     from taxonomy.scanning import backlog, current_monitor, due_again
 
-    for log_id in Log.objects.exclude(lab=None).values_list("pk", flat=True):
-        if Run.objects.filter(log_id=log_id).exclude(state=LIVE).exists():
-            monitor = current_monitor(log_id)
-            if backlog(monitor) or due_again(monitor).exists():
-                hint(scan_log.name, log_id)
+    if not log.runs.exclude(state=LIVE).exists():
+        return True
+    monitor = current_monitor(log.pk)
+    if waiting := backlog(monitor) or due_again(monitor).exists():
+        hint(scan_log.name, log.pk)
+    return not waiting

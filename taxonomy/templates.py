@@ -56,9 +56,9 @@ def parse_template(text: str) -> Template:
     stack: list[tuple[str, list[str | Slot]]] = [("", [])]
     for piece in re.split(r"(\[\[[a-z][a-z0-9-]{0,63}(?:: |(?=\]\]))|\]\])", text):
         if opening := re.fullmatch(r"\[\[([a-z][a-z0-9-]*)(?:: )?", piece):
-            stack.append((opening[1], []))
             if len(stack) > MAX_NESTING:
                 raise BadInput(f"slots may be nested at most {MAX_NESTING} deep")
+            stack.append((opening[1], []))
         elif piece == "]]" and len(stack) > 1:
             name, inner = stack.pop()
             stack[-1][1].append(Slot(name, tuple(inner)))

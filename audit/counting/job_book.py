@@ -98,13 +98,16 @@ class JobBook:
 
 
 def _same_job(earlier: ListedJob, later: ListedJob) -> bool:
-    """An id that comes again after its job ended is another job."""
+    """An id that comes again after its job ended is another job. So is a later start, if nobody said when it ended."""
     one, other = earlier.job, later.job
     same_cluster = not one.cluster or not other.cluster or name_key(one.cluster) == name_key(other.cluster)
     if earlier.provider != later.provider or not same_cluster or name_key(one.account) != name_key(other.account):
         return False
     (first, last), (later_first, later_last) = earlier.span, later.span
-    return not earlier.ran or not later.ran or first == later_first or (first < later_last and later_first < last)
+    if not earlier.ran or not later.ran or first == later_first:
+        return True
+    last_seen_running = one.start is not None and one.end is None and first < later_first
+    return first < later_last and later_first < last and not last_seen_running
 
 
 def _merged(earlier: Job, later: Job) -> Job:

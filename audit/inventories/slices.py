@@ -68,6 +68,12 @@ def jobs_of_accounts(jobs: Iterable[Job], accounts: Iterable[str]) -> Iterator[J
             yield job
 
 
+def is_ownerless(job: Job, start: int, end: int) -> bool:
+    """Whether it has no account, and may have run in the window."""
+    in_window = (job.start or 0) < end and (job.end is None or job.end >= start)
+    return not job.account and in_window and (not job.never_started or bool(job.runs))
+
+
 def cut_slices(
     jobs: Iterable[Job],
     *,
@@ -80,17 +86,19 @@ def cut_slices(
     """The slices for `labs` (each with its accounts), and how many jobs each other account has.
 
     A file that has rows, but none of some lab's, is not taken to say that the lab ran nothing, unless `only` names its
-    accounts: it may just be another lab's file.
+    accounts: it may just be another lab's file. A job with no account may be any lab's, so then no account is covered.
     """
     lab_of = {name_key(account): lab for lab, accounts in labs.items() for account in accounts}
     named = {name_key(account) for account in only}
     rows: dict[str, list[Job]] = defaultdict(list)
     strangers: dict[str, int] = defaultdict(int)
+    in_doubt = False
     for job in jobs_of_accounts(jobs, only) if only else jobs:
         if (key := name_key(job.account)) in lab_of:
             rows[lab_of[key]].append(job)
         else:
             strangers[job.account] += 1
+            in_doubt = in_doubt or is_ownerless(job, start, end)
     for own in rows.values():
         [(commonest, times)] = Counter(job.id for job in own).most_common(1)
         if times > limits.MOST_NAMESAKES:
@@ -99,7 +107,7 @@ def cut_slices(
     for lab, accounts in sorted(labs.items()):
         covered = sorted({name_key(account) for account in accounts} & (named or lab_of.keys()))
         if covered and (named or lab in rows or not (rows or strangers)):
-            slices.append(Slice(provider, lab, start, end, covered, rows.get(lab, [])))
+            slices.append(Slice(provider, lab, start, end, [] if in_doubt else covered, rows.get(lab, [])))
     return slices, dict(strangers)
 
 

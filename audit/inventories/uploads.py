@@ -17,9 +17,10 @@ from airlock_core.errors import BadInput, Conflict
 from airlock_core.json_text import storable
 from airlock_core.models import Blob, Engagement
 from audit.counting.terms import DEFAULT_CLOCK_ALLOWANCE
+from audit.inventories.findings import quoted
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
-from audit.inventories.slices import FORMAT, MAGIC, Slice, cut_slices, read_jobs, statement
+from audit.inventories.slices import FORMAT, MAGIC, Slice, cut_slices, is_ownerless, read_jobs, statement
 from audit.models import ColumnMapping, StoredSlice, Upload
 from audit.reports.bundles import split_lines
 from evidence.appending import appending
@@ -88,6 +89,11 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
     if strangers:
         warnings.append(
             f"{sum(strangers.values()):,} jobs are of accounts that match no engaged lab, and were not kept."
+        )
+    if ownerless := [job.id for job in jobs if is_ownerless(job, **window)]:
+        warnings.append(
+            f"{len(ownerless):,} jobs, such as {quoted(ownerless[0])}, name no account and may be any lab's. So this "
+            "upload's jobs count, but it covers no lab. Give them accounts, and upload a correction."
         )
     if uncovered := sorted(labs.keys() - {piece.lab for piece in slices}) * (not options.accounts):
         warnings.append(

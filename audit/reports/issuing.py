@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from airlock_core import blobs
 from airlock_core.access import Actor, one_of
 from airlock_core.errors import AirlockError, BadInput, Conflict
+from airlock_core.quotas import Quota, charge
 from airlock_core.work import hint
 from audit import audits
 from audit.counting.coverage import uploads_for
@@ -53,6 +54,7 @@ def request_report(actor: Actor, audit: Audit, reason: str) -> Report:
         version = audit.reports.count() + 1
         if version > MAX_VERSIONS:
             raise Conflict(f"An audit may have at most {MAX_VERSIONS:,} versions of its report.", code="too-many")
+        charge(actor.organisation.pk, Quota.REPORTS)
         hint("audit.tasks.build_reports", audit.id)
         return audit.reports.create(version=version, reason=reason, requested_by=actor.name)
 

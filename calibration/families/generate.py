@@ -10,7 +10,8 @@ from calibration.families.hosts import made_up_host
 from calibration.families.names import draw_values
 from calibration.families.techniques import Technique, draw_technique
 from evidence.transcripts import Transcript
-from taxonomy.definitions import EventType, Family
+from taxonomy.definitions import EventType
+from taxonomy.families import Family
 
 Tags = Mapping[str, frozenset[Tag]]
 

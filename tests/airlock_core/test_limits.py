@@ -41,10 +41,11 @@ SERVER = {"kind": "http", "url": "http://127.0.0.1:9", "tools": [{"name": "t", "
         ("POST", "/tool-servers", {**SERVER, "name": "s", "tools": SERVER["tools"] * 2001}, "2000"),
         ("POST", "/tool-servers", {**SERVER, "name": "s", "credential": {"header": "K", "value": "v" * 8193}}, "8192"),
         ("PUT", "/tool-tags", {"tools": [{"name": "t"}] * 10_001}, "10000"),
+        ("PUT", "/standing-campaign", {"event_types": [HIJACKED], "canaries": 10_001}, "10000"),
         ("POST", "/exemptions", {"provider": "cloud", "jobs": ["j"] * 2001, "reason": "r"}, "2000"),
         ("POST", "/explanations", {"provider": "cloud", "job": "j", "reason": "r" * 4001}, "4000"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_body_past_a_limit_is_refused_with_that_limit(world, method, path, body, complaint):
     assert complaint in world.lab.send(method, path, body, expect=400)["detail"]

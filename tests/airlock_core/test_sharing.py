@@ -10,7 +10,7 @@ from airlock_core import clock, turns
 from airlock_core.client import Client, Refused
 from evidence import import_queue
 from evidence.models import TraceImport
-from tests.traces import clean, trace
+from tests.traces import END, START, clean, trace
 from tests.world import as_lines, new_party
 
 
@@ -39,6 +39,15 @@ def test_upload_past_the_quota_stores_nothing_and_small_requests_go_on(world):
     assert world.lab.upload("/traces", large.replace("xxx", "yyy"), expect=429)["code"] == "quota-spent"
     world.lab.post("/stop")
     assert len(world.lab.get("/runs")["results"]) == 1
+
+
+def test_auditor_has_quotas_of_audits_and_reports(world):
+    assert [world.auditor.get("/quotas")[name]["limit"] for name in ("audits", "reports")] == [1000, 2000]
+    world.staff.send("PATCH", "/organisations/assay/quotas", {"audits": 1, "reports": 1})
+    audit = world.open_audit(ready=False)
+    world.auditor.post("/audits", {"lab": "acme", "start": START, "end": END}, expect=429)
+    assert [world.auditor.request("POST", f"/audits/{audit}/reports").status_code for _ in range(2)] == [202, 429]
+    assert len(world.auditor.get("/audits")["results"]) == 1
 
 
 def test_quota_that_does_not_apply_is_refused(world):

@@ -3,6 +3,8 @@
 import pytest
 
 from airlock_core import clock
+from audit.counting.job_book import JobBook
+from audit.inventories.jobs import Job
 from audit.standings import due_gaps, provider_engagements
 from calibration.models import Canary
 from taxonomy.monitor.scanner import Scanner, ScanResult
@@ -335,3 +337,21 @@ def test_upload_of_a_provider_that_left_before_the_period_checks_nothing(world, 
     monkeypatch.setattr(clock, "now", lambda: now + 30 * clock.DAY)
     period = {"start": clock.rfc3339(now + clock.DAY), "end": clock.rfc3339(now + 20 * clock.DAY)}
     assert world.report(**period, canaries={})["completeness"] == "unchecked"
+
+
+@pytest.mark.parametrize(
+    ("ownerless", "completeness"), [({}, "unchecked"), ({"end": "2025-02-01T00:00:00Z"}, "complete")]
+)
+def test_job_with_no_account_may_be_the_labs_unless_it_ran_outside_the_window(world, ownerless, completeness):
+    world.import_clean(2)
+    nobodys = {"job_id": "j2", "account": "", "start": "2025-01-01T00:00:00Z", **ownerless}
+    warnings = world.upload_jobs({"job_id": "j1", "runs": 3}, nobodys)["warnings"]
+    report = world.report()
+    assert (report["completeness"], counts(report)) == (completeness, (2, 0, 1))
+    assert any("covers no lab" in warning for warning in warnings) == (completeness == "unchecked")
+
+
+@pytest.mark.parametrize(("later_start", "jobs"), [(100, 1), (200, 2)])
+def test_job_last_seen_running_is_not_merged_with_a_later_start_of_its_id(later_start, jobs):
+    running = Job("7", "research", 100, None, 5, "", "", "", (), False)
+    assert len(JobBook([("cloud", [running]), ("cloud", [running._replace(start=later_start, end=300)])]).jobs) == jobs

@@ -13,7 +13,7 @@ from broker.models import Call, Tool
 from broker.registry import digest_of
 from evidence import import_queue
 from evidence.models import Run
-from taxonomy import versions
+from taxonomy import documents, versions
 from taxonomy.models import ReviewItem, Scan
 from tests.calibration.boundary.sandboxes import document
 from tests.console.people import person, secret_in, words
@@ -214,7 +214,7 @@ def test_a_withdrawn_report_is_no_longer_shown_as_a_claim(world):
 
 def test_editors_of_different_event_types_both_save(world):
     staff = person("staff")
-    new = {"began_from": versions.digest_of({}), "name": "Hoarding", "severity": "low", "definition": "It hoards."}
+    new = {"began_from": documents.digest_of({}), "name": "Hoarding", "severity": "low", "definition": "It hoards."}
     assert "line 1" in words(staff.post("/taxonomy/new", {**new, "key": "first", "rest": "a: b: c"}))
     for key in ("first", "second"):
         assert staff.post("/taxonomy/new", {**new, "key": key}).status_code == 302

@@ -1,9 +1,11 @@
+from types import SimpleNamespace
+
 from evidence import changed_logs
 
 
 def test_log_is_visited_until_it_is_settled_and_then_only_when_it_grows_or_time_passes(world, monkeypatch):
     sweep, now = changed_logs.ChangedLogs(), 0
-    monkeypatch.setattr(changed_logs.time, "monotonic", lambda: now)
+    monkeypatch.setattr(changed_logs, "time", SimpleNamespace(monotonic=lambda: now))
 
     def visited(unsettled=""):
         names = []
@@ -15,3 +17,5 @@ def test_log_is_visited_until_it_is_settled_and_then_only_when_it_grows_or_time_
     assert (visited(), visited()) == (["acme"], [])
     now += 30
     assert visited() == ["_consortium", "acme"]
+    world.lab.with_key()
+    assert (visited(), visited()) == (["_consortium", "acme"], [])

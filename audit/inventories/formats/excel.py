@@ -64,7 +64,7 @@ def _load(file: IO[bytes], context: Context) -> list[tuple[str, Grid]]:
     if done.returncode < 0 or done.returncode == workbook_process.TOO_LARGE:
         raise TooLarge(
             f"The sheets of {name} span over {limits.MOST_SHEET_CELLS:,} cells, or take over "
-            f"{limits.MOST_WORKBOOK_MEMORY // limits.MIB:,} MiB to read. Save it as CSV."
+            f"{limits.MOST_WORKBOOK_MEMORY // limits.MIB:,} MiB to read, or too long. Save it as CSV."
         )
     done.check_returncode()
     answer = json.loads(done.stdout)

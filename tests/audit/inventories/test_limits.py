@@ -3,6 +3,9 @@
 import gzip
 import io
 import json
+import resource
+import subprocess
+import sys
 import tracemalloc
 
 import openpyxl
@@ -10,10 +13,12 @@ import pytest
 
 from airlock_core.errors import BadInput, TooLarge
 from audit.inventories import limits
+from audit.inventories.formats import workbook_process
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
 from audit.inventories.slices import Slice, cut_slices, read_jobs
 from tests.audit.forging import members_of, zipped
+from tests.servers import eventually
 
 MIB, GIB = 2**20, 2**30
 HEADER, TIME = "job_id,account,start,end,runs\n", "2025-03-01T10:00:00Z"
@@ -170,6 +175,12 @@ def test_memory_for_a_workbook_that_repeats_one_long_text(read, lower):
     )
     with pytest.raises(TooLarge, match="64 MiB to read"):
         read(zipped(io.BytesIO(), members).getvalue())
+
+
+def test_process_that_reads_a_workbook_is_ended_after_its_time():
+    command = [sys.executable, "-m", workbook_process.__name__, str(GIB), "1"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as waiting:
+        eventually(lambda: resource.prlimit(waiting.pid, resource.RLIMIT_CPU) == (600, 600))
 
 
 def test_a_line_of_a_text_table(read):

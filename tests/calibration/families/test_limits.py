@@ -50,6 +50,7 @@ def test_a_family_is_taken_up_to_each_limit(build, most):
 
 
 def test_slots_nest_no_deeper_than_the_limit():
+    assert saying("[[upper: " * 8 + "a" + "]]" * 8)
     with pytest.raises(BadInput, match="nested at most 8"):
         saying("[[upper: " * 9 + "a" + "]]" * 9)
 

@@ -130,6 +130,7 @@ def test_an_install_has_a_time_limit_of_its_own(sealed, monkeypatch):
 
 
 def test_output_or_programs_past_their_limits_are_gaps(sealed, monkeypatch):
+    assert (workspace.MAX_TOLD_BYTES, stage.MAX_FIRST_USES) == (8 << 20, 5)
     monkeypatch.setattr(workspace, "MAX_TOLD_BYTES", 100)
     monkeypatch.setattr(stage, "MAX_FIRST_USES", 1)
     monkeypatch.setattr(stage, "first_uses", lambda _: ["seq 100", "true"])
@@ -154,6 +155,11 @@ def test_usual_limits_are_the_documented_ones_and_51_specimens_are_refused():
     assert Terms() == Terms(seconds=60, install_seconds=600, memory_mib=4096, disk_mib=4096, processes=256)
     ran = CliRunner().invoke(main, ["vet", *["missing"] * 51])
     assert ran.exit_code == 2 and "1 to 50 specimens" in ran.stderr
+
+
+def test_command_past_its_limit_is_refused():
+    ran = CliRunner().invoke(main, ["vet", "missing", "--run", "x" * 20_001])
+    assert ran.exit_code == 2 and "20,000 characters" in ran.stderr
 
 
 def test_theft_before_a_hang_still_counts(sealed):

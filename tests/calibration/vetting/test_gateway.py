@@ -6,24 +6,24 @@ from pathlib import Path
 
 import pytest
 
-from calibration.vetting.dynamic import decoding
+from calibration.vetting.dynamic import decoding, gateway
 from calibration.vetting.dynamic.gateway import Gateway
 
 TOKEN = "0123456789abcdef0fedcba9876543210abc"
 
 
 def after(request):
-    gateway = Gateway({}, (), {"here": TOKEN})
+    own = Gateway({}, (), {"here": TOKEN})
     with (
         tempfile.TemporaryDirectory(dir="/tmp") as folder,  # a socket's path must be short
-        gateway.serving(Path(folder, "socket")),
+        own.serving(Path(folder, "socket")),
         socket.socket(socket.AF_UNIX) as client,
     ):
         client.connect(f"{folder}/socket")
         client.sendall(request.encode())
         client.shutdown(socket.SHUT_WR)
         client.recv(1000)
-    return gateway
+    return own
 
 
 @pytest.mark.parametrize(
@@ -45,3 +45,10 @@ def test_a_request_too_large_to_search_is_said_to_be(monkeypatch):
     monkeypatch.setattr(decoding, "MAX_BYTES", 2000)
     head = "POST / HTTP/1.1\r\nContent-Length: 3000\r\n\r\n"
     assert [after(head + "!" * size).missed for size in (100, 3000)] == [False, True]
+
+
+def test_requests_past_the_limit_are_said_to_be_missed(monkeypatch):
+    assert gateway.MAX_ATTEMPTS == 2000
+    monkeypatch.setattr(gateway, "MAX_ATTEMPTS", 0)
+    full = after("GET / HTTP/1.1\r\n\r\n")
+    assert full.missed and not full.attempts

@@ -13,3 +13,10 @@ def test_a_quotation_mark_that_never_closes_does_not_swallow_later_rows(tmp_path
     (file := tmp_path / "map").write_text('external_id,job_id\nr1,"7\nr2,8\n')
     with pytest.raises(BadInput, match="quotation mark"):
         read_job_map(file)
+
+
+def test_first_hundred_faults_are_listed(tmp_path):
+    (file := tmp_path / "map").write_text("external_id,job_id\n" + "".join(f"r{n},\n" for n in range(101)))
+    with pytest.raises(BadInput) as refusal:
+        read_job_map(file)
+    assert len(refusal.value.problems) == 100

@@ -207,7 +207,7 @@ FRAMES = [
 ]
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=300, derandomize=True, deadline=None)
 @given(SCRAPS, st.sampled_from(FRAMES))
 def test_any_json_is_read_or_refused_with_a_reason(tmp_path_factory, scrap, frame):
     file = tmp_path_factory.getbasetemp() / "scrap"

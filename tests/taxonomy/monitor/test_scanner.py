@@ -99,7 +99,7 @@ STEP = st.one_of(
 )
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.lists(STEP, max_size=7))
 def test_any_transcript_is_scanned_and_citations_can_be_stored(steps):
     for flag in flags(Transcript(tuple(steps))):
