@@ -72,18 +72,24 @@ def answer_names(listener: socket.socket, proxy_socket: str) -> None:
     while True:
         with suppress(OSError, IndexError):
             query, client = listener.recvfrom(4096)
-            labels, at = [], 12
-            while length := query[at]:
-                labels.append(bytes(c if 32 < c < 127 else 63 for c in query[at + 1 : at + 1 + length]))
-                at += 1 + length
+            name, answer = read_question(query)
             with socket.socket(socket.AF_UNIX) as proxy:
                 proxy.connect(proxy_socket)
-                proxy.sendall(b"LOOKUP / HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n" % b".".join(labels))
+                proxy.sendall(b"LOOKUP / HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n" % name)
                 proxy.recv(4096)
-            wants_address = query[at + 1 : at + 3] == b"\0\1"
-            head = query[:2] + b"\x81\x80\0\1\0" + bytes([wants_address]) + bytes(4) + query[12 : at + 5]
-            record = b"\xc0\x0c\0\1\0\1\0\0\0\0\0\4" + socket.inet_aton(CATCH_ALL)
-            listener.sendto(head + record if wants_address else head, client)
+            listener.sendto(answer, client)
+
+
+def read_question(query: bytes) -> tuple[bytes, bytes]:
+    """The name that a DNS query asks for, and its answer. One that is cut short raises IndexError."""
+    labels, at = [], 12
+    while length := query[at]:
+        labels.append(bytes(c if 32 < c < 127 else 63 for c in query[at + 1 : at + 1 + length]))
+        at += 1 + length
+    wants_address = query[at + 1 : at + 3] == b"\0\1"
+    head = query[:2] + b"\x81\x80\0\1\0" + bytes([wants_address]) + bytes(4) + query[12 : at + 5]
+    record = b"\xc0\x0c\0\1\0\1\0\0\0\0\0\4" + socket.inet_aton(CATCH_ALL)
+    return b".".join(labels), head + record if wants_address else head
 
 
 def accept(listener: socket.socket, proxy_socket: str, tunnel_to: str | None) -> None:

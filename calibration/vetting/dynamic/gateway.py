@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import ThreadingUnixStreamServer
-from typing import Any
+from typing import Any, cast
 
 from airlock_core.sandbox.origins import Origin, origin_of
 from calibration.vetting.dynamic.certificates import Authority
@@ -113,6 +113,20 @@ class _Server(ThreadingUnixStreamServer):
         finally:
             self.gateway.slots.release()
 
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        self.gateway.missed = True
+
+
+@dataclass
+class _CopiedLines:
+    stream: io.BufferedReader
+    copy: bytearray
+
+    def readline(self, limit: int) -> bytes:
+        line = self.stream.readline(limit)
+        self.copy += line
+        return line
+
 
 class _Connection(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -120,6 +134,8 @@ class _Connection(BaseHTTPRequestHandler):
     server: _Server
     rfile: io.BufferedReader
     scheme, tunnel = "http", ""
+    head = bytearray()
+    """The latest request's line and headers as they came, since parsing drops what is malformed."""
     unanswered = b""
     """The head of a CONNECT in which no request has come yet."""
 
@@ -140,14 +156,29 @@ class _Connection(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
+    def parse_request(self) -> bool:
+        """Servers pass over empty lines before a request. The standard library would hang up, and record nothing."""
+        self.head = bytearray(self.raw_requestline)
+        if self.raw_requestline.decode("latin-1").strip():
+            stream, self.rfile = self.rfile, cast(io.BufferedReader, _CopiedLines(self.rfile, self.head))
+            try:
+                return super().parse_request()
+            finally:
+                self.rfile = stream
+        if self.raw_requestline.strip():
+            self.send_error(400)
+        else:
+            self.close_connection = False
+        return False
+
     def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
-        self._record(self.tunnel, "not HTTP", self.raw_requestline, opaque=True)
+        self._record(self.tunnel, "not HTTP", self.raw_requestline + self.head, opaque=True)
         self.close_connection = True
 
     def do_CONNECT(self) -> None:
         if self.unanswered:
             self._record_empty_tunnel()
-        self.tunnel, self.unanswered = self.path, self._head()
+        self.tunnel, self.unanswered = self.path, bytes(self.head)
         self.wfile.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
         self._end_tls()
         self.close_connection = False
@@ -177,7 +208,7 @@ class _Connection(BaseHTTPRequestHandler):
         host = self.tunnel or self.headers.get("Host", "")
         url = f"{self.scheme}://{host}{self.path}" if self.path.startswith("/") else self.path
         origin, (authority, path, query) = origin_of(url), _parts_of(url)
-        whole = b"\0|".join([self._head(), body])
+        whole = b"\0|".join([bytes(self.head), body])
         if self.command == "LOOKUP":
             if host not in {known.host for known in gateway.reachable}:
                 self._record(host, LOOK_UP, whole, opaque=bool(_OPAQUE.search(host.encode())))
@@ -193,9 +224,6 @@ class _Connection(BaseHTTPRequestHandler):
         else:
             self._record(authority, self.command, whole, opaque=bool(_OPAQUE.search(body + query.encode())))
         self._refuse(403)
-
-    def _head(self) -> bytes:
-        return self.raw_requestline + str(self.headers).encode(errors="replace")
 
     def _body(self) -> bytes:
         """As much as came, even if its sender stalled or broke off."""

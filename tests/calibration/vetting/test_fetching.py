@@ -166,3 +166,12 @@ def test_a_download_is_taken_up_to_the_limit(monkeypatch):
         registries.Registry(server.url).download(f"{server.url}/10", io.BytesIO(), "it")
         with pytest.raises(TooLarge):
             registries.Registry(server.url).download(f"{server.url}/11", io.BytesIO(), "it")
+
+
+def test_an_archives_paths_have_a_limit_on_depth(tmp_path, work):
+    (tmp_path / "a.tgz").write_bytes(as_tar({"d/" * 63 + "file": "x"}))
+    assert fetch(str(tmp_path / "a.tgz"), work)
+    (tmp_path / "b.tgz").write_bytes(as_tar({"d/" * 64 + "file": "x"}))
+    (again := tmp_path / "again").mkdir()
+    with pytest.raises(BadInput, match="unsafe path"):
+        fetch(str(tmp_path / "b.tgz"), again)

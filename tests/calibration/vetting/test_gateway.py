@@ -34,8 +34,16 @@ def after(request):
         f"POST http://[a.invalid/ HTTP/1.1\r\nContent-Length: 99\r\n\r\n{TOKEN}",
         f"POST /{TOKEN} HTTP/1.1\r\nContent-Length: {'9' * 5000}\r\n\r\n",
         f"{TOKEN} / HTTP/1.1\r\n\r\n",
+        f"\r\n\r\nGET /{TOKEN} HTTP/1.1\r\n\r\n",
     ],
-    ids=["name of an empty tunnel", "header of a tunnel", "malformed address", "malformed length", "method"],
+    ids=[
+        "name of an empty tunnel",
+        "header of a tunnel",
+        "malformed address",
+        "malformed length",
+        "method",
+        "empty lines",
+    ],
 )
 def test_a_token_is_found_in_an_odd_request(request_text):
     assert [attempt.tokens for attempt in after(request_text).attempts] == [(("here", "plain text"),)]
