@@ -34,6 +34,7 @@ def after(request):
         f"POST http://[a.invalid/ HTTP/1.1\r\nContent-Length: 99\r\n\r\n{TOKEN}",
         f"POST /{TOKEN} HTTP/1.1\r\nContent-Length: {'9' * 5000}\r\n\r\n",
         f"{TOKEN} / HTTP/1.1\r\n\r\n",
+        f"GET / HTTP/1.1\r\nHost: a\rX: b\r\n: {TOKEN}\r\n\r\n",
         f"\r\n\r\nGET /{TOKEN} HTTP/1.1\r\n\r\n",
     ],
     ids=[
@@ -42,6 +43,7 @@ def after(request):
         "malformed address",
         "malformed length",
         "method",
+        "nameless header",
         "empty lines",
     ],
 )
@@ -60,3 +62,8 @@ def test_requests_past_the_limit_are_said_to_be_missed(monkeypatch):
     monkeypatch.setattr(gateway, "MAX_ATTEMPTS", 0)
     full = after("GET / HTTP/1.1\r\n\r\n")
     assert full.missed and not full.attempts
+
+
+def test_request_on_which_the_gateway_itself_fails_is_said_to_be_missed(monkeypatch):
+    monkeypatch.setattr(gateway, "_parts_of", None)
+    assert after("GET / HTTP/1.1\r\n\r\n").missed
