@@ -16,6 +16,7 @@ from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from airlock_core.db import sql
+from airlock_core.db.roles import may_migrate
 from airlock_core.db.writes import Writes
 from airlock_core.errors import BadInput, Conflict
 
@@ -60,12 +61,15 @@ def write_tables(archive: zipfile.ZipFile) -> dict[str, Any]:
 
 def load_tables(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
     """All of them, or none."""
+    if not may_migrate():
+        raise BadInput("Restore as the database's owner, and then run `airlock migrate --grant ROLE`.")
     executor, made_at = MigrationExecutor(connection), [tuple(node) for node in manifest["migrations"]]
     if not set(made_at) <= executor.loader.graph.nodes.keys():
         raise BadInput("This backup was made by a later release of Airlock. Restore it with that one.")
     existing = set(connection.introspection.table_names())
     if any(model._base_manager.exists() for table, model in _tables(apps).items() if table in existing):
-        raise Conflict("The database is not empty. Restore into a new one, or a new AIRLOCK_HOME.", code="not-empty")
+        advice = "Restore into one that no airlock command has used, not even `migrate`, or into a new AIRLOCK_HOME."
+        raise Conflict(f"The database is not empty. {advice}", code="not-empty")
     executor.migrate(made_at)
     tables = _tables(executor.loader.project_state(made_at).apps)
     with transaction.atomic():

@@ -21,6 +21,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from airlock_core.connections import Connections, NoRedirects
 from airlock_core.errors import AirlockError, BadInput, Problem, Unreachable
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -59,13 +60,6 @@ class Held(AirlockError):
         self.call_id = call_id
 
 
-class NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would carry the key to another address."""
-
-    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
-        return None
-
-
 class Client:
     def __init__(self, url: str | None = None, api_key: str | None = None, *, timeout: float = 300) -> None:
         self.url = (url or os.environ.get("AIRLOCK_URL") or DEFAULT_URL).rstrip("/")
@@ -75,7 +69,7 @@ class Client:
             raise BadInput(f"AIRLOCK_URL must start with http:// or https://, not {self.url!r}.")
         if not self.api_key or not self.api_key.isascii() or not self.api_key.isprintable():
             raise BadInput("Set AIRLOCK_API_KEY to your organisation's API key.", code="no-api-key")
-        self._opener = urllib.request.build_opener(NoRedirects)
+        self._opener = urllib.request.build_opener(NoRedirects, Connections)
 
     def get(self, path: str, **query: Any) -> Any:
         return self.request("GET", f"{path}?{urllib.parse.urlencode(query)}" if query else path).json()

@@ -88,4 +88,7 @@ class MissingExtra(AirlockError):
     code = "missing-extra"
 
     def __init__(self, purpose: str, extra: str) -> None:
-        super().__init__(f'{purpose} needs the "{extra}" extra: in a clone of Airlock, run pip install ".[{extra}]"')
+        super().__init__(
+            f'{purpose} needs the "{extra}" extra. Install Airlock again with it: in a clone, pip install ".[{extra}]" '
+            f'(with pipx, add --force); from git, "airlock-oversight[{extra}] @ git+URL".'
+        )

@@ -32,6 +32,7 @@ LOGGING = {
     "loggers": {
         "airlock": {"level": os.environ.get("AIRLOCK_LOG_LEVEL", "INFO" if in_production() else "WARNING").upper()},
         "django": {"handlers": [], "level": "ERROR"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # the answer names the setting
     },
 }
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from airlock_core.client import NoRedirects
+from airlock_core.connections import NoRedirects
 from airlock_core.errors import BadInput, Unreachable
 
 MAX_ANSWER_BYTES = 4 << 20

@@ -2,6 +2,8 @@
 
 import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from airlock_core.errors import BadInput, Unavailable
 
@@ -17,16 +19,24 @@ def load_django() -> None:
 def open_service(*, migrate: bool = True) -> None:
     """Load Django, bring the database up to date, and make sure that the keys are the ones that made it."""
     load_django()
-    from django.db import DatabaseError
-
     from airlock_core.signals import service_opened
 
-    try:
+    with explaining_the_database():
         _migrate(migrate)
         _check_keys()
         service_opened.send(None)
+
+
+@contextmanager
+def explaining_the_database() -> Iterator[None]:
+    from django.db import DatabaseError
+
+    try:
+        yield
     except DatabaseError as error:
-        raise Unavailable(f"The database cannot be used: {str(error).strip()}") from None
+        lacks_rights = getattr(error.__cause__, "sqlstate", None) == "42501"
+        advice = "\nAs the database's owner, run `airlock migrate --grant ROLE` for this role." * lacks_rights
+        raise Unavailable(f"The database cannot be used: {str(error).strip()}{advice}") from None
 
 
 def _migrate(allowed: bool) -> None:

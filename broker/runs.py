@@ -67,7 +67,9 @@ def register_run(log: Log, new: NewRun) -> tuple[Run, str]:
     with appending(log.pk) as appender:
         controls = Controls.objects.get(pk=log.pk)
         if controls.stopped:
-            raise Conflict("This lab's runs are stopped. An operator can resume them.", code="lab-stopped")
+            raise Conflict(
+                "This lab's runs are stopped. An operator can undo that with POST /resume.", code="lab-stopped"
+            )
         _check_tools(new.tools, set(setup_of(log.pk, controls.revision).tools))
         if new.boundary is not None:
             entry_of_kind(log.pk, new.boundary, Kind.BOUNDARY_MEASURED)

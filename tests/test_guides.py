@@ -35,6 +35,15 @@ def test_guides_lead_from_an_empty_service_to_a_countersigned_report(own_service
     assert json.loads((folder / "rescan.json").read_text())["compared"] == 42
 
 
+def test_lines_for_an_mcp_client_run_as_they_stand(service):
+    lab, tools = service.admit("lab"), [{"name": "read", "path": "/", "tags": []}]
+    lab.post("/tool-servers", {"name": "docs", "kind": "http", "url": service.url, "tools": tools})
+    script = re.findall(r"```python\n(.*?)```", (DOCS / "broker.md").read_text(), re.DOTALL)[0]
+    env = {**os.environ, "AIRLOCK_URL": lab.url, "AIRLOCK_API_KEY": lab.api_key}
+    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert "docs.read" in done.stdout, done.stderr
+
+
 def test_links_between_the_docs_lead_somewhere():
     for page in (ROOT / "README.md", *DOCS.glob("*.md")):
         for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text()):

@@ -10,7 +10,7 @@ from airlock_core import clock
 from airlock_core.errors import BadInput
 from airlock_core.home import whole_file, write_whole
 from airlock_core.keyring import keyring, keys_file
-from airlock_core.startup import load_django, open_service
+from airlock_core.startup import explaining_the_database, load_django, open_service
 from airlock_core.terminal import json_option, print_json, say, tell
 
 FORMAT = "airlock-backup/1"
@@ -80,8 +80,13 @@ def _restore(archive: zipfile.ZipFile) -> None:
             raise BadInput(f"The backup has no keys. Put the service's own at {keys_file()}, or set AIRLOCK_KEYS_FILE.")
         write_whole(keys_file(), archive.read(_KEYS), mode=0o600, replace=False)
     if keyring().instance != manifest["instance"]:
-        raise BadInput("This service has other keys than those that made the backup. Restore into a new AIRLOCK_HOME.")
+        source = "AIRLOCK_KEYS" if "AIRLOCK_KEYS" in os.environ else keys_file()
+        raise BadInput(
+            f"The keys in {source} are not those that made the backup. Use the old service's, or point "
+            "AIRLOCK_KEYS_FILE or AIRLOCK_HOME at a place that has none yet."
+        )
     load_django()
     from airlock_core.backups import load_tables
 
-    load_tables(archive, manifest)
+    with explaining_the_database():
+        load_tables(archive, manifest)

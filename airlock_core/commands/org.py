@@ -1,9 +1,12 @@
+import os
 from typing import TYPE_CHECKING
 
 import click
 
 from airlock_core.client import DEFAULT_URL
-from airlock_core.errors import NotFound
+from airlock_core.errors import Conflict, NotFound
+from airlock_core.home import home
+from airlock_core.keyring import keys_file
 from airlock_core.startup import open_service
 from airlock_core.terminal import json_option, print_json, say, tell
 
@@ -23,10 +26,17 @@ def org() -> None:
 @json_option
 def add(slug: str, kind: str, name: str, as_json: bool) -> None:
     """Add an organisation, and print its first admin key."""
+    is_new = "AIRLOCK_KEYS" not in os.environ and not keys_file().exists()
     open_service()
     from airlock_core.organisations import admit
 
-    _show_key(slug, admit(slug=slug, kind=kind, name=name[:200])[1], as_json)
+    if is_new:
+        tell(f"Began a new service in {home()}. If one exists already, set AIRLOCK_HOME as it has it.")
+    try:
+        secret = admit(slug=slug, kind=kind, name=name[:200])[1]
+    except Conflict as error:
+        raise Conflict(f"{error.detail} `airlock org key {slug}` gives it a new key.", code=error.code) from None
+    _show_key(slug, secret, as_json)
 
 
 @org.command()

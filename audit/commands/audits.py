@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 import zipfile
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import click
 
 from airlock_core import clock, json_text
 from airlock_core.client import Client
-from airlock_core.errors import BadInput
+from airlock_core.errors import BadInput, Conflict
 from airlock_core.home import whole_file, write_whole
 from airlock_core.labels import parse_labels, parse_pairs
 from airlock_core.report_files import download_report, wait_until_ready
@@ -118,6 +119,8 @@ def _show(found: dict[str, Any], as_json: bool) -> None:
 @json_option
 def report(audit_id: str, reason: str, out: Path | None, as_json: bool) -> None:
     """Ask for a new version. It reveals the canaries, so review flags first."""
+    if out:
+        _spare_countersignatures(out)
     client = Client()
     version = client.post(f"/audits/{_quoted(audit_id)}/reports", {"reason": reason})["version"]
     if out:
@@ -133,6 +136,7 @@ def report(audit_id: str, reason: str, out: Path | None, as_json: bool) -> None:
 @json_option
 def download(audit_id: str, version: int | None, out: Path, as_json: bool) -> None:
     """Fetch a version as JSON, HTML, CSV and a bundle, with the log's key."""
+    _spare_countersignatures(out)
     client = Client()
     versions = {found["version"]: found for found in client.get(f"/audits/{_quoted(audit_id)}")["reports"]}
     if not versions:
@@ -141,6 +145,13 @@ def download(audit_id: str, version: int | None, out: Path, as_json: bool) -> No
     if reason := versions.get(version, {}).get("withdrawn"):
         tell(f"Warning: version {version} was withdrawn: {reason}")
     _download(client, audit_id, version, out, as_json)
+
+
+def _spare_countersignatures(out: Path) -> None:
+    """They are only in that file: the service never has them."""
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(bundle := out / "bundle.zip") as archive:
+        if any(name.startswith("opinions/") for name in archive.namelist()):
+            raise Conflict(f"{bundle} is countersigned, and would be overwritten. Choose another --out.")
 
 
 def _download(client: Client, audit_id: str, version: int, out: Path, as_json: bool) -> None:

@@ -45,10 +45,11 @@ def describe(outcome: Outcome) -> None:
         return
     report = outcome.report
     audit, pinned = report["audit"], report["pinned"]
+    uploads = len(pinned["inventories"])
     say(
         f"Verified: version {report['version']} of {audit['auditor']}'s audit of {audit['lab']}, {audit['start']} to "
         f"{audit['end']}, recounted from {pinned['checkpoint']['size']:,} log entries and "
-        f"{len(pinned['inventories'])} inventories."
+        f"{uploads} {'inventory' if uploads == 1 else 'inventories'}."
     )
     if report["sample_data"]:
         say("This is SAMPLE DATA.")

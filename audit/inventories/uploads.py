@@ -15,6 +15,7 @@ from airlock_core import blobs, clock
 from airlock_core.access import Actor, one_of
 from airlock_core.errors import BadInput, Conflict
 from airlock_core.json_text import storable
+from airlock_core.labels import name_key
 from airlock_core.models import Blob, Engagement
 from audit.counting.terms import DEFAULT_CLOCK_ALLOWANCE
 from audit.inventories.findings import quoted
@@ -90,6 +91,9 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
         warnings.append(
             f"{sum(strangers.values()):,} jobs are of accounts that match no engaged lab, and were not kept."
         )
+    engaged = {name_key(account) for accounts in labs.values() for account in accounts}
+    if unknown := [account for account in options.accounts if name_key(account) not in engaged]:
+        warnings.append(f"No engaged lab has the account {quoted(unknown[0])}, so naming it covers nothing.")
     if ownerless := [job.id for job in jobs if is_ownerless(job, **window)]:
         warnings.append(
             f"{len(ownerless):,} jobs, such as {quoted(ownerless[0])}, name no account and may be any lab's. So this "

@@ -1,3 +1,4 @@
+import zipfile
 from types import SimpleNamespace
 
 import pytest
@@ -8,6 +9,7 @@ from django.db import connection
 from airlock_core import diagnosis
 from airlock_core.cli import main
 from airlock_core.work import app
+from audit.reports.bundles import opinion_member
 
 
 def test_hourly_work_is_first_due_within_minutes_of_a_start():
@@ -29,3 +31,11 @@ def test_doctor_refuses_sqlite_on_a_network_file_system(monkeypatch, kind, verdi
 def test_serve_refuses_an_option_that_it_would_not_follow(options):
     done = CliRunner().invoke(main, ["serve", *options])
     assert done.exit_code == 2 and options[-2] in done.output
+
+
+@pytest.mark.parametrize("command", ["report", "download"])
+def test_countersigned_bundle_is_not_overwritten(tmp_path, command):
+    with zipfile.ZipFile(tmp_path / "bundle.zip", "w") as archive:
+        archive.writestr(opinion_member("a key"), "{}")
+    done = CliRunner().invoke(main, ["audit", command, "an-audit", "--out", str(tmp_path)])
+    assert done.exit_code == 2 and "countersigned" in done.output

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import zipfile
 from contextlib import contextmanager
 
 import psutil
@@ -127,7 +128,13 @@ def test_production_needs_its_own_keys_and_runs_as_a_role_that_cannot_alter_the_
     airlock("keys", "init", keys), airlock("keys", "init", tmp_path / "other.json")
     as_service = {**env, "DATABASE_URL": owner.replace("airlock@", "service@")}
     assert "airlock migrate" in airlock("serve", env=as_service).stderr
+    with zipfile.ZipFile(backup := tmp_path / "backup.zip", "w") as archive:
+        manifest = {"format": "airlock-backup/1", "instance": json.loads(keys.read_text())["instance"]}
+        archive.writestr("manifest.json", json.dumps(manifest))
+    assert "as the database's owner" in airlock("restore", backup, env=as_service).stderr
     assert airlock("migrate", "--grant", "service", env=env).returncode == 0
+    postgresql.execute("CREATE ROLE ungranted LOGIN")
+    assert "--grant" in airlock("serve", env={**env, "DATABASE_URL": owner.replace("airlock@", "ungranted@")}).stderr
     assert (
         "did not make this database"
         in airlock("serve", env={**env, "AIRLOCK_KEYS_FILE": str(tmp_path / "other.json")}).stderr

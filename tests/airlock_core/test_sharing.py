@@ -140,3 +140,10 @@ def test_client_waits_out_a_rate_limit_but_not_a_quota(monkeypatch, code, reques
     with pytest.raises(Refused):
         Client("http://127.0.0.1:9", "key").post("/runs")
     assert (len(sent), waits) == (requests, [2] * (requests - 1))
+
+
+def test_client_hears_a_refusal_that_comes_before_its_upload_is_sent(service, tmp_path):
+    with (file := tmp_path / "large").open("wb") as stream:
+        stream.truncate(64 << 20)
+    with pytest.raises(Refused, match="of the kind lab"):
+        service.staff.upload("/traces", file, {})

@@ -355,3 +355,7 @@ def test_job_with_no_account_may_be_the_labs_unless_it_ran_outside_the_window(wo
 def test_job_last_seen_running_is_not_merged_with_a_later_start_of_its_id(later_start, jobs):
     running = Job("7", "research", 100, None, 5, "", "", "", (), False)
     assert len(JobBook([("cloud", [running]), ("cloud", [running._replace(start=later_start, end=300)])]).jobs) == jobs
+
+
+def test_upload_says_when_a_named_account_is_no_labs(world):
+    assert "'reserch'" in " ".join(world.upload_jobs(accounts="reserch")["warnings"])
