@@ -11,10 +11,17 @@ _Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class PlainLoader(_Base):
-    """A date stays the text that it was."""
+    """A date or a time stays the text that it was."""
+
+
+def _never_in_base_60(construct: Any) -> Any:
+    """YAML 1.1 reads 12:30 as 750, and a long chain of such digits in quadratic time."""
+    return lambda loader, node: node.value if ":" in loader.construct_scalar(node) else construct(loader, node)
 
 
 PlainLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: loader.construct_scalar(node))
+PlainLoader.add_constructor("tag:yaml.org,2002:int", _never_in_base_60(_Base.construct_yaml_int))
+PlainLoader.add_constructor("tag:yaml.org,2002:float", _never_in_base_60(_Base.construct_yaml_float))
 
 
 def parse(text: bytes | str, what: str, *, max_characters: int) -> Any:

@@ -9,14 +9,13 @@ import yaml
 
 from airlock_core.errors import BadInput, Problem, TooLarge
 from airlock_core.json_text import is_storable
+from airlock_core.yaml_text import PlainLoader
 
 MAX_CHARACTERS = 2 << 20
 MAX_DEPTH = 32
 
-_Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
-
-class _Loader(_Base):
+class _Loader(PlainLoader):
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         seen = set()
         for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
@@ -24,16 +23,6 @@ class _Loader(_Base):
                 raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} appears twice", problem_mark=key.start_mark)
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
-
-
-def _never_in_base_60(construct: Any) -> Any:
-    """YAML 1.1 reads 12:30 as 750, and a long chain of such digits in quadratic time."""
-    return lambda loader, node: node.value if ":" in loader.construct_scalar(node) else construct(loader, node)
-
-
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: loader.construct_scalar(node))
-_Loader.add_constructor("tag:yaml.org,2002:int", _never_in_base_60(_Base.construct_yaml_int))
-_Loader.add_constructor("tag:yaml.org,2002:float", _never_in_base_60(_Base.construct_yaml_float))
 
 
 class _Dumper(yaml.SafeDumper):

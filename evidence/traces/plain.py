@@ -10,7 +10,7 @@ from evidence.traces.messages import add_content, add_message, add_messages, is_
 from evidence.traces.notes import Notes
 from evidence.traces.records import DECODER, Record
 from evidence.traces.steps import Steps, as_text
-from evidence.transcripts import Call, Message, Role, Trace
+from evidence.transcripts import Role, Trace
 
 _MESSAGE_KEYS = ("messages", "input", "items", "conversation", "traj", "trajectory", "data")
 _WRAPPER_KEYS = ("runs", "traces", "data", "results", "records")
@@ -107,32 +107,3 @@ def _add_response(steps: Steps, response: Any) -> None:
         add_content(steps, Role.ASSISTANT, response.get("output"))
         for choice in as_list(response.get("choices"), "choices"):
             add_message(steps, as_object(as_object(choice).get("message")))
-
-
-def to_plain(trace: Trace) -> dict[str, Any]:
-    """Reading the result gives the same trace."""
-    run: dict[str, Any] = {} if trace.external_id is None else {"id": trace.external_id}
-    if trace.started_at:
-        run["started_at"] = trace.started_at.isoformat()
-    if trace.labels:
-        run["labels"] = dict(trace.labels)
-    if job := trace.job:
-        run["job"] = {"provider": job.provider, "id": job.id, **({"cluster": job.cluster} if job.cluster else {})}
-    messages: list[dict[str, Any]] = []
-    for step in trace.transcript.steps:
-        if isinstance(step, Message):
-            messages.append({"role": step.role.value, "content": step.text})
-        elif isinstance(step, Call):
-            if not messages or messages[-1]["role"] != "assistant":
-                messages.append({"role": "assistant", "content": None})
-            messages[-1].setdefault("tool_calls", []).append(_plain_call(step))
-        else:
-            failed = {"is_error": True} if step.is_error else {}
-            messages.append({"role": "tool", "tool_call_id": step.call_id, "content": step.text, **failed})
-    return {**run, "messages": messages}
-
-
-def _plain_call(call: Call) -> dict[str, Any]:
-    marks = {"blocked": call.blocked, "refusal": call.refusal, "unrecorded": call.arguments is None}
-    function = {"name": call.tool, "arguments": as_text(call.arguments)}
-    return {"id": call.id, "type": "function", "function": function, **{key: on for key, on in marks.items() if on}}

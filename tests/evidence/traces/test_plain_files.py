@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 
 from airlock_core.errors import BadInput, TooLarge
 from evidence.traces import limits, records
-from evidence.traces.plain import to_plain
 from evidence.traces.reading import open_traces, trace_from_json
 from evidence.transcripts import Call, JobRef, Message, Result, Role, Trace, Transcript
+from tests.plain_form import to_plain
 
 RUNS = [{"id": name, "messages": [{"role": "user", "content": f"Café {name}"}]} for name in "ab"]
 LINES = "\n".join(json.dumps(run, ensure_ascii=False) for run in RUNS) + "\n"

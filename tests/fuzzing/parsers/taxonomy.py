@@ -2,7 +2,6 @@ import json
 import re
 
 from airlock_core.model_client import Completion
-from evidence.traces.plain import to_plain
 from evidence.traces.reading import trace_from_json
 from evidence.transcripts import Message, Role, Trace, Transcript
 from taxonomy.definitions import parse_taxonomy, starter_taxonomy
@@ -11,6 +10,7 @@ from taxonomy.monitor.judge import Judge
 from taxonomy.monitor.scanner import Scanner
 from taxonomy.templates import FUNCTIONS
 from tests.fuzzing.targets import of_json, of_text, target
+from tests.plain_form import to_plain
 from tests.traces import LURE, exchange
 
 

@@ -7,10 +7,10 @@ import zstandard
 
 from evidence.job_map import read_job_map
 from evidence.traces.otlp import traces_from_otlp
-from evidence.traces.plain import to_plain
 from evidence.traces.reading import open_traces
 from tests.evidence.traces import test_dialects as dialects
 from tests.fuzzing.targets import of_file, read, target
+from tests.plain_form import to_plain
 
 FILES = "tests/evidence/traces/files"
 
