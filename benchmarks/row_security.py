@@ -46,7 +46,8 @@ def kinds_of_work(runs, folder):
 
 def main(runs="100000"):
     with backing("postgresql") as (folder, env):
-        open_in_this_process(folder, {"DATABASE_URL": as_owner(env["DATABASE_URL"])})
+        own = {"DATABASE_URL": as_owner(env["DATABASE_URL"]), "AIRLOCK_ALLOW_PRIVATE_UPSTREAMS": "127.0.0.1"}
+        open_in_this_process(folder, own)
         from airlock_core.db import sql
 
         works = kinds_of_work(int(runs), folder)
