@@ -96,7 +96,8 @@ def test_backup_moves_a_service_to_the_other_database_and_an_older_one_is_notice
     checkpoint = lab.request("GET", f"/logs/{lab.slug}/checkpoint").body
     backup = tmp_path / "backup.zip"
     assert own_service.command("backup", backup).returncode == 0
-    assert "not empty" in own_service.command("restore", backup).stderr
+    owners = {"DATABASE_URL": as_owner(own_service.env["DATABASE_URL"])}
+    assert "not empty" in own_service.command("restore", backup, env=owners).stderr
     node.stop()
     other = {
         "AIRLOCK_HOME": str(tmp_path / "moved"),
