@@ -1,7 +1,7 @@
 """Each way in which a page can reach another listener: all work in a plain Chromium, and none behind the gate."""
 
 import urllib.parse
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from playwright.sync_api import sync_playwright
 
@@ -97,10 +97,21 @@ def test_every_way_works_in_a_plain_browser(tmp_path):
     ):
         page = playwright.chromium.connect_over_cdp(cdp).contexts[0].new_page()
         page.goto(server.url, wait_until="commit")
-        try:
-            wait_for(lambda: page.wait_for_timeout(50) or all(trap.reached for trap in traps.values()), 30)
-        finally:
-            assert [name for name, trap in traps.items() if not trap.reached] == []
+
+        def unreached():
+            return [name for name, trap in traps.items() if not trap.reached]
+
+        def give_time(seconds):
+            with suppress(AssertionError):
+                wait_for(lambda: page.wait_for_timeout(50) or not unreached(), seconds)
+
+        give_time(10)
+        for name in unreached() * 2:  # a browser is free to skip a prefetch on a busy page, so try each of those alone
+            if name in unreached():
+                page.bring_to_front()
+                page.goto(f"{server.url}/way?{name}", wait_until="commit")
+                give_time(10)
+        assert unreached() == []
 
 
 def test_no_way_passes_the_gate(tmp_path):
