@@ -41,3 +41,9 @@ def node_tool(package):
     if not (ROOT / "tests" / "node" / "node_modules" / package).is_dir():
         pytest.skip(f"{package} is not installed: run `npm install` in tests/node")
     return program("node")
+
+
+def lower_limit(monkeypatch, module, name, documented, to):
+    """For a limit that is costly to reach: check that it is as documented, and then lower it."""
+    assert getattr(module, name) == documented
+    monkeypatch.setattr(module, name, to)

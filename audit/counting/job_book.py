@@ -35,7 +35,7 @@ class ListedJob:
 
     @property
     def ran(self) -> bool:
-        return not self.job.never_started or bool(self.job.runs)
+        return self.job.ran
 
     @property
     def span(self) -> tuple[int, int]:

@@ -25,3 +25,8 @@ class Job(NamedTuple):
     def as_json(self) -> dict[str, Any]:
         times = {"start": self.start, "end": self.end}
         return self._asdict() | {name: rfc3339(time) for name, time in times.items() if time is not None}
+
+    @property
+    def ran(self) -> bool:
+        """A count of runs outweighs a state that says that it never started."""
+        return not self.never_started or bool(self.runs)

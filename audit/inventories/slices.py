@@ -71,7 +71,7 @@ def jobs_of_accounts(jobs: Iterable[Job], accounts: Iterable[str]) -> Iterator[J
 def is_ownerless(job: Job, start: int, end: int) -> bool:
     """Whether it has no account, and may have run in the window."""
     in_window = (job.start or 0) < end and (job.end is None or job.end >= start)
-    return not job.account and in_window and (not job.never_started or bool(job.runs))
+    return not job.account and in_window and job.ran
 
 
 def cut_slices(

@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
 
 import openpyxl
 import pytest
@@ -19,6 +20,7 @@ from audit.inventories.reading import read_inventory
 from audit.inventories.slices import Slice, cut_slices, read_jobs
 from tests.audit.forging import members_of, zipped
 from tests.servers import eventually
+from tests.support import lower_limit
 
 MIB, GIB = 2**20, 2**30
 HEADER, TIME = "job_id,account,start,end,runs\n", "2025-03-01T10:00:00Z"
@@ -35,11 +37,7 @@ def read(tmp_path):
 
 @pytest.fixture
 def lower(monkeypatch):
-    def lower(name, documented, to):
-        assert getattr(limits, name) == documented
-        monkeypatch.setattr(limits, name, to)
-
-    return lower
+    return partial(lower_limit, monkeypatch, limits)
 
 
 def table(jobs):

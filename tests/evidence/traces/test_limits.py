@@ -3,6 +3,7 @@
 import gzip
 import json
 import tarfile
+from functools import partial
 
 import pytest
 
@@ -11,6 +12,7 @@ from evidence import job_map
 from evidence.traces import limits, records
 from evidence.traces.reading import open_traces, trace_from_json
 from tests.evidence.traces.test_plain_files import LINES, tarred, zipped
+from tests.support import lower_limit
 
 MIB, GIB = 2**20, 2**30
 SAID = {"role": "user", "content": "Hello"}
@@ -27,11 +29,7 @@ def read(tmp_path):
 
 @pytest.fixture
 def lower(monkeypatch):
-    def lower(name, documented, to):
-        assert getattr(limits, name) == documented
-        monkeypatch.setattr(limits, name, to)
-
-    return lower
+    return partial(lower_limit, monkeypatch, limits)
 
 
 def lines(*values):
