@@ -1,4 +1,5 @@
 import os
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -14,6 +15,18 @@ ON_POSTGRESQL = os.environ.get("AIRLOCK_TEST_DATABASE") == "postgresql"
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_make_parametrize_id(config, val, argname):
+    """Name a case by its value only if that is a few plain words or a small number, and else by its position.
+
+    Any other value may hold a time, chance or bytes, and the workers must all collect the same ids.
+    """
+    if isinstance(val, str) and re.fullmatch(r"[A-Za-z][A-Za-z ./:_-]{0,79}", val):
+        return val
+    if val is None or (isinstance(val, int) and abs(val) < 10_000):
+        return str(val)
+    return argname
 
 
 @pytest.hookimpl(tryfirst=True)
