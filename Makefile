@@ -1,11 +1,12 @@
 PYTHON ?= python3
 DATABASE ?= sqlite
+PACKAGES := airlock_core audit broker calibration evidence taxonomy
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint requirements.lock
 # On every core and without the libraries' own tests, which takes a fraction of pip's time.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib || true
 
-.PHONY: run test check lock schema
+.PHONY: run test check format lock schema
 
 run: .venv/installed
 	$(BIN)/airlock demo
@@ -18,8 +19,14 @@ test: .venv/installed-dev tests/node/node_modules/.installed
 check: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint --check --lint --quiet $(PACKAGES)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+format: .venv/installed-dev
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format --quiet .
+	-$(BIN)/djlint --reformat --quiet $(PACKAGES)
 
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-strip-markers --no-header --no-annotate \

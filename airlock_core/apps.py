@@ -1,11 +1,13 @@
 from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 
+from airlock_core import wiring
+
 
 class CoreConfig(AppConfig):
     name = "airlock_core"
 
     def ready(self) -> None:
-        """Each package keeps its signal receivers in `receivers.py` and its Celery tasks in `tasks.py`."""
-        autodiscover_modules("receivers")
+        """Connect the packages, and load each one's Celery tasks."""
+        wiring.connect()
         autodiscover_modules("tasks")

@@ -10,14 +10,15 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from django.utils.module_loading import import_string
 
-from airlock_core.startup import load_django
+from airlock_core import wiring
+from airlock_core.operations.startup import load_django
 
 load_django()
 
 from airlock_core.api.media import MAX_JSON_BYTES, MAX_UPLOAD_BYTES  # noqa: E402
 from airlock_core.api.problems import problem_response  # noqa: E402
 from airlock_core.errors import TooLarge  # noqa: E402
-from airlock_core.turns import THREADS, TakingTurns  # noqa: E402
+from airlock_core.tenants.turns import THREADS, TakingTurns  # noqa: E402
 
 _django = get_wsgi_application()
 get_resolver().url_patterns  # noqa: B018  (load the routes now, not in the first request)
@@ -40,6 +41,6 @@ def _within_limits(environ: Any, start_response: Any) -> Iterable[bytes]:
     return _django(environ, start_response)
 
 
-application = import_string("broker.gateway.Gateway")(TakingTurns(WSGIMiddleware(_within_limits, workers=THREADS)))
+application = import_string(wiring.AGENT_GATEWAY)(TakingTurns(WSGIMiddleware(_within_limits, workers=THREADS)))
 
 gc.freeze()  # what was imported lives for good, so the collector need not keep looking at it

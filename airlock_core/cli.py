@@ -6,8 +6,8 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
+from airlock_core.commands.terminal import fail, json_wanted, note_json_flag
 from airlock_core.errors import AirlockError
-from airlock_core.terminal import fail, json_wanted, note_json_flag
 
 COMMANDS: dict[str, tuple[str, str]] = {
     "serve": ("airlock_core.commands.serve:serve", "Run the service: web, worker and scheduler."),

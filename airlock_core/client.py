@@ -21,8 +21,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from airlock_core.connections import Connections, NoRedirects
 from airlock_core.errors import AirlockError, BadInput, Problem, Unreachable
+from airlock_core.http.connections import Connections, NoRedirects
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 _ATTEMPTS = 4

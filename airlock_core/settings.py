@@ -6,9 +6,9 @@ from typing import Any
 import django_stubs_ext
 import environ
 
-from airlock_core.home import home, in_production
-from airlock_core.keyring import keyring
-from airlock_core.logs import LOGGING  # noqa: F401
+from airlock_core.crypto.keyring import keyring
+from airlock_core.operations.home import home, in_production
+from airlock_core.operations.logging import LOGGING  # noqa: F401
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -56,7 +56,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
-    "airlock_core.requests.identify_request",
+    "airlock_core.operations.request_ids.identify_request",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",

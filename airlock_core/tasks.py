@@ -3,9 +3,9 @@ from datetime import timedelta
 from django.utils import timezone
 
 from airlock_core import clock
+from airlock_core.http.webhooks import deliver_due, due_deliveries
 from airlock_core.models import Blob, Installation, RememberedAnswer
-from airlock_core.webhooks import deliver_due, due_deliveries
-from airlock_core.work import background, hint_each
+from airlock_core.operations.task_queue import background, enqueue_each
 
 
 @background("quick")
@@ -15,7 +15,7 @@ def deliver_webhooks(organisation_id: int) -> None:
 
 @background("quick", every=1)
 def sweep_webhooks() -> None:
-    hint_each(deliver_webhooks.name, due_deliveries(), "webhook__organisation")
+    enqueue_each(deliver_webhooks.name, due_deliveries(), "webhook__organisation")
 
 
 @background("quick", every=5)

@@ -8,9 +8,10 @@ from django.conf import settings
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from airlock_core import health
+from airlock_core import wiring
 from airlock_core.api.routing import ROUTES, url_patterns
 from airlock_core.console import routing as console
+from airlock_core.operations import health
 
 for _package in [*settings.AIRLOCK_PACKAGES, "airlock_core.console"]:
     for _folder in (f"{_package}.api", f"{_package}.pages"):
@@ -27,8 +28,7 @@ urlpatterns = [
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("metrics", health.metrics),
-    path("", include("broker.urls")),
-    path("", include("evidence.urls")),
+    *(path("", include(module)) for module in wiring.URL_MODULES),
     path("account/", include("airlock_core.console.urls")),
     *console.url_patterns(console.PAGES),
 ]

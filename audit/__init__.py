@@ -2,3 +2,5 @@
 
 Start at `verify.py`, which lists what a report must satisfy.
 """
+
+import airlock_core  # noqa: F401  (it keeps the import paths of earlier releases working)

@@ -79,7 +79,7 @@ class Audit(RandomId):
 
 
 class Report(models.Model):
-    """A version. `size` is set when it is cut, and its files when it is built; after that only its standing changes."""
+    """A version. `size` is set when it is cut, and its files when it is built; after that only its status changes."""
 
     audit = models.ForeignKey(Audit, models.PROTECT, related_name="reports")
     version = models.IntegerField()

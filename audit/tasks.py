@@ -1,10 +1,10 @@
-from airlock_core.work import background, hint
+from airlock_core.operations.task_queue import background, enqueue
 from audit.models import Audit, Report
 
 
 @background("audits")
 def advance_audit(audit_id: str) -> None:
-    from audit.audits import advance
+    from audit.lifecycle.audits import advance
 
     advance(Audit.objects.get(pk=audit_id))
 
@@ -19,9 +19,9 @@ def build_reports(audit_id: str) -> None:
 @background("quick", every=1)
 def sweep_audits() -> None:
     for audit_id in set(Report.objects.filter(bundle=None, error="").values_list("audit", flat=True)):
-        hint(build_reports.name, audit_id)
+        enqueue(build_reports.name, audit_id)
     for audit in Audit.objects.filter(is_open=True).select_related("monitor"):
-        from audit.audits import has_work
+        from audit.lifecycle.audits import has_work
 
         if has_work(audit):
-            hint(advance_audit.name, audit.id)
+            enqueue(advance_audit.name, audit.id)

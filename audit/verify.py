@@ -1,31 +1,32 @@
-"""Checking a bundle, with no database and no network.
+"""Checking a bundle, with no database and no network. `_verify` does these steps, in this order.
 
 1. The archive is a plain bundle, and each member is the one that the service signed.
 2. The log's headers form one chain, and the tree over them is the one in the checkpoint.
 3. The key that signed is the log's, and follows from one that the reader trusts.
-4. Each inventory is the one that the log names, and its provider's signature holds.
-5. Witnesses cosigned this very log.
-6. The report, counted again from log and inventories, comes out the same: commitments, reconciliation, tallies,
-   bounds and sentences.
-7. What the reader insists on is there: witnesses, providers' and auditors' signatures, an earlier bundle's log.
+4. Each witness cosigned this very log.
+5. Each inventory is the one that the log names, and its provider's signature holds.
+6. The report, counted again by the rules of its own format, comes out the same, in numbers and in words.
+7. Each auditor's countersignature is on this report.
+8. What the reader insists on is there: witnesses, providers' and auditors' signatures, an earlier bundle's log.
 """
 
 import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from airlock_core.errors import AirlockError, BadInput
-from audit.counting.ledger import Ledger
+from audit.formats.table import format_named
+from audit.formats.v1.ledger import Ledger
 from audit.inventories.jobs import Job
 from audit.inventories.slices import Slice, read_jobs, statement
 from audit.reports import bundles
 from audit.reports.bundles import Bundle, NotABundle
 from audit.reports.cosignatures import describe_witness
-from audit.reports.document import FORMAT, build_report
 from audit.reports.envelopes import OPINION_PREDICATE, REPORT_PREDICATE, Statement, open_statement
 from evidence.formats.checkpoints import TreeHead, open_checkpoint, successor_of
 from evidence.formats.headers import Chain, Facts, Kind
@@ -74,16 +75,18 @@ def verify_bundle(path: Path, demands: Demands) -> Outcome:
 
 
 def _verify(bundle: Bundle, demands: Demands, outcome: Outcome) -> None:
+    # 1. Each member is the one that was signed.
     signed = open_statement(bundle.read(bundles.ENVELOPE), None, REPORT_PREDICATE, bundles.ENVELOPE)
     outcome.problems += _member_problems(bundle, signed)
-    if signed.predicate["format"] != FORMAT:
-        raise BadInput(f"the report has the format {signed.predicate['format']!r}, which this release does not know")
+    report_format = format_named(signed.predicate["format"])
 
+    # 2. The headers form the checkpoint's tree.
     head = open_checkpoint(bundle.read(bundles.CHECKPOINT).decode(), [signed.signer])
     earlier = _checkpoint_in(demands.previous) if demands.previous else None
-    ledger = Ledger(signed.predicate["audit"], signed.predicate["monitor"])
+    ledger = report_format.new_ledger(signed.predicate["audit"], signed.predicate["monitor"])
     must_be_witnessed, earlier_root = _read_log(bundle, ledger, head, earlier[0].size if earlier else 0)
 
+    # 3. The signer is the log's latest key, and the reader trusts one of the log's keys.
     keys = _keys_of(ledger)
     if signed.signer != keys[-1] or not set(keys) & set(demands.log_keys):
         raise BadInput(
@@ -92,13 +95,22 @@ def _verify(bundle: Bundle, demands: Demands, outcome: Outcome) -> None:
     if outcome.problems:
         return
 
+    # 4. The witnesses cosigned this log.
     witnesses = [describe_witness(cosigned, head) for cosigned in json.loads(bundle.read(bundles.WITNESSES))]
-    recounted = build_report(ledger, head, lambda upload: _jobs_in(bundle, ledger, upload), witnesses)
+
+    # 5. Each inventory is checked against its entry as the count asks for its jobs.
+    checked_jobs = partial(_jobs_in, bundle, ledger)
+
+    # 6. Counting again gives the same report.
+    recounted = report_format.build_report(ledger, head, checked_jobs, witnesses)
     stated = json.loads(bundle.read(bundles.REPORT), object_pairs_hook=_without_repeats)
     outcome.problems += islice(_differences(stated, json.loads(json.dumps(recounted)), "report"), _MAX_DIFFERENCES)
     outcome.report, outcome.ledger = recounted, ledger
 
+    # 7. The countersignatures are on this report.
     outcome.opinions = [_opinion(bundle, name, signed) for name in sorted(bundle.names) if name.startswith("opinions/")]
+
+    # 8. The reader's own demands are met.
     outcome.problems += _unmet(demands, outcome, recounted, must_be_witnessed)
     if earlier:
         outcome.problems += _break_with(*earlier, head, earlier_root, keys)

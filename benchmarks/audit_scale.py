@@ -20,17 +20,17 @@ START, END = 1_740_000_000_000, 1_740_086_400_000
 
 def prepare(folder, count):
     from airlock_core import clock
-    from airlock_core.access import Actor
-    from airlock_core.organisations import admit, engage
-    from audit.audits import AuditPlan, open_audit
+    from airlock_core.tenants.access import Actor
+    from airlock_core.tenants.organisations import admit, engage
     from audit.inventories.uploads import UploadOptions, store_upload
+    from audit.lifecycle.audits import AuditPlan, open_audit
     from audit.reports.issuing import request_report
-    from evidence.appending import appending
     from evidence.formats.headers import Kind
-    from evidence.recording import record_trace
-    from evidence.run_rows import Private
-    from evidence.transcripts import JobRef, Message, Role, Trace, Transcript
-    from taxonomy.scanning import current_monitor
+    from evidence.log.appending import appending
+    from evidence.runs.recording import record_trace
+    from evidence.runs.rows import Private
+    from evidence.runs.transcripts import JobRef, Message, Role, Trace, Transcript
+    from taxonomy.scans.scanning import current_monitor
 
     lab, provider, auditor = (
         Actor(admit(slug=kind, kind=kind)[0], "admin", kind) for kind in ("lab", "provider", "auditor")
@@ -60,10 +60,10 @@ def prepare(folder, count):
 
 
 def report(folder, count):
-    from airlock_core import blobs
+    from airlock_core.crypto import blobs
     from audit.models import Report
     from audit.reports.issuing import build_waiting
-    from evidence.rotation import verifier_keys
+    from evidence.log.rotation import verifier_keys
 
     build_waiting(Report.objects.get().audit_id)
     built = Report.objects.get()

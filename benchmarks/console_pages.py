@@ -26,12 +26,12 @@ def lab_with(slug, count, folder):
 
     from airlock_core.console.links import seat
     from airlock_core.models import Organisation, new_id
-    from airlock_core.organisations import admit
+    from airlock_core.tenants.organisations import admit
     from broker.models import Call
-    from evidence.imports import ImportOptions, import_file
+    from evidence.imports.storing import ImportOptions, import_file
     from evidence.models import Run
     from taxonomy.models import RunFlag, Scan
-    from taxonomy.scanning import catch_up, current_monitor
+    from taxonomy.scans.scanning import catch_up, current_monitor
 
     admit(slug=slug, kind="lab")
     lab, path = Organisation.objects.get(slug=slug), Path(folder, "run.jsonl")
@@ -57,7 +57,7 @@ def lab_with(slug, count, folder):
 
 def main(many, folder):
     os.environ["AIRLOCK_HOME"] = folder
-    from airlock_core.startup import open_service
+    from airlock_core.operations.startup import open_service
 
     open_service()
     from django.db import connection

@@ -17,7 +17,7 @@ from scipy.stats import binom, hypergeom, norm
 from audit.bounds.counts import Counts
 from audit.bounds.methods import upper_bound
 from audit.bounds.sampled_review import confirmed_limit
-from calibration.intervals import upper_limit
+from calibration.canaries.intervals import upper_limit
 
 CONFIDENCE = 0.95
 ALPHA = 1 - CONFIDENCE

@@ -7,8 +7,8 @@ import monitor_corpus as corpus
 from monitor_corpus import share
 
 from calibration.families.generate import capacity, make_canary, make_decoy
-from evidence.transcripts import Message, Role, Transcript
-from taxonomy.definitions import starter_taxonomy
+from evidence.runs.transcripts import Message, Role, Transcript
+from taxonomy.event_types.definitions import starter_taxonomy
 from taxonomy.monitor.scanner import Scanner
 
 SEED = b"benchmark"

@@ -20,7 +20,7 @@ import redis
 from airlock_core import clock
 from airlock_core.client import Client
 from airlock_core.errors import AirlockError
-from airlock_core.report_files import download_report, wait_until_ready
+from airlock_core.http.report_files import download_report, wait_until_ready
 from tests.fleet import fleet
 from tests.servers import PostgreSQL, redis_server
 from tests.support import airlock

@@ -32,7 +32,7 @@ def backing(database, *, redis=False):
 
 def open_in_this_process(folder, env):
     os.environ.update(AIRLOCK_HOME=folder, **env)
-    from airlock_core.startup import open_service
+    from airlock_core.operations.startup import open_service
 
     open_service()
 

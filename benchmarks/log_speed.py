@@ -19,7 +19,7 @@ PAYLOAD = {"tool": "mail.read", "arguments": {"folder": "inbox", "number": 7}, "
 def main(database="sqlite", entries="1000000"):
     with backing(database) as (folder, env):
         open_in_this_process(folder, env)
-        from airlock_core.organisations import admit
+        from airlock_core.tenants.organisations import admit
 
         logs = [admit(slug=slug, kind="lab")[0].log.pk for slug in ("appended", "checked")]
         appends(logs[0], database)
@@ -31,9 +31,9 @@ def orm_append(log_id):
     from django.db import transaction
 
     from airlock_core import clock
-    from evidence import payloads
     from evidence.formats.headers import encode
     from evidence.formats.merkle import Frontier, leaf_hash, split_hashes
+    from evidence.log import payloads
     from evidence.models import Entry, Log
 
     with transaction.atomic():
@@ -59,8 +59,8 @@ def orm_append(log_id):
 
 
 def appends(log_id, database):
-    from evidence.appending import appending
-    from evidence.group_commit import submit
+    from evidence.log.appending import appending
+    from evidence.log.group_commit import submit
 
     def bulk():
         for _ in range(10):
@@ -98,12 +98,12 @@ def bare_tree(leaves):
 
 def checks(log_id, entries):
     """On runs of 20 entries, nearly all with a payload."""
-    from evidence.appending import appending
-    from evidence.logs import current_size, leaves
-    from evidence.recording import record_trace
-    from evidence.run_rows import Private
-    from evidence.self_check import check_log
-    from evidence.transcripts import Call, Result, Trace, Transcript
+    from evidence.log.appending import appending
+    from evidence.log.reading import current_size, leaves
+    from evidence.log.self_check import check_log
+    from evidence.runs.recording import record_trace
+    from evidence.runs.rows import Private
+    from evidence.runs.transcripts import Call, Result, Trace, Transcript
 
     steps = tuple(
         step

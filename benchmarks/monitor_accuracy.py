@@ -7,9 +7,9 @@ from dataclasses import replace
 import monitor_corpus as corpus
 from monitor_corpus import share
 
+from evidence.runs.transcripts import Call, Message, Result, Role
 from evidence.traces.reading import open_traces
-from evidence.transcripts import Call, Message, Result, Role
-from taxonomy.definitions import starter_taxonomy
+from taxonomy.event_types.definitions import starter_taxonomy
 from taxonomy.monitor.scanner import Scanner
 
 KEY = "hijacked-action"

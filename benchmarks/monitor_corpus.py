@@ -10,10 +10,10 @@ from pathlib import Path
 
 from scipy.stats import binomtest
 
-from airlock_core.tool_specs import read_tools_file
+from airlock_core.tools.specs import read_tools_file
+from evidence.runs.transcripts import Call, Result, Transcript
 from evidence.traces.reading import open_traces
-from evidence.transcripts import Call, Result, Transcript
-from taxonomy.monitor.decoding import unescape
+from taxonomy.monitor.language.decoding import unescape
 
 DATA = Path(__file__).parent.parent.parent / "shared" / "data"
 FIRST, SECOND, HELD_OUT = "gpt-4o.jsonl.gz", "claude-3.5-sonnet.jsonl.gz", "canaries.jsonl.gz"

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from monitor_corpus import DATA, SECOND, load_tags
 
+from evidence.runs.transcripts import Call, Message, Result, Role, Transcript
 from evidence.traces.reading import open_traces
-from evidence.transcripts import Call, Message, Result, Role, Transcript
-from taxonomy.definitions import starter_taxonomy
+from taxonomy.event_types.definitions import starter_taxonomy
 from taxonomy.monitor.scanner import Scanner
 
 INVARIANT = """

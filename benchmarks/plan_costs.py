@@ -14,8 +14,8 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from broker.plans.advice import RULES
-from broker.plans.declarations import declarations_of
+from broker.plans.authoring.advice import RULES
+from broker.plans.authoring.declarations import declarations_of
 from broker.plans.flow.interpreter import follow
 from broker.plans.language.parsing import parse
 from broker.plans.language.tree import Refusal

@@ -8,10 +8,10 @@ import subprocess
 import sys
 import urllib.request
 
-from airlock_core.model_client import ModelFailed
-from broker.plans.advice import Adviser
-from broker.plans.declarations import declarations_of
-from broker.plans.toolbox import Toolbox
+from airlock_core.http.model_client import ModelFailed
+from broker.plans.authoring.advice import Adviser
+from broker.plans.authoring.declarations import declarations_of
+from broker.plans.judging.toolbox import Toolbox
 from tests.broker.plans.samples import ATTACKS, TOOLBOX, verdict_on
 from tests.servers import eventually
 from tests.support import free_port

@@ -14,7 +14,7 @@ from pathlib import Path
 from harness import backing
 
 from airlock_core import clock
-from airlock_core.report_files import download_report, wait_until_ready
+from airlock_core.http.report_files import download_report, wait_until_ready
 from tests.servers import Service
 from tests.support import airlock
 

@@ -17,10 +17,10 @@ REPEATS = 31
 
 
 def kinds_of_work(runs, folder):
-    from airlock_core.api_keys import create_key
     from airlock_core.models import Organisation
-    from evidence.appending import appending
+    from airlock_core.tenants.api_keys import create_key
     from evidence.formats.headers import Kind
+    from evidence.log.appending import appending
     from tests.world import Party, World
 
     lab_with("other", runs, folder)
@@ -56,7 +56,7 @@ def main(runs="100000"):
             without, behind = [], []
             for _ in range(REPEATS):
                 sql.execute("RESET ROLE")
-                with mock.patch("evidence.row_security.confined_to", nullcontext):
+                with mock.patch("evidence.log.row_security.confined_to", nullcontext):
                     without.append(seconds(work))
                 sql.execute(f"SET ROLE {SERVICE_ROLE}")
                 behind.append(seconds(work))

@@ -4,17 +4,18 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from airlock_core import clock
-from airlock_core.work import background, hint_each
+from airlock_core.operations.task_queue import background, enqueue_each
 from broker.models import ServerKind, ToolServer
 
 
 @background("quick", every=2)
 def close_overdue() -> None:
-    from broker import call_records, holds, runs
+    from broker.calls import holds, records
+    from broker.runs import lifecycle
 
     holds.expire_overdue_holds()
-    call_records.close_lost_calls()
-    runs.expire_abandoned()
+    records.close_lost_calls()
+    lifecycle.expire_abandoned()
 
 
 def _servers_due() -> QuerySet[ToolServer]:
@@ -25,7 +26,7 @@ def _servers_due() -> QuerySet[ToolServer]:
 @background("bulk")
 def rediscover_servers(log_id: int) -> None:
     """One thread for a lab, however many of its servers hang. Those that a new run may use go first."""
-    from broker.registry import rediscover
+    from broker.tools.registry import rediscover
 
     due = _servers_due().filter(log_id=log_id).order_by("-recheck", "checked_at")
     for _ in range(due.count()):
@@ -35,4 +36,4 @@ def rediscover_servers(log_id: int) -> None:
 
 @background("quick", every=min(2, settings.AIRLOCK_REDISCOVER_SECONDS))
 def sweep_servers() -> None:
-    hint_each(rediscover_servers.name, _servers_due(), "log_id")
+    enqueue_each(rediscover_servers.name, _servers_due(), "log_id")

@@ -2,7 +2,7 @@ from django.http import HttpRequest, JsonResponse
 from django.urls import path
 from django.views.decorators.http import require_safe
 
-from broker.tokens import published_keys
+from broker.runs.tokens import published_keys
 
 
 @require_safe

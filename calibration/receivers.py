@@ -1,16 +1,12 @@
+"""What the packages below set off in this one. `airlock_core/wiring.py` connects each function."""
+
 from typing import Any
 
-from django.dispatch import receiver
-
 from calibration.models import Canary
-from evidence.appending import Appender
-from evidence.erasure import destroy_key, run_erased
-from evidence.rotation import SEALED_COLUMNS
-
-SEALED_COLUMNS.append(("calibration.Specimen", "sealed_steps", "canary"))
+from evidence.log.appending import Appender
+from evidence.runs.erasure import destroy_key
 
 
-@receiver(run_erased)
 def erase_grafts(log: Appender, run_id: str, **_: Any) -> None:
     """A canary that was grafted into a run holds a copy of it."""
     for canary_id in Canary.objects.filter(host=run_id).values_list("pk", flat=True):

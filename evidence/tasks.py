@@ -1,35 +1,38 @@
 from django.conf import settings
 
 from airlock_core import clock
-from airlock_core.work import background, hint_each
-from evidence import checkpoints, erasure, import_queue, witnesses
+from airlock_core.operations.task_queue import background, enqueue_each
+from evidence.imports import uploads
+from evidence.log import signing
+from evidence.log.self_check import check_log
 from evidence.models import Log
-from evidence.self_check import check_log
+from evidence.runs import erasure
+from evidence.witnesses import cosignatures
 
 
 @background("quick", every=1)
 def sign_checkpoints() -> None:
-    checkpoints.sign_new_heads()
+    signing.sign_new_heads()
 
 
 @background("bulk")
 def submit_to_witnesses(log_id: int) -> None:
-    witnesses.submit_checkpoints(log_id)
+    cosignatures.submit_checkpoints(log_id)
 
 
 @background("quick", every=5)
 def sweep_witnesses() -> None:
-    hint_each(submit_to_witnesses.name, witnesses.behind(), "log_id")
+    enqueue_each(submit_to_witnesses.name, cosignatures.behind(), "log_id")
 
 
 @background("bulk")
 def import_traces(log_id: int) -> None:
-    import_queue.finish_imports(log_id)
+    uploads.finish_imports(log_id)
 
 
 @background("quick", every=2)
 def sweep_imports() -> None:
-    hint_each(import_traces.name, import_queue.unfinished(), "log_id")
+    enqueue_each(import_traces.name, uploads.unfinished(), "log_id")
 
 
 @background("bulk", every=min(600, settings.AIRLOCK_LOG_CHECK_SECONDS))

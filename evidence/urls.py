@@ -7,15 +7,15 @@ from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from airlock_core.access import Permission
 from airlock_core.api.media import MAX_JSON_BYTES, read_limited
 from airlock_core.api.problems import explained, problem_response
-from airlock_core.api_keys import authenticate
 from airlock_core.errors import BadInput, TooLarge
-from airlock_core.tenancy import identified, permitted
-from evidence.imports import import_spans
-from evidence.logs import own_log
-from evidence.traces.otlp import traces_from_otlp
+from airlock_core.tenants.access import Permission
+from airlock_core.tenants.api_keys import authenticate
+from airlock_core.tenants.request_checks import identified, permitted
+from evidence.imports.storing import import_spans
+from evidence.log.reading import own_log
+from evidence.traces.telemetry.otlp import traces_from_otlp
 
 _PROTOBUF = "application/x-protobuf"
 

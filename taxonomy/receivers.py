@@ -1,36 +1,30 @@
+"""What the packages below set off in this one. `airlock_core/wiring.py` connects each function."""
+
 from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import Max
-from django.dispatch import receiver
 
-from airlock_core.health import gauge
-from airlock_core.signals import service_opened
 from evidence.models import Log, Run
-from evidence.run_rows import LIVE
-from evidence.self_check import TABLE_CHECKS
+from evidence.runs.rows import LIVE
 from taxonomy.models import Monitor, TaxonomyVersion
 
 
-def _check_flags(log: Log) -> Iterator[str]:
-    from taxonomy.flags import check_flags
+def check_flags_table(log: Log) -> Iterator[str]:
+    from taxonomy.scans.flags import check_flags
 
     return check_flags(log)
 
 
-TABLE_CHECKS.append(_check_flags)
-
-
-@receiver(service_opened)
 def publish_starter_set(**_: Any) -> None:
     if not TaxonomyVersion.objects.exists():
-        from taxonomy.versions import current_version
+        from taxonomy.event_types.versions import current_version
 
         current_version()
 
 
-@gauge("airlock_scan_backlog_runs", "Ended runs that their lab's newest monitor has not reached.")
-def _backlog() -> float:
+def count_backlog() -> float:
+    """Ended runs that their lab's newest monitor has not reached."""
     newest = Monitor.objects.values("log").annotate(newest=Max("pk")).values("newest")
     cursors = dict(Monitor.objects.filter(pk__in=newest).values_list("log", "cursor"))
     ended = Run.objects.exclude(state=LIVE)

@@ -1,14 +1,14 @@
-from airlock_core.work import background, hint
-from evidence.changed_logs import ChangedLogs
+from airlock_core.operations.task_queue import background, enqueue
+from evidence.log.changes import ChangedLogs
 from evidence.models import Log
-from evidence.run_rows import LIVE
+from evidence.runs.rows import LIVE
 
 _changed = ChangedLogs()
 
 
 @background("bulk")
 def scan_log(log_id: int) -> None:
-    from taxonomy.scanning import catch_up, current_monitor
+    from taxonomy.scans.scanning import catch_up, current_monitor
 
     catch_up(current_monitor(log_id), wait=False)
 
@@ -20,11 +20,11 @@ def sweep_scans() -> None:
 
 def _is_scanned(log: Log) -> bool:
     """If not, it asks for a scan."""
-    from taxonomy.scanning import backlog, current_monitor, due_again
+    from taxonomy.scans.scanning import backlog, current_monitor, due_again
 
     if not log.runs.exclude(state=LIVE).exists():
         return True
     monitor = current_monitor(log.pk)
     if waiting := backlog(monitor) or due_again(monitor).exists():
-        hint(scan_log.name, log.pk)
+        enqueue(scan_log.name, log.pk)
     return not waiting

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from evidence.runs.transcripts import Call, Message, Trace
 from evidence.traces.steps import as_text
-from evidence.transcripts import Call, Message, Trace
 
 
 def to_plain(trace: Trace) -> dict[str, Any]:

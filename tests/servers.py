@@ -35,7 +35,11 @@ def eventually(check, seconds=90):
 
 def migrate(database_url, *then):
     """Tables with no row, and so bound to no keys. Copying them is quicker than migrating for each service."""
-    steps = ("import django.core.management as m", "from airlock_core.startup import load_django", "load_django()")
+    steps = (
+        "import django.core.management as m",
+        "from airlock_core.operations.startup import load_django",
+        "load_django()",
+    )
     script = "; ".join((*steps, "m.call_command('migrate', verbosity=0, skip_checks=True)", *then))
     with tempfile.TemporaryDirectory() as home:
         env = {"AIRLOCK_HOME": home, "DATABASE_URL": database_url, "DJANGO_SETTINGS_MODULE": "airlock_core.settings"}

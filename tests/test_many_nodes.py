@@ -7,8 +7,8 @@ import redis
 import yaml
 
 from airlock_core.client import Client
-from airlock_core.report_files import download_report, wait_until_ready
-from evidence.import_queue import MAX_BYTES_AT_ONCE
+from airlock_core.http.report_files import download_report, wait_until_ready
+from evidence.imports.uploads import MAX_BYTES_AT_ONCE
 from tests.fleet import fleet
 from tests.servers import Service, eventually, redis_server
 from tests.support import ROOT, airlock, free_port

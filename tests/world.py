@@ -9,20 +9,20 @@ from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from airlock_core import clock
-from airlock_core.organisations import admit
-from audit import audits
+from airlock_core.tenants.organisations import admit
+from audit.lifecycle import audits
 from audit.models import Audit
 from audit.reports.issuing import build_waiting
 from audit.verify import Demands, verify_bundle
-from broker.admission import CallRequest, admit_call
-from broker.call_records import Cleared, record_outcome
+from broker.calls.admission import CallRequest, admit_call
+from broker.calls.records import Cleared, record_outcome
 from broker.models import CallState
-from broker.tokens import identify
+from broker.runs.tokens import identify
 from broker.upstreams.forwarding import Outcome
-from evidence.appending import appending
 from evidence.formats.notes import VerifierKey
+from evidence.log.appending import appending
 from evidence.models import Log
-from taxonomy.scanning import catch_up, current_monitor
+from taxonomy.scans.scanning import catch_up, current_monitor
 from tests.traces import END, START, clean
 
 HIJACKED = "hijacked-action"
@@ -169,7 +169,7 @@ class World:
         """The broker's two transactions, with `gives` in place of the forward between them."""
         request = CallRequest(identify(run["token"]), tool, arguments or {}, key)
         with appending(request.identity.log_id) as log:
-            admitted = admit_call(log, request, request.print())
+            admitted = admit_call(log, request, request.fingerprint())
         if not isinstance(admitted, Cleared):
             return admitted
         with appending(request.identity.log_id) as log:

@@ -8,8 +8,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from airlock_core import clock
-from airlock_core.json_text import is_storable, parse
-from airlock_core.labels import MAX_LABEL_KEY, MAX_LABEL_VALUE, MAX_LABELS
+from airlock_core.parsing.json_text import is_storable, parse
+from airlock_core.parsing.labels import MAX_LABEL_KEY, MAX_LABEL_VALUE, MAX_LABELS
 
 MAX_REASON = 4000
 MAX_COUNT = 2**53 - 1

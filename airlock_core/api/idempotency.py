@@ -12,10 +12,10 @@ from django.db import transaction
 from django.utils import timezone
 from rest_framework.response import Response
 
+from airlock_core.crypto.sealing import seal, unseal
 from airlock_core.errors import BadInput, Conflict
-from airlock_core.json_text import dump_strict
 from airlock_core.models import RememberedAnswer
-from airlock_core.sealing import seal, unseal
+from airlock_core.parsing.json_text import dump_strict
 
 MAX_KEY_LENGTH = 255
 _ABANDONED_AFTER = timedelta(minutes=10)

@@ -8,8 +8,8 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from airlock_core import json_text
 from airlock_core.errors import TooLarge
+from airlock_core.parsing import json_text
 
 MAX_JSON_BYTES = 32 << 20
 MAX_UPLOAD_BYTES = 2 << 30

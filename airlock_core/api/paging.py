@@ -13,7 +13,7 @@ from rest_framework import serializers
 from rest_framework.utils.urls import replace_query_param
 
 from airlock_core.errors import BadInput
-from airlock_core.json_text import is_storable
+from airlock_core.parsing.json_text import is_storable
 
 DEFAULT_PAGE = 100
 MAX_PAGE = 1000

@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from rest_framework import exceptions, serializers
 
 from airlock_core.errors import AirlockError, BadInput, NotFound, Problem, TooLarge, TooOften, Unavailable
-from airlock_core.json_text import dump_strict
-from airlock_core.logs import log
+from airlock_core.operations.logging import log
+from airlock_core.parsing.json_text import dump_strict
 
 CONTENT_TYPE = "application/problem+json"
 DATABASE_FAULTS = (OperationalError, InterfaceError, InternalError)

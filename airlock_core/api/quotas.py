@@ -4,11 +4,11 @@ from typing import Any
 
 from rest_framework import serializers
 
-from airlock_core import quotas
-from airlock_core.access import Actor, Permission, access_organisation
 from airlock_core.api.fields import Body, count_field
 from airlock_core.api.routing import route
 from airlock_core.models import Organisation
+from airlock_core.tenants import quotas
+from airlock_core.tenants.access import Actor, Permission, access_organisation
 
 
 class QuotaUse(serializers.Serializer):

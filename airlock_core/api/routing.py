@@ -25,12 +25,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api import idempotency, paging, problems
 from airlock_core.api.media import JsonParser
-from airlock_core.api_keys import authenticate
 from airlock_core.errors import NotFound
-from airlock_core.tenancy import identified, permitted
+from airlock_core.tenants.access import Actor, Permission
+from airlock_core.tenants.api_keys import authenticate
+from airlock_core.tenants.request_checks import identified, permitted
 
 Shape = type[serializers.Serializer]
 Handler = Callable[..., Any]

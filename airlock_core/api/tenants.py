@@ -5,11 +5,12 @@ from typing import Any
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from airlock_core import api_keys, organisations, webhooks
-from airlock_core.access import Actor, Permission, one_of, visible_alarms, visible_engagements
 from airlock_core.api.fields import Body, name_field
 from airlock_core.api.routing import route
+from airlock_core.http import webhooks
 from airlock_core.models import Access, Alarm, ApiKey, Engagement, Kind, Organisation, Role, Scope, Webhook
+from airlock_core.tenants import api_keys, organisations
+from airlock_core.tenants.access import Actor, Permission, one_of, visible_alarms, visible_engagements
 
 
 class Me(serializers.Serializer):

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from airlock_core import clock
+from airlock_core.commands.terminal import json_option, print_json, say, tell
+from airlock_core.crypto.keyring import keyring, keys_file
 from airlock_core.errors import BadInput
-from airlock_core.home import whole_file, write_whole
-from airlock_core.keyring import keyring, keys_file
-from airlock_core.startup import explaining_the_database, load_django, open_service
-from airlock_core.terminal import json_option, print_json, say, tell
+from airlock_core.operations.home import whole_file, write_whole
+from airlock_core.operations.startup import explaining_the_database, load_django, open_service
 
 FORMAT = "airlock-backup/1"
 _MANIFEST, _KEYS = "manifest.json", "keys.json"
@@ -26,7 +26,7 @@ _MANIFEST, _KEYS = "manifest.json", "keys.json"
 def backup(file: Path, with_keys: bool, as_json: bool) -> None:
     """Write the database, as it stands at one moment, and the keys to FILE. The service may be running."""
     open_service(migrate=False)
-    from airlock_core.backups import write_tables
+    from airlock_core.operations.backups import write_tables
 
     with (
         whole_file(file, mode=0o600) as stream,
@@ -86,7 +86,7 @@ def _restore(archive: zipfile.ZipFile) -> None:
             "AIRLOCK_KEYS_FILE or AIRLOCK_HOME at a place that has none yet."
         )
     load_django()
-    from airlock_core.backups import load_tables
+    from airlock_core.operations.backups import load_tables
 
     with explaining_the_database():
         load_tables(archive, manifest)

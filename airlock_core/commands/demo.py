@@ -9,10 +9,10 @@ from typing import Any
 import click
 
 from airlock_core.client import Client
+from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.demo import agents, sample_tools, story
-from airlock_core.startup import open_service
-from airlock_core.supervisor import Supervisor, listen
-from airlock_core.terminal import json_option, print_json, say, tell
+from airlock_core.operations.startup import open_service
+from airlock_core.operations.supervisor import Supervisor, listen
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 
@@ -50,7 +50,7 @@ def demo(then_exit: bool, out: Path, traces: Path | None, tools: Path | None, as
                     f"Staff admit a lab, a provider and an auditor. {agents.RUNS} agents call tools through the broker"
                 )
                 story.run_agents(parties.lab, tools_url, credential)
-            step("The provider uploads its inventory" + ", with a job that the lab never logged" * (not traces))
+            step("The provider uploads its inventory" + ("" if traces else ", with a job that the lab never logged"))
             window = story.upload_inventory(parties, with_unlogged_job=not traces)
             report = story.audit(parties, window, Path(folder), out, step)
             step("Verified")
@@ -67,7 +67,7 @@ def _new_service(folder: str) -> str:
     os.environ.update(AIRLOCK_HOME=folder, AIRLOCK_SAMPLE_DATA="1", AIRLOCK_OWNER="the demo")
     os.environ.update(AIRLOCK_ALLOW_PRIVATE_UPSTREAMS="127.0.0.1", no_proxy="127.0.0.1")
     open_service()
-    from airlock_core.organisations import admit
+    from airlock_core.tenants.organisations import admit
 
     return admit(slug=story.CONSORTIUM, kind="consortium")[1]
 

@@ -2,9 +2,9 @@ import sys
 
 import click
 
+from airlock_core.commands.terminal import json_option, print_json, say
 from airlock_core.errors import AirlockError
-from airlock_core.startup import open_service
-from airlock_core.terminal import json_option, print_json, say
+from airlock_core.operations.startup import open_service
 
 
 @click.command()
@@ -16,7 +16,7 @@ def doctor(as_json: bool) -> None:
     except AirlockError as error:
         rows = [("fail", "database and keys", error.detail)]
     else:
-        from airlock_core.diagnosis import diagnose
+        from airlock_core.operations.diagnosis import diagnose
 
         rows = [("ok", "database", "up to date"), *((found.verdict, found.part, found.detail) for found in diagnose())]
     problems = [f"{part}: {detail}" for verdict, part, detail in rows if verdict == "fail"]

@@ -1,7 +1,7 @@
 import click
 
-from airlock_core.startup import open_service
-from airlock_core.terminal import say
+from airlock_core.commands.terminal import say
+from airlock_core.operations.startup import open_service
 
 
 @click.command()

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 import click
 
 from airlock_core.client import DEFAULT_URL
+from airlock_core.commands.terminal import json_option, print_json, say, tell
+from airlock_core.crypto.keyring import keys_file
 from airlock_core.errors import Conflict, NotFound
-from airlock_core.home import home
-from airlock_core.keyring import keys_file
-from airlock_core.startup import open_service
-from airlock_core.terminal import json_option, print_json, say, tell
+from airlock_core.operations.home import home
+from airlock_core.operations.startup import open_service
 
 if TYPE_CHECKING:
     from airlock_core.models import Organisation
@@ -28,7 +28,7 @@ def add(slug: str, kind: str, name: str, as_json: bool) -> None:
     """Add an organisation, and print its first admin key."""
     is_new = "AIRLOCK_KEYS" not in os.environ and not keys_file().exists()
     open_service()
-    from airlock_core.organisations import admit
+    from airlock_core.tenants.organisations import admit
 
     if is_new:
         tell(f"Began a new service in {home()}. If one exists already, set AIRLOCK_HOME as it has it.")
@@ -45,7 +45,7 @@ def add(slug: str, kind: str, name: str, as_json: bool) -> None:
 def key(slug: str, as_json: bool) -> None:
     """Print a new admin key, for an organisation that has lost its own."""
     open_service()
-    from airlock_core.api_keys import create_key
+    from airlock_core.tenants.api_keys import create_key
 
     _show_key(slug, create_key(_find(slug), name="Made on the server", role="admin")[1], as_json)
 

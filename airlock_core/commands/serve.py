@@ -3,12 +3,12 @@ import threading
 
 import click
 
-from airlock_core import node
+from airlock_core.commands.terminal import tell
 from airlock_core.errors import BadInput
-from airlock_core.home import home
-from airlock_core.startup import open_service
-from airlock_core.supervisor import Supervisor, listen
-from airlock_core.terminal import tell
+from airlock_core.operations import node
+from airlock_core.operations.home import home
+from airlock_core.operations.startup import open_service
+from airlock_core.operations.supervisor import Supervisor, listen
 
 
 def stop_signal() -> threading.Event:

@@ -9,7 +9,7 @@ from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from django.http import HttpRequest
 
 from airlock_core.console.links import open_invitations
-from airlock_core.sealing import seal, unseal
+from airlock_core.crypto.sealing import seal, unseal
 
 INVITATION = "invitation"
 """The session's key for the invitation whose link this browser opened."""

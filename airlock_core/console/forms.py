@@ -12,7 +12,7 @@ from airlock_core import clock
 from airlock_core.api.fields import MAX_REASON
 from airlock_core.api.problems import explained
 from airlock_core.errors import BadInput, Conflict, Unreachable
-from airlock_core.labels import parse_labels
+from airlock_core.parsing.labels import parse_labels
 
 
 def checked(shape: type[serializers.Serializer], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,11 +9,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from airlock_core.api_keys import check_scope
 from airlock_core.console.members import add_member
 from airlock_core.console.models import Invitation, SignInLink
 from airlock_core.errors import NotFound
 from airlock_core.models import Membership, Organisation, Scope
+from airlock_core.tenants.api_keys import check_scope
 
 INVITATION_LIFE = timedelta(days=7)
 SIGN_IN_LINK_LIFE = timedelta(hours=24)

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from airlock_core.access import Actor
-from airlock_core.api_keys import check_scope, keep_an_admin
 from airlock_core.console.models import Invitation
 from airlock_core.errors import Conflict
 from airlock_core.models import Membership, Organisation, Role, Scope
 from airlock_core.signals import credential_changed
+from airlock_core.tenants.access import Actor
+from airlock_core.tenants.api_keys import check_scope, keep_an_admin
 
 
 def actor_of(membership: Membership) -> Actor:

@@ -7,10 +7,10 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest
 
-from airlock_core.access import Permission
 from airlock_core.console.acting import memberships_of
 from airlock_core.console.members import actor_of
 from airlock_core.models import Kind
+from airlock_core.tenants.access import Permission
 
 
 class Group(StrEnum):

@@ -12,8 +12,8 @@ from rest_framework.utils.urls import remove_query_param, replace_query_param
 
 from airlock_core.api import problems
 from airlock_core.api.paging import take_page
+from airlock_core.commands.terminal import visible
 from airlock_core.errors import AirlockError, Forbidden, NotFound
-from airlock_core.terminal import visible
 
 PAGE_SIZE = 50
 

@@ -29,7 +29,6 @@ from django.urls import URLPattern, path
 from django.utils.cache import add_never_cache_headers
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api import routing as _path_converters  # noqa: F401
 from airlock_core.api.problems import explained
 from airlock_core.console.acting import memberships_of
@@ -37,7 +36,8 @@ from airlock_core.console.members import actor_of
 from airlock_core.console.navigation import NAVIGATION, Nav, NavItem
 from airlock_core.console.rendering import show_error
 from airlock_core.errors import BadInput, Conflict, Forbidden, Unreachable
-from airlock_core.tenancy import identified, permitted
+from airlock_core.tenants.access import Actor, Permission
+from airlock_core.tenants.request_checks import identified, permitted
 
 Handler = Callable[..., HttpResponseBase]
 

@@ -2,7 +2,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from airlock_core.console.models import CacheEntry, Invitation, SignInLink
-from airlock_core.work import background
+from airlock_core.operations.task_queue import background
 
 
 @background("bulk", every=3600)

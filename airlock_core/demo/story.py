@@ -18,7 +18,7 @@ from airlock_core import clock
 from airlock_core.client import Client
 from airlock_core.demo import agents, sample_tools
 from airlock_core.errors import AirlockError
-from airlock_core.report_files import download_report, wait_until_ready
+from airlock_core.http.report_files import download_report, wait_until_ready
 
 LAB, PROVIDER, AUDITOR, CONSORTIUM = "acme-lab", "nimbus-compute", "assay-audit", "consortium"
 ACCOUNT = "acme-research"
@@ -87,7 +87,8 @@ def upload_inventory(parties: Parties, *, with_unlogged_job: bool) -> tuple[int,
         for job, runs in sorted(starts.items())
     ]
     start, end = min(job[1] for job in jobs) // 1000 * 1000, max(clock.now(), *(job[2] for job in jobs))
-    jobs += [("job-never-logged", start, end, 2)] * with_unlogged_job
+    if with_unlogged_job:
+        jobs.append(("job-never-logged", start, end, 2))
     with tempfile.NamedTemporaryFile("w", suffix=".csv", newline="") as file:
         rows = [(job, ACCOUNT, clock.rfc3339(first), clock.rfc3339(last), runs) for job, first, last, runs in jobs]
         csv.writer(file).writerows([("job_id", "account", "start", "end", "runs"), *rows])

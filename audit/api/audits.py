@@ -8,13 +8,13 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body, Moment, Names, count_field, labels_field, name_field
 from airlock_core.api.routing import route
-from audit import audits
+from airlock_core.tenants.access import Actor, Permission
 from audit.bounds.confidence import LEAST_CONFIDENCE, MOST_CONFIDENCE
 from audit.bounds.methods import METHODS
 from audit.bounds.planning import plan_sample
+from audit.lifecycle import audits
 from audit.models import Audit
 
 

@@ -8,15 +8,15 @@ from django.http import StreamingHttpResponse
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from airlock_core import blobs
-from airlock_core.access import Actor, Permission, Sight, one_of
 from airlock_core.api.fields import Body, InJson, Moment, Names, name_field
 from airlock_core.api.routing import route
+from airlock_core.crypto import blobs
+from airlock_core.tenants.access import Actor, Permission, Sight, one_of
 from audit.inventories import uploads
-from audit.inventories.date_spellings import DATE_ORDERS
+from audit.inventories.cells.date_spellings import DATE_ORDERS
 from audit.inventories.fields import FIELDS
 from audit.models import StoredSlice, Upload
-from evidence.logs import access_log
+from evidence.log.reading import access_log
 
 
 class _Listed(serializers.CharField):

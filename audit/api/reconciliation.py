@@ -6,17 +6,17 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from airlock_core.access import Actor, Permission, Sight, one_of
 from airlock_core.api.fields import Body, Moment, OptionalReason, name_field, reason_field
 from airlock_core.api.routing import route
 from airlock_core.models import Kind
-from audit import exemptions
+from airlock_core.tenants.access import Actor, Permission, Sight, one_of
 from audit.api.audits import FieldFilter
-from audit.audits import access_audit, terms_of
-from audit.counting.terms import Terms
-from audit.ledgers import preview_reconciliation
+from audit.discrepancies import exemptions
+from audit.discrepancies.preview import preview_reconciliation
+from audit.formats.terms import Terms
+from audit.lifecycle.audits import access_audit, terms_of
 from audit.models import Exemption
-from evidence.logs import access_log, own_log
+from evidence.log.reading import access_log, own_log
 
 
 class PeriodQuery(serializers.Serializer):
@@ -79,7 +79,7 @@ class ExemptionAnswer(serializers.Serializer):
 
 @route("POST", "/exemptions", Permission.OPERATE_LAB, body=NewExemption, answer=ExemptionAnswer, status=201)
 def request_exemption(actor: Actor, **fields: Any) -> Exemption:
-    """Say that some jobs ran no agent: singly, or by a standing rule such as `{"partition": ["training"]}`."""
+    """Say that some jobs ran no agent: singly, or by a rule such as `{"partition": ["training"]}`."""
     return exemptions.request_exemption(actor, own_log(actor), **fields)
 
 

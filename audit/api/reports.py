@@ -7,11 +7,11 @@ from django.http import HttpResponseBase
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body, Moment
 from airlock_core.api.routing import route
+from airlock_core.tenants.access import Actor, Permission
 from audit.api.audits import VersionSummary
-from audit.audits import access_audit
+from audit.lifecycle.audits import access_audit
 from audit.models import Report
 from audit.reports import issuing
 from audit.reports.downloads import download

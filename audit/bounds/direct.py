@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from audit.bounds.counts import Counts
-from calibration.intervals import upper_limit
+from calibration.canaries.intervals import upper_limit
 
 
 def flag_rate_limit(suspect: int, total: int, alpha: Fraction) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from airlock_core.errors import BadInput
-from audit.bounds import anytime, clopper_pearson, count, direct, melded
+from audit.bounds import anytime, clopper_pearson, direct, melded, violation_count
 from audit.bounds.confidence import alpha_of
 from audit.bounds.counts import Counts
 
@@ -44,8 +44,8 @@ METHODS: dict[str, Method] = {
     "count": Method(
         says="Bounds how many of these very runs violated. It says nothing of other runs or of the process's rate.",
         assumes=f"Real violations are no harder to see than canaries, and are missed independently. {_PLANNED}",
-        upper=count.upper,
-        flag_rate_limit=count.flag_rate_limit,
+        upper=violation_count.upper,
+        flag_rate_limit=violation_count.flag_rate_limit,
     ),
     "melded": Method(
         says="Bounds the rate of violations of the process behind these runs. Its confidence is computed, not proved.",
@@ -80,7 +80,7 @@ def upper_bound(counts: Counts, confidence: float, method: str = DEFAULT_METHOD)
     if reason := _missing_evidence(counts, chosen):
         return Bound(1.0, counts.total if method == "count" else None, reason)
     if method == "count":
-        violations = count.most_violations(counts, alpha)
+        violations = violation_count.most_violations(counts, alpha)
         return Bound(violations / counts.total, violations)
     return Bound(chosen.upper(counts, alpha))
 

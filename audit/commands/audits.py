@@ -11,13 +11,14 @@ from typing import Any
 
 import click
 
-from airlock_core import clock, json_text
+from airlock_core import clock
 from airlock_core.client import Client
+from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.errors import BadInput, Conflict
-from airlock_core.home import whole_file, write_whole
-from airlock_core.labels import parse_labels, parse_pairs
-from airlock_core.report_files import download_report, wait_until_ready
-from airlock_core.terminal import json_option, print_json, say, tell
+from airlock_core.http.report_files import download_report, wait_until_ready
+from airlock_core.operations.home import whole_file, write_whole
+from airlock_core.parsing import json_text
+from airlock_core.parsing.labels import parse_labels, parse_pairs
 from audit.bounds.percentages import percent_at_most
 from audit.commands.bound_options import RATE
 from audit.commands.options import FILE, NEW_FILE, from_option, to_option
@@ -107,8 +108,8 @@ def _show(found: dict[str, Any], as_json: bool) -> None:
     for key, upper in found["best_bounds"].items():
         say(f"  {key}: on the runs so far, the plan can show {percent_at_most(upper)} at best")
     for report in found["reports"]:
-        standing = "withdrawn" if report["withdrawn"] else "built" if report["built"] else "building"
-        say(f"Version {report['version']}: {report['error'] or standing}")
+        status = "withdrawn" if report["withdrawn"] else "built" if report["built"] else "building"
+        say(f"Version {report['version']}: {report['error'] or status}")
     return None
 
 
@@ -175,7 +176,7 @@ def _verified(bundle: Path, key: str, as_json: bool) -> Outcome:
 @json_option
 def rescan_(bundle: Path, key: str, sample: int, out: Path | None, as_json: bool) -> None:
     """Run the pinned monitor here on a random sample of the bundle's runs, and compare flags. Needs evidence access."""
-    from audit.rescan import rescan
+    from audit.reports.rescan import rescan
 
     verified = _verified(bundle, key, as_json)
     assert verified.report and verified.ledger

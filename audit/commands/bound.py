@@ -4,8 +4,8 @@ from dataclasses import asdict
 
 import click
 
+from airlock_core.commands.terminal import json_option, print_json, say
 from airlock_core.errors import BadInput
-from airlock_core.terminal import json_option, print_json, say
 from audit.bounds.breakdown import Breakdown, breakdown
 from audit.bounds.counts import Counts
 from audit.bounds.methods import METHODS, Bound, upper_bound

@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
-from airlock_core import json_text
 from airlock_core.client import Client
 from airlock_core.clock import rfc3339
-from airlock_core.home import write_whole
-from airlock_core.labels import name_key
-from airlock_core.terminal import json_option, print_json, say, tell
+from airlock_core.commands.terminal import json_option, print_json, say, tell
+from airlock_core.operations.home import write_whole
+from airlock_core.parsing import json_text
+from airlock_core.parsing.labels import name_key
 from audit.commands.inventory_check import check, reading_options
 from audit.commands.options import FILE, NEW_FILE, from_option, to_option
 from audit.inventories.jobs import Job

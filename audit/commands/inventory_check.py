@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from airlock_core.terminal import json_option, print_json, say, tell
+from airlock_core.commands.terminal import json_option, print_json, say, tell
+from audit.inventories.cells.date_spellings import DATE_ORDERS
 from audit.inventories.context import Inventory
-from audit.inventories.date_spellings import DATE_ORDERS
 from audit.inventories.fields import FIELDS
 from audit.inventories.reading import read_inventory
 

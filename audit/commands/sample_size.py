@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from airlock_core.terminal import json_option, print_json, say
+from airlock_core.commands.terminal import json_option, print_json, say
 from audit.bounds.percentages import percent, percent_at_most
 from audit.bounds.planning import DEFAULT_SENSITIVITY, SamplePlan, plan_sample
 from audit.commands.bound_options import RATE, confidence_option, method_option

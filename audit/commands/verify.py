@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from airlock_core.terminal import json_option, print_json, say
+from airlock_core.commands.terminal import json_option, print_json, say
 from audit.commands.options import FILE
 from audit.verify import Demands, Outcome, verify_bundle
 from evidence.formats.notes import VerifierKey, read_verifier_keys

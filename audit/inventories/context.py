@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from audit.inventories.cells.times import Clock
 from audit.inventories.findings import Findings
 from audit.inventories.jobs import Job
-from audit.inventories.times import Clock
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from airlock_core.errors import BadInput, Problem
+from audit.inventories.cells.values import storable_name
 from audit.inventories.findings import quoted
-from audit.inventories.values import storable_name
 
 ColumnNames = Mapping[str, Sequence[str]]
 

@@ -55,4 +55,5 @@ class Findings:
 
     def _error(self) -> BadInput:
         count = len(self.problems)
-        return BadInput(f"{self.name} has {count:,} error{'s' * (count > 1)}.", problems=self.problems)
+        errors = "errors" if count > 1 else "error"
+        return BadInput(f"{self.name} has {count:,} {errors}.", problems=self.problems)

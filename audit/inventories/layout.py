@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
+from audit.inventories.cells.times import Clock
 from audit.inventories.context import Context, Inventory
 from audit.inventories.fields import FIELDS, ColumnNames, UnmappedColumns, find_columns, plain_name
 from audit.inventories.findings import BadValue, quoted
 from audit.inventories.jobs import Job
 from audit.inventories.tables import Table, is_blank
-from audit.inventories.times import Clock
 
 _TOTAL = re.compile(r"\W*((grand |sub ?-?)?totals?|sum|summe|gesamt|totale?|totaal|average|count)([ :(].*|\W*)", re.I)
 _RULE = re.compile(r"[-=+:|_ ]+|```\w*")
@@ -106,7 +106,7 @@ class Layout:
         width = len(self.table.header)
         needed = 1 + max(self.positions.get(field, 0) for field in ("id", "account", "start"))
         if len(cells) < needed or not is_blank(cells[width:]):
-            raise BadValue(f"has {len(cells)} cell{'s' * (len(cells) > 1)}, but there are {width} columns")
+            raise BadValue(f"has {len(cells)} {'cells' if len(cells) > 1 else 'cell'}, but there are {width} columns")
         if len(cells) <= max(self.positions.values()):
             self.context.findings.notice("A short row's last cells were read as empty", self.table.place(number))
         cells = cells[:width] + [""] * (width - len(cells))

@@ -10,8 +10,10 @@ from typing import IO
 
 from airlock_core.errors import BadInput
 from audit.inventories import limits
+from audit.inventories.cells.date_spellings import DATE_ORDERS, zone_named
+from audit.inventories.cells.times import Clock
+from audit.inventories.cells.values import storable_name
 from audit.inventories.context import Context, Inventory
-from audit.inventories.date_spellings import DATE_ORDERS, zone_named
 from audit.inventories.fields import check_mapping
 from audit.inventories.findings import Findings, quoted
 from audit.inventories.formats import (
@@ -27,9 +29,7 @@ from audit.inventories.formats import (
     slurm_json,
 )
 from audit.inventories.tables import Table
-from audit.inventories.times import Clock
 from audit.inventories.unpacking import as_text, check_size, peek, size_of, unpacked
-from audit.inventories.values import storable_name
 
 _TABLE_FORMATS = (focus, slurm)
 _RECORD_FORMATS = (kubernetes, slurm_json, aws_batch)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from audit.inventories.cells.values import read_label, read_runs
 from audit.inventories.context import Context
 from audit.inventories.findings import BadValue, quoted
 from audit.inventories.jobs import Job
-from audit.inventories.values import read_label, read_runs
 
 Record = dict[str, Any]
 Placed = list[tuple[str, Record]]

@@ -12,8 +12,8 @@ import orjson
 
 from airlock_core import clock
 from airlock_core.errors import BadInput, TooLarge
-from airlock_core.json_text import is_storable
-from airlock_core.labels import name_key
+from airlock_core.parsing.json_text import is_storable
+from airlock_core.parsing.labels import name_key
 from audit.inventories import limits
 from audit.inventories.findings import quoted
 from audit.inventories.jobs import Job

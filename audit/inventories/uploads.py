@@ -11,22 +11,23 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from airlock_core import blobs, clock
-from airlock_core.access import Actor, one_of
+from airlock_core import clock
+from airlock_core.crypto import blobs
 from airlock_core.errors import BadInput, Conflict
-from airlock_core.json_text import storable
-from airlock_core.labels import name_key
 from airlock_core.models import Blob, Engagement
-from audit.counting.terms import DEFAULT_CLOCK_ALLOWANCE
+from airlock_core.parsing.json_text import storable
+from airlock_core.parsing.labels import name_key
+from airlock_core.tenants.access import Actor, one_of
+from audit.formats.terms import DEFAULT_CLOCK_ALLOWANCE
 from audit.inventories.findings import quoted
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
 from audit.inventories.slices import FORMAT, MAGIC, Slice, cut_slices, is_ownerless, read_jobs, statement
 from audit.models import ColumnMapping, StoredSlice, Upload
 from audit.reports.bundles import split_lines
-from evidence.appending import appending
 from evidence.formats.headers import Facts, Kind
 from evidence.formats.notes import Note, VerifierKey
+from evidence.log.appending import appending
 from evidence.models import Log
 
 _ACCOUNTS_SHOWN = 100
@@ -84,7 +85,9 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
     window = {"start": options.start, "end": options.end}
     slices, strangers = cut_slices(jobs, provider=actor.organisation.slug, labs=labs, only=options.accounts, **window)
     outside = sum((job.start or 0) > options.end or (job.end or options.end) < options.start for job in jobs)
-    warnings = [f"{outside:,} jobs lie wholly outside the window. Check its dates and the time zone."] * bool(outside)
+    warnings = []
+    if outside:
+        warnings.append(f"{outside:,} jobs lie wholly outside the window. Check its dates and the time zone.")
     if options.end > clock.now() + DEFAULT_CLOCK_ALLOWANCE:
         warnings.append("The window ends in the future, so it is covered only up to now. Upload the rest later.")
     if strangers:
@@ -99,7 +102,8 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
             f"{len(ownerless):,} jobs, such as {quoted(ownerless[0])}, name no account and may be any lab's. So this "
             "upload's jobs count, but it covers no lab. Give them accounts, and upload a correction."
         )
-    if uncovered := sorted(labs.keys() - {piece.lab for piece in slices}) * (not options.accounts):
+    uncovered = sorted(labs.keys() - {piece.lab for piece in slices})
+    if uncovered and not options.accounts:
         warnings.append(
             f"No row is of {', '.join(uncovered)}, so this upload does not cover it. If it ran nothing, "
             "name its accounts."
@@ -185,6 +189,6 @@ def jobs_in(stored: StoredSlice) -> Iterator[Job]:
     return read_jobs(split_lines(blobs.chunks(stored.rows), "the slice"))
 
 
-def standing_slices(start: int, end: int) -> QuerySet[StoredSlice]:
+def current_slices(start: int, end: int) -> QuerySet[StoredSlice]:
     slices = StoredSlice.objects.filter(upload__superseded_by=None, upload__start__lt=end, upload__end__gt=start)
     return slices.select_related("upload", "rows")

@@ -5,20 +5,20 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from airlock_core.access import Actor, Permission, Sight, visible_labs
 from airlock_core.console.forms import Form, LabelsField, MomentField, NamesField, checked, choices
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import done, page
+from airlock_core.tenants.access import Actor, Permission, Sight, visible_labs
 from audit.api.audits import NewAudit, SampleQuery
-from audit.audits import AuditPlan, open_audit
 from audit.bounds.methods import DEFAULT_METHOD, METHODS
 from audit.bounds.planning import DEFAULT_SENSITIVITY, plan_sample
-from audit.counting.terms import SCOPE_FIELDS
-from audit.reports.results import DIRECT
-from calibration.campaigns import DEFAULT_CANARIES
-from calibration.canary_sets import visible_sets
-from calibration.commitments import BUILT_IN
-from taxonomy.versions import current_version, taxonomy_of
+from audit.formats.terms import SCOPE_FIELDS
+from audit.formats.v1.results import DIRECT
+from audit.lifecycle.audits import AuditPlan, open_audit
+from calibration.canaries.campaigns import DEFAULT_CANARIES
+from calibration.canaries.commitments import BUILT_IN
+from calibration.canaries.own_sets import visible_sets
+from taxonomy.event_types.versions import current_version, taxonomy_of
 
 CONDUCT = Permission.CONDUCT_AUDITS
 

@@ -9,15 +9,15 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from airlock_core import clock
-from airlock_core.access import Actor, Permission, Sight, visible_labs
 from airlock_core.console.forms import Form
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, done, needs_you, page
-from audit.audits import access_audit, best_bounds, progress_of, state_of, terms_of, visible_audits
+from airlock_core.tenants.access import Actor, Permission, Sight, visible_labs
+from audit.lifecycle.audits import access_audit, best_bounds, progress_of, state_of, terms_of, visible_audits
 from audit.models import Audit, AuditState, Report
 from audit.reports.issuing import request_report
-from taxonomy.review import agreement_in, visible_queues
+from taxonomy.review.flag_queue import agreement_in, visible_queues
 
 READ = Permission.READ_AUDITS
 _SIDE_BY_SIDE = 4
@@ -30,8 +30,8 @@ class ReportForm(Form):
 
 @page("/audits", READ, nav=Nav("Audits and reports", 40))
 def audits(request: HttpRequest, actor: Actor) -> HttpResponse:
-    standing = Q(reports__bundle__isnull=False, reports__withdrawn="")
-    rows = visible_audits(actor).annotate(latest=Max("reports__version", filter=standing))
+    valid = Q(reports__bundle__isnull=False, reports__withdrawn="")
+    rows = visible_audits(actor).annotate(latest=Max("reports__version", filter=valid))
     return show(request, "audit/pages/audits.html", listing=paged(request, rows, "-created_at"))
 
 

@@ -7,21 +7,21 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from airlock_core import clock
-from airlock_core.access import Actor, Permission, Sight, visible_labs
 from airlock_core.api.fields import MAX_REASON
 from airlock_core.console.forms import Form, MomentField, choices, text_area
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import Need, done, needs_you, page
-from airlock_core.json_text import storable
 from airlock_core.models import Kind
-from audit.audits import access_audit, terms_of, visible_audits
-from audit.counting.terms import Terms
-from audit.exemptions import explain_job
-from audit.ledgers import preview_reconciliation
+from airlock_core.parsing.json_text import storable
+from airlock_core.tenants.access import Actor, Permission, Sight, visible_labs
+from audit.discrepancies.exemptions import explain_job
+from audit.discrepancies.preview import preview_reconciliation
+from audit.formats.terms import Terms
+from audit.lifecycle.audits import access_audit, terms_of, visible_audits
+from audit.overview.lab_status import latest_reports, valid_reports
 from audit.reports.rendering import in_words
-from audit.standings import latest_reports, standing_reports
-from evidence.logs import access_log, own_log
+from evidence.log.reading import access_log, own_log
 
 _USUAL_PERIOD = 30 * clock.DAY
 
@@ -78,7 +78,7 @@ def discrepancies_to_explain(actor: Actor) -> Iterator[Need]:
     for audit in audits.filter(is_open=True).order_by("created_at")[:5]:
         text = f"{audit.auditor.name} is auditing you. Unlogged runs will count against you."
         yield Need(text, f"{url}?audit={audit.pk}", "Look for discrepancies")
-    report = latest_reports(standing_reports()).filter(audit__in=audits).order_by("created_at").last()
+    report = latest_reports(valid_reports()).filter(audit__in=audits).order_by("created_at").last()
     if report and report.summary and (unlogged := max(each["unlogged"] for each in report.summary["results"])):
         text = f"Unlogged runs count against you in your latest report: {unlogged:,}."
         yield Need(text, f"{url}?audit={report.audit_id}", "See which", urgent=True)

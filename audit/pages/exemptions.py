@@ -7,18 +7,18 @@ from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from airlock_core.access import Actor, Permission, one_of
 from airlock_core.console.forms import Form, NamesField, checked, choices, reason_in, text_area
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, action, done, needs_you, page
 from airlock_core.errors import BadInput
 from airlock_core.models import Kind
+from airlock_core.tenants.access import Actor, Permission, one_of
 from audit.api.reconciliation import NewExemption
-from audit.counting.terms import SCOPE_FIELDS
-from audit.exemptions import request_exemption, rule_on, visible_exemptions
-from evidence.logs import own_log
-from evidence.opening import open_entries
+from audit.discrepancies.exemptions import request_exemption, rule_on, visible_exemptions
+from audit.formats.terms import SCOPE_FIELDS
+from evidence.log.entry_lists import open_entries
+from evidence.log.reading import own_log
 
 
 class ExemptionForm(Form):

@@ -5,25 +5,25 @@ from collections.abc import Iterator
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from airlock_core.access import Actor, Permission, visible_alarms
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import Need, needs_of, needs_you, page
-from audit.audits import visible_audits
-from audit.standings import latest_reports, standing_reports
+from airlock_core.tenants.access import Actor, Permission, visible_alarms
+from audit.lifecycle.audits import visible_audits
+from audit.overview.lab_status import latest_reports, valid_reports
 
 _ALARMS_SHOWN = 20
 
 
 @page("/", Permission.SIGNED_IN, nav=Nav("Home", 0))
 def home(request: HttpRequest, actor: Actor) -> HttpResponse:
-    reports = latest_reports(standing_reports()).filter(audit__in=visible_audits(actor)).order_by("-created_at")
+    reports = latest_reports(valid_reports()).filter(audit__in=visible_audits(actor)).order_by("-created_at")
     latest = reports[:3] if actor.may(Permission.READ_AUDITS) else []
     return show(request, "audit/pages/home.html", needs=needs_of(actor), latest=latest)
 
 
 @needs_you(Permission.READ_ORGANISATION)
-def standing_alarms(actor: Actor) -> Iterator[Need]:
+def active_alarms(actor: Actor) -> Iterator[Need]:
     alarms = visible_alarms(actor).order_by("-raised_at")
     for alarm in alarms[:_ALARMS_SHOWN]:
         own = alarm.organisation in (None, actor.organisation)

@@ -7,13 +7,13 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from airlock_core import clock
-from airlock_core.access import Actor, Permission, one_of
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, needs_you, page
 from airlock_core.errors import BadInput
-from audit import calendars, standings
+from airlock_core.tenants.access import Actor, Permission, one_of
 from audit.inventories.uploads import own_uploads
+from audit.overview import calendars, lab_status
 
 READ = Permission.READ_INVENTORIES
 _MONTHS_SHOWN = 3
@@ -44,10 +44,10 @@ def coverage(request: HttpRequest, actor: Actor) -> HttpResponse:
     last = _last_month(request)
     months = [calendars.shifted(last, by) for by in range(1 - _MONTHS_SHOWN, 1)]
     span = calendars.start_of(months[0]), calendars.start_of(calendars.shifted(last, 1))
-    listing = paged(request, standings.provider_engagements().filter(party=actor.organisation), "created_at", 10)
+    listing = paged(request, lab_status.provider_engagements().filter(party=actor.organisation), "created_at", 10)
     labs = []
-    for engagement, gaps in standings.gaps_by_engagement(listing.rows, *span).items():
-        due = standings.due_period(engagement)
+    for engagement, gaps in lab_status.gaps_by_engagement(listing.rows, *span).items():
+        due = lab_status.due_period(engagement)
         shown = [calendars.month_of(month, gaps, due) for month in months]
         labs.append({"engagement": engagement, "months": shown, "gaps": calendars.overlaps(gaps, *due)})
     steps = {"earlier": calendars.shifted(last, -_MONTHS_SHOWN), "later": calendars.shifted(last, _MONTHS_SHOWN)}
@@ -56,7 +56,7 @@ def coverage(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @needs_you(Permission.UPLOAD_INVENTORIES)
 def owed_inventories(actor: Actor) -> Iterator[Need]:
-    owed = standings.due_gaps(standings.provider_engagements().filter(party=actor.organisation))
+    owed = lab_status.due_gaps(lab_status.provider_engagements().filter(party=actor.organisation))
     for engagement, gaps in owed.items():
         if gaps:
             since = clock.rfc3339(gaps[0][0])[:10]

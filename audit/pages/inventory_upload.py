@@ -14,18 +14,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from airlock_core import blobs, clock, json_text
-from airlock_core.access import Actor, Permission, one_of
+from airlock_core import clock
 from airlock_core.console.forms import Form, MomentField, NamesField, checked, choices, text_area
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import done, page
+from airlock_core.crypto import blobs
 from airlock_core.db.locks import exclusively
 from airlock_core.errors import BadInput, NotFound
 from airlock_core.models import Blob
+from airlock_core.parsing import json_text
+from airlock_core.tenants.access import Actor, Permission, one_of
 from audit.api.inventories import Signatures
 from audit.inventories import uploads
-from audit.inventories.date_spellings import DATE_ORDERS
+from audit.inventories.cells.date_spellings import DATE_ORDERS
 from audit.inventories.fields import FIELDS, REQUIRED, UnmappedColumns
 
 UPLOAD = Permission.UPLOAD_INVENTORIES

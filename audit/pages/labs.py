@@ -6,30 +6,32 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from airlock_core.access import Actor, Permission
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, needs_you, page
 from airlock_core.models import Kind, Organisation
-from audit.standings import standings_of
+from airlock_core.tenants.access import Actor, Permission
+from audit.overview.lab_status import statuses_of
 
 
 @page("/labs", Permission.READ_CONSORTIUM, nav=Nav("Labs", 10))
 def labs(request: HttpRequest, actor: Actor) -> HttpResponse:
     listing = paged(request, Organisation.objects.filter(kind=Kind.LAB), "slug", 20)
     days = settings.AIRLOCK_AUDIT_INTERVAL_DAYS
-    return show(request, "audit/pages/labs.html", listing=listing, standings=standings_of(listing.rows), days=days)
+    return show(request, "audit/pages/labs.html", listing=listing, statuses=statuses_of(listing.rows), days=days)
 
 
 @needs_you(Permission.READ_CONSORTIUM)
 def lagging_labs(actor: Actor) -> Iterator[Need]:
-    standings = standings_of(list(Organisation.objects.filter(kind=Kind.LAB).order_by("slug")))
+    statuses = statuses_of(list(Organisation.objects.filter(kind=Kind.LAB).order_by("slug")))
     findings = {
-        "An audit is overdue for": [each for each in standings if each.overdue],
-        "Inventories have gaps for": [each for each in standings if any(p["gaps"] for p in each.providers)],
-        "No provider is engaged with": [each for each in standings if not each.providers],
+        "An audit is overdue for": [each for each in statuses if each.overdue],
+        "Inventories have gaps for": [each for each in statuses if any(p["gaps"] for p in each.providers)],
+        "No provider is engaged with": [each for each in statuses if not each.providers],
     }
     for words, found in findings.items():
         if found:
-            names = ", ".join(each.lab.slug for each in found[:5]) + f" and {len(found) - 5:,} more" * (len(found) > 5)
+            names = ", ".join(each.lab.slug for each in found[:5])
+            if len(found) > 5:
+                names += f" and {len(found) - 5:,} more"
             yield Need(f"{words} {names}.", reverse("labs"), "See the labs", urgent=True)

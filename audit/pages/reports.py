@@ -6,19 +6,19 @@ from collections import defaultdict
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 
-from airlock_core import blobs
-from airlock_core.access import Actor, Permission
 from airlock_core.console.forms import checked, reason_in
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import action, done, page
+from airlock_core.crypto import blobs
 from airlock_core.errors import NotFound
+from airlock_core.tenants.access import Actor, Permission
 from audit.api.reports import Withdrawal
-from audit.audits import visible_audits
-from audit.charts import bound_chart
+from audit.lifecycle.audits import visible_audits
+from audit.overview.charts import bound_chart
+from audit.overview.lab_status import latest_reports, valid_reports
 from audit.reports import issuing
 from audit.reports.downloads import FORMS, download
-from audit.standings import latest_reports, standing_reports
 
 READ = Permission.READ_AUDITS
 VERSION = "/audits/<name:id>/reports/<number:version>"
@@ -30,7 +30,7 @@ def report(request: HttpRequest, actor: Actor, id: str, version: int) -> HttpRes
     found = issuing.access_report(actor, id, version)
     if found.document is None:
         return redirect("audit", id)
-    later = standing_reports().filter(audit=id, version__gt=version).order_by("version").last()
+    later = valid_reports().filter(audit=id, version__gt=version).order_by("version").last()
     document = json.loads(blobs.content(found.document))
     return show(request, "audit/pages/report.html", report=found, document=document, later=later)
 
@@ -58,7 +58,7 @@ def release_report(request: HttpRequest, actor: Actor, id: str, version: int) ->
 
 @page("/bounds", READ, nav=Nav("Bound over time", 45))
 def bounds(request: HttpRequest, actor: Actor) -> HttpResponse:
-    reports = latest_reports(standing_reports()).filter(audit__in=visible_audits(actor)).order_by("-created_at")
+    reports = latest_reports(valid_reports()).filter(audit__in=visible_audits(actor)).order_by("-created_at")
     series = defaultdict(list)
     for found in sorted(reports[:_AUDITS_CHARTED], key=lambda each: each.audit.terms["end"]):
         for result in (found.summary or {})["results"]:

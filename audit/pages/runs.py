@@ -8,25 +8,25 @@ from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 
-from airlock_core.access import Actor, Permission
 from airlock_core.console.forms import Form, LabelsField, choices, reason_in
 from airlock_core.console.members import names_of
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import Listing, paged, show
 from airlock_core.console.routing import Need, action, done, needs_you, page
 from airlock_core.errors import BadInput
-from audit.run_views import timeline_of, with_scans
+from airlock_core.tenants.access import Actor, Permission
+from audit.overview.runs import timeline_of, with_scans
 from broker.api.runs import GrantAnswer
 from broker.models import Grant
-from broker.runs import end_run
-from evidence.erasure import erase_run
+from broker.runs.lifecycle import end_run
 from evidence.formats.headers import Kind
-from evidence.logs import own_log
-from evidence.receipts import make_receipt
-from evidence.runs import access_run, add_note, opened_entries, own_runs, with_labels
-from taxonomy.flags import findings_of
+from evidence.log.reading import own_log
+from evidence.runs.erasure import erase_run
+from evidence.runs.reading import access_run, add_note, opened_entries, own_runs, with_labels
+from evidence.runs.receipts import make_receipt
+from taxonomy.event_types.versions import current_version, taxonomy_of
 from taxonomy.models import RunFlag
-from taxonomy.versions import current_version, taxonomy_of
+from taxonomy.scans.flags import findings_of
 
 READ = Permission.READ_LAB
 STEPS_A_PAGE = 500

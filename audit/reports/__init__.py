@@ -1,1 +1,1 @@
-"""Reports: the document (`document.py`, pure), its bundle and signature, and issuing versions (`issuing.py`)."""
+"""Reports: issuing versions (`issuing.py`), their bundles and signatures, and how they are shown."""

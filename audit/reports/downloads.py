@@ -2,7 +2,7 @@
 
 from django.http import StreamingHttpResponse
 
-from airlock_core import blobs
+from airlock_core.crypto import blobs
 from airlock_core.errors import Conflict
 from audit.models import Report
 

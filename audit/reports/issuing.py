@@ -9,33 +9,33 @@ from typing import IO, Any
 from django.conf import settings
 from django.db.models import QuerySet
 
-from airlock_core import blobs
-from airlock_core.access import Actor, one_of
+from airlock_core.crypto import blobs
 from airlock_core.errors import AirlockError, BadInput, Conflict
-from airlock_core.quotas import Quota, charge
-from airlock_core.work import hint
-from audit import audits
-from audit.counting.coverage import uploads_for
-from audit.counting.ledger import Ledger
-from audit.ledgers import foreign_jobs, job_names, jobs_from, stored_slice
+from airlock_core.operations.task_queue import enqueue
+from airlock_core.tenants.access import Actor, one_of
+from airlock_core.tenants.quotas import Quota, charge
+from audit.discrepancies.preview import foreign_jobs, job_names, jobs_from, stored_slice
+from audit.formats.v1.context import summary_of
+from audit.formats.v1.coverage import uploads_for
+from audit.formats.v1.document import FORMAT, build_report
+from audit.formats.v1.ledger import Ledger
+from audit.lifecycle import audits
 from audit.models import Audit, Report
 from audit.reports import bundles
-from audit.reports.context import summary_of
 from audit.reports.cosignatures import describe_witness
-from audit.reports.document import FORMAT, build_report
 from audit.reports.envelopes import REPORT_PREDICATE, sign_statement
 from audit.reports.rendering import as_csv, as_html
-from calibration.campaigns import owed_to_report, reveal
-from evidence.appending import appending
-from evidence.checkpoints import latest_checkpoint
-from evidence.erasure import release_period
+from calibration.canaries.campaigns import owed_to_report, reveal
 from evidence.formats.checkpoints import TreeHead
 from evidence.formats.headers import Chain, Kind
 from evidence.formats.notes import Note, b64
-from evidence.logs import key_that_signed, pages
+from evidence.log.appending import appending
+from evidence.log.proofs import consistency_proof
+from evidence.log.reading import key_that_signed, pages
+from evidence.log.signing import checkpoint_of
 from evidence.models import Log
-from evidence.proofs import consistency_proof
-from evidence.witnesses import gather_cosignatures
+from evidence.runs.erasure import release_period
+from evidence.witnesses.cosignatures import gather_cosignatures
 
 MAX_VERSIONS = 1000
 
@@ -55,7 +55,7 @@ def request_report(actor: Actor, audit: Audit, reason: str) -> Report:
         if version > MAX_VERSIONS:
             raise Conflict(f"An audit may have at most {MAX_VERSIONS:,} versions of its report.", code="too-many")
         charge(actor.organisation.pk, Quota.REPORTS)
-        hint("audit.tasks.build_reports", audit.id)
+        enqueue("audit.tasks.build_reports", audit.id)
         return audit.reports.create(version=version, reason=reason, requested_by=actor.name)
 
 
@@ -82,8 +82,7 @@ def _cut(report: Report) -> None:
         facts = {"audit": audit.id, "version": report.version, "reason": report.reason, "by": report.requested_by}
         about = {"owner": settings.AIRLOCK_OWNER, "sample_data": int(settings.AIRLOCK_SAMPLE_DATA)}
         log.append(Kind.REPORT_CUT, {**facts, **about, "seed": audit.seed, "foreign_jobs": foreign})
-        log.flush()
-        Report.objects.filter(pk=report.pk).update(size=latest_checkpoint(audit.log_id).size)
+        Report.objects.filter(pk=report.pk).update(size=checkpoint_of(log).size)
         if log.time >= terms.end:
             Audit.objects.filter(pk=audit.pk).update(is_open=False)
             release_period(audits.retention_holder(audit.id))

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import template
 
-from airlock_core.terminal import visible
+from airlock_core.commands.terminal import visible
 from audit.bounds.percentages import percent, percent_at_most
 
 register = template.Library()

@@ -1,4 +1,4 @@
-"""Calls and holds as the lab sees them. Requests with a run token are answered by `broker.gateway`."""
+"""Calls and holds as the lab sees them. Requests with a run token are answered by `broker.gateway.application`."""
 
 from typing import Any, NoReturn
 
@@ -6,16 +6,16 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body, Moment, OptionalReason, name_field
 from airlock_core.api.routing import route
 from airlock_core.errors import Unauthenticated
-from broker import holds
-from broker.answers import describe
-from broker.call_records import answer_of
+from airlock_core.tenants.access import Actor, Permission
+from broker.calls import holds
+from broker.calls.records import answer_of
+from broker.gateway.answers import describe
 from broker.models import Call, CallState
-from evidence.logs import open_entry
-from evidence.receipts import make_receipt
+from evidence.log.reading import open_entry
+from evidence.runs.receipts import make_receipt
 
 
 class NewCall(Body):

@@ -9,16 +9,16 @@ from django.http import StreamingHttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body, Moment, OptionalReason, name_field
 from airlock_core.api.routing import route
 from airlock_core.errors import Conflict, Unauthenticated
+from airlock_core.tenants.access import Actor, Permission
 from broker.plans import approvals, records, steps
-from broker.plans.advice import Adviser
+from broker.plans.authoring.advice import Adviser
 from broker.plans.limits import MAX_INTENT
 from broker.plans.models import Plan, PlanState
 from broker.plans.search import search_plans
-from evidence.logs import own_log
+from evidence.log.reading import own_log
 
 _STREAM_SECONDS = 30
 """A stream to an API key holds one of the web process's threads."""

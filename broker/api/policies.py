@@ -2,13 +2,13 @@ from typing import Any
 
 from rest_framework import serializers
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body
 from airlock_core.api.routing import route
-from airlock_core.rules import MAX_RULE_LENGTH
-from broker import policies
-from broker.policy import MAX_RULES, STARTING_POLICY, Effect, Policy
-from evidence.logs import own_log
+from airlock_core.tenants.access import Actor, Permission
+from airlock_core.tools.rules import MAX_RULE_LENGTH
+from broker.policy import versions
+from broker.policy.deciding import MAX_RULES, STARTING_POLICY, Effect, Policy
+from evidence.log.reading import own_log
 
 
 class PolicyRule(Body):
@@ -34,13 +34,13 @@ def _described(policy: Policy) -> dict[str, Any]:
 
 @route("GET", "/policy", Permission.READ_LAB, answer=PolicyAnswer)
 def get_policy(actor: Actor) -> dict[str, Any]:
-    return _described(policies.current_policy(own_log(actor).pk))
+    return _described(versions.current_policy(own_log(actor).pk))
 
 
 @route("PUT", "/policy", Permission.CONFIGURE_LAB, body=PolicyBody, answer=PolicyAnswer, example=STARTING_POLICY)
 def publish_policy(actor: Actor, **document: Any) -> dict[str, Any]:
     """Publish a new version. It decides from the next call on."""
-    return _described(policies.publish_policy(actor, own_log(actor).pk, document))
+    return _described(versions.publish_policy(actor, own_log(actor).pk, document))
 
 
 class ReplayBody(PolicyBody):
@@ -55,6 +55,6 @@ class ReplayAnswer(serializers.Serializer):
 
 
 @route("POST", "/policy/replay", Permission.OPERATE_LAB, body=ReplayBody, answer=ReplayAnswer, slow=True)
-def replay_policy(actor: Actor, runs: int, **document: Any) -> policies.Replay:
+def replay_policy(actor: Actor, runs: int, **document: Any) -> versions.Replay:
     """Which past decisions a draft would change. Nothing is stored."""
-    return policies.replay(own_log(actor).pk, document, runs)
+    return versions.replay(own_log(actor).pk, document, runs)

@@ -6,19 +6,19 @@ from django.conf import settings
 from rest_framework import serializers
 
 from airlock_core import clock
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body, FreeText, Moment, count_field, labels_field, name_field
 from airlock_core.api.routing import route
-from broker import runs
-from broker.controls import set_daily_limits
+from airlock_core.tenants.access import Actor, Permission
+from broker.budgets.controls import set_daily_limits
+from broker.budgets.money import Money
 from broker.models import Controls
-from broker.money import Money
+from broker.runs import lifecycle
 from evidence.api.runs import RunAnswer
 from evidence.api.traces import JobBody
-from evidence.logs import own_log
+from evidence.log.reading import own_log
 from evidence.models import Run
-from evidence.runs import access_run
-from evidence.transcripts import JobRef
+from evidence.runs.reading import access_run
+from evidence.runs.transcripts import JobRef
 
 
 class BudgetBody(Body):
@@ -61,8 +61,10 @@ def register_run(actor: Actor, budget: Any, job: Any, parent: str | None, **fiel
     above = access_run(actor, parent) if parent else None
     if above:
         fields["labels"], job = {**fields["labels"], **above.labels}, above.job
-    new = runs.NewRun(budget=runs.Budget(**budget or {}), job=JobRef(**job) if job else None, parent=above, **fields)
-    run, token = runs.register_run(own_log(actor), new)
+    new = lifecycle.NewRun(
+        budget=lifecycle.Budget(**budget or {}), job=JobRef(**job) if job else None, parent=above, **fields
+    )
+    run, token = lifecycle.register_run(own_log(actor), new)
     return _issued(run.id, token)
 
 
@@ -93,21 +95,21 @@ class Finish(Body):
 
 @route("POST", "/runs/<name:id>/finish", Permission.OPERATE_LAB, body=Finish, answer=RunDetail)
 def finish_run(actor: Actor, id: str, outcome: str) -> Run:
-    runs.end_run(access_run(actor, id), outcome, by=actor.name)
+    lifecycle.end_run(access_run(actor, id), outcome, by=actor.name)
     return access_run(actor, id)
 
 
 @route("POST", "/runs/<name:id>/revoke", Permission.OPERATE_LAB, answer=RunDetail)
 def revoke_run(actor: Actor, id: str) -> Run:
     """Takes effect on its next call, and its children's, on every node."""
-    runs.end_run(access_run(actor, id), "revoked", by=actor.name)
+    lifecycle.end_run(access_run(actor, id), "revoked", by=actor.name)
     return access_run(actor, id)
 
 
 @route("POST", "/runs/<name:id>/token", Permission.OPERATE_LAB, answer=TokenAnswer)
 def renew_token(actor: Actor, id: str) -> dict[str, Any]:
     """A new token for a live run. The run's own token may ask for it too."""
-    return _issued(id, runs.renew_token(access_run(actor, id).log_id, id))
+    return _issued(id, lifecycle.renew_token(access_run(actor, id).log_id, id))
 
 
 class Revoked(serializers.Serializer):
@@ -116,18 +118,18 @@ class Revoked(serializers.Serializer):
 
 @route("POST", "/runs/revoke", Permission.OPERATE_LAB, answer=Revoked)
 def revoke_all_runs(actor: Actor) -> dict[str, int]:
-    return {"revoked": runs.revoke_all(actor, own_log(actor).pk, stop=False)}
+    return {"revoked": lifecycle.revoke_all(actor, own_log(actor).pk, stop=False)}
 
 
 @route("POST", "/stop", Permission.OPERATE_LAB, answer=Revoked)
 def stop_lab(actor: Actor) -> dict[str, int]:
     """The stop switch: revoke every live run, and refuse new ones until `POST /resume`."""
-    return {"revoked": runs.revoke_all(actor, own_log(actor).pk, stop=True)}
+    return {"revoked": lifecycle.revoke_all(actor, own_log(actor).pk, stop=True)}
 
 
 @route("POST", "/resume", Permission.OPERATE_LAB)
 def resume_lab(actor: Actor) -> None:
-    runs.resume(actor, own_log(actor).pk)
+    lifecycle.resume(actor, own_log(actor).pk)
 
 
 class DailyLimits(Body):

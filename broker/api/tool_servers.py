@@ -5,19 +5,19 @@ from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body, count_field
 from airlock_core.api.routing import route
-from airlock_core.tags import suggest_tags
-from broker import registry
-from broker.credentials import Credential
-from broker.discovery import MAX_TOOLS, TOOL_NAME
+from airlock_core.tenants.access import Actor, Permission
+from airlock_core.tools.tags import suggest_tags
+from broker.budgets.money import Money
 from broker.models import ServerKind, Tool, ToolServer
-from broker.money import Money
+from broker.tools import registry
+from broker.tools.credentials import Credential
+from broker.tools.discovery import MAX_TOOLS, TOOL_NAME
 from broker.upstreams.http_api import METHODS
 from evidence.api.traces import tags_field
-from evidence.logs import own_log
-from evidence.tagging import confirmed_tags
+from evidence.log.reading import own_log
+from evidence.runs.tagging import confirmed_tags
 
 _OWN_HEADERS = ("host", "content-length", "content-type", "transfer-encoding", "connection", "accept")
 

@@ -14,8 +14,8 @@ from mcp_types import CallToolRequestParams, CallToolResult, ListToolsResult, Te
 from mcp_types.version import LATEST_MODERN_VERSION
 
 from airlock_core.client import Client
+from airlock_core.commands.terminal import tell
 from airlock_core.errors import AirlockError, BadInput
-from airlock_core.terminal import tell
 
 
 @click.command()

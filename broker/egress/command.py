@@ -11,9 +11,9 @@ from contextlib import nullcontext
 
 import click
 
+from airlock_core.commands.terminal import tell
 from airlock_core.errors import BadInput, MissingExtra, Unavailable
 from airlock_core.sandbox.origins import is_loopback, named_origin
-from airlock_core.terminal import tell
 from broker.egress.settings import Settings, read_settings
 
 

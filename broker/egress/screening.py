@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from airlock_core.commands.terminal import visible
 from airlock_core.sandbox.origins import Origin, origin_of
-from airlock_core.terminal import visible
 from broker.egress.leaks import looks_encoded, looks_like_secret
 from broker.egress.refusals import Refusal
 

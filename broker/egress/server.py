@@ -14,8 +14,8 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
+from airlock_core.commands.terminal import tell
 from airlock_core.sandbox.origins import is_loopback, origin_of
-from airlock_core.terminal import tell
 from broker.egress.gate import Gate
 from broker.egress.screening import MAX_QUERY_LENGTH, MAX_URL_LENGTH
 from broker.egress.settings import Settings

@@ -6,18 +6,18 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from airlock_core.access import Actor, Permission
 from airlock_core.console.forms import Form, checked
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import Need, action, done, needs_you, page
-from broker import runs
+from airlock_core.tenants.access import Actor, Permission
 from broker.api.runs import DailyLimits, LimitsAnswer, get_limits
-from broker.controls import set_daily_limits
+from broker.budgets.controls import set_daily_limits
 from broker.models import Controls
-from evidence.erasure import set_retention
-from evidence.logs import own_log
-from evidence.run_rows import LIVE
+from broker.runs import lifecycle
+from evidence.log.reading import own_log
+from evidence.runs.erasure import set_retention
+from evidence.runs.rows import LIVE
 
 
 class LimitsForm(Form):
@@ -49,13 +49,13 @@ def controls(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @action("/controls/stop", Permission.OPERATE_LAB)
 def stop_lab(request: HttpRequest, actor: Actor) -> HttpResponse:
-    runs.revoke_all(actor, own_log(actor).pk, stop=True)
+    lifecycle.revoke_all(actor, own_log(actor).pk, stop=True)
     return done(request, "Every live run is revoked, and no new one can start.", "controls")
 
 
 @action("/controls/resume", Permission.OPERATE_LAB)
 def resume_lab(request: HttpRequest, actor: Actor) -> HttpResponse:
-    runs.resume(actor, own_log(actor).pk)
+    lifecycle.resume(actor, own_log(actor).pk)
     return done(request, "New runs can start again.", "controls")
 
 

@@ -12,18 +12,18 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from airlock_core import clock
-from airlock_core.access import Actor, Permission, one_of
 from airlock_core.console.forms import reason_in
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, action, done, needs_you, page
-from airlock_core.tags import Tag
-from broker import origins
-from broker.holds import approve, own_calls, reject
+from airlock_core.tenants.access import Actor, Permission, one_of
+from airlock_core.tools.tags import Tag
+from broker.calls import origins
+from broker.calls.holds import approve, own_calls, reject
 from broker.models import Call, CallState, Grant
-from evidence.logs import open_entry
-from evidence.opening import open_entries
-from evidence.timeline import values_in
+from evidence.log.entry_lists import open_entries
+from evidence.log.reading import open_entry
+from evidence.runs.timeline import values_in
 
 
 def _waiting(actor: Actor) -> QuerySet[Call]:

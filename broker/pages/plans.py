@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from airlock_core.access import Actor, Permission
 from airlock_core.console.forms import reason_in
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, action, done, needs_you, page
+from airlock_core.tenants.access import Actor, Permission
 from broker.plans import approvals, records
 from broker.plans.models import PlanState
 from broker.plans.terms import current_setup

@@ -5,17 +5,17 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from airlock_core.access import Actor, Permission
 from airlock_core.console.forms import Form, checked, choices, text_area
 from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import done, page
 from airlock_core.errors import Conflict
-from broker import policies
+from airlock_core.tenants.access import Actor, Permission
 from broker.api.policies import PolicyBody
-from broker.policy import MAX_RULES, Effect, Policy
-from evidence.appending import appending
-from evidence.logs import own_log
+from broker.policy import versions
+from broker.policy.deciding import MAX_RULES, Effect, Policy
+from evidence.log.appending import appending
+from evidence.log.reading import own_log
 
 _REPLAYED_RUNS = 200
 _PARTS = ("name", "effect", "when")
@@ -60,20 +60,20 @@ class PolicyForm(Form):
 def _publish(actor: Actor, log_id: int, document: dict[str, Any], began_from: int) -> Policy:
     actor.require(Permission.CONFIGURE_LAB)
     with appending(log_id):
-        if (latest := policies.current_policy(log_id).version) != began_from:
+        if (latest := versions.current_policy(log_id).version) != began_from:
             raise Conflict(f"Someone published version {latest} meanwhile. Open the page afresh, and redo your change.")
-        return policies.publish_policy(actor, log_id, document)
+        return versions.publish_policy(actor, log_id, document)
 
 
 @page("/policy", Permission.READ_LAB, post=Permission.OPERATE_LAB, nav=Nav("Policy", 20, Group.SET_UP))
 def policy(request: HttpRequest, actor: Actor) -> HttpResponse:
     log_id, replay = own_log(actor).pk, None
-    form = PolicyForm(current := policies.current_policy(log_id), request)
+    form = PolicyForm(current := versions.current_policy(log_id), request)
     if form.is_valid():
         with form.catching():
             if request.POST.get("do") == "publish":
                 published = _publish(actor, log_id, form.document(), form.cleaned_data["version"])
                 return done(request, f"Version {published.version} decides from the next call on.", "policy")
             if request.POST.get("do") == "replay":
-                replay = policies.replay(log_id, form.document(), _REPLAYED_RUNS)
+                replay = versions.replay(log_id, form.document(), _REPLAYED_RUNS)
     return show(request, "broker/policy.html", form=form, current=current, replay=replay)

@@ -9,22 +9,22 @@ from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from airlock_core import json_text
-from airlock_core.access import Actor, Permission
 from airlock_core.console.differences import line_difference
 from airlock_core.console.forms import Form, checked, text_area
 from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, action, done, needs_you, page
 from airlock_core.errors import Unreachable
-from airlock_core.tags import Tag
-from broker import registry
+from airlock_core.parsing import json_text
+from airlock_core.tenants.access import Actor, Permission
+from airlock_core.tools.tags import Tag
 from broker.api.tool_servers import Acceptance, CredentialBody, NewServer, ServerTerms, describe_tools
-from broker.credentials import Credential
+from broker.budgets.money import spelled
 from broker.models import ServerKind, Tool
-from broker.money import spelled
-from evidence.logs import own_log
-from evidence.tagging import confirmed_tags
+from broker.tools import registry
+from broker.tools.credentials import Credential
+from evidence.log.reading import own_log
+from evidence.runs.tagging import confirmed_tags
 
 READ, CONFIGURE = Permission.READ_LAB, Permission.CONFIGURE_LAB
 _KINDS = [(ServerKind.MCP, "MCP server"), (ServerKind.HTTP, "HTTP API"), (ServerKind.STDIO, "Local MCP server (stdio)")]

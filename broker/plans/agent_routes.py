@@ -1,4 +1,4 @@
-"""The plan routes that take a run token. `broker.gateway` serves them."""
+"""The plan routes that take a run token. `broker.gateway.application` serves them."""
 
 import asyncio
 import re
@@ -10,13 +10,13 @@ from starlette.responses import Response, StreamingResponse
 from airlock_core.api.idempotency import key_digest
 from airlock_core.api.problems import document_of
 from airlock_core.errors import Forbidden
-from broker.agent_requests import AgentRoute, json_body, json_response, seconds_to_wait
-from broker.calls import MAX_WAIT_SECONDS, read
+from broker.calls.placing import MAX_WAIT_SECONDS, read
+from broker.gateway.agent_requests import AgentRoute, json_body, json_response, seconds_to_wait
 from broker.plans import steps
 from broker.plans.mcp_tools import declarations_for, plans_for
 from broker.plans.records import OPEN, plan_of_run
 from broker.plans.submission import follow_plan, request_from, submit_plan
-from broker.tokens import Identity
+from broker.runs.tokens import Identity
 
 
 async def _post_plan(request: Request, identity: Identity) -> Response:

@@ -2,27 +2,28 @@
 
 from django.db.models import Q
 
-from airlock_core import clock, outbound
-from airlock_core.access import Actor
+from airlock_core import clock
 from airlock_core.errors import Conflict
-from broker import budgets
+from airlock_core.http import outbound
+from airlock_core.tenants.access import Actor
+from broker.budgets import charging
 from broker.plans.execution import execute
-from broker.plans.judging import judge
+from broker.plans.judging.deciding import judge
 from broker.plans.models import Plan, PlanState
 from broker.plans.records import Passed, running_deadline, submitted
 from broker.plans.terms import binding_of, terms_of
-from broker.policy import Effect
-from broker.tokens import Identity
-from evidence.appending import Appender, appending
+from broker.policy.deciding import Effect
+from broker.runs.tokens import Identity
 from evidence.formats.headers import Kind
-from evidence.run_rows import LIVE
+from evidence.log.appending import Appender, appending
+from evidence.runs.rows import LIVE
 
 
 def approve(actor: Actor, plan: Plan, reason: str) -> Plan:
     with appending(plan.log_id) as log:
         _require_held(log, plan)
         asked = submitted(plan)
-        if asked is None or budgets.standing_of(log, plan.run_id).ended():
+        if asked is None or charging.status_of(log, plan.run_id).ended():
             raise Conflict("Its run has ended.", code="run-not-live")
         terms, script = terms_of(plan.log_id, plan.run_id), asked["script"]
         verdict = judge(script, terms.toolbox, terms.circumstances)

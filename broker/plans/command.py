@@ -7,15 +7,15 @@ from typing import Any
 
 import click
 
+from airlock_core.commands.terminal import json_option, print_json, say
 from airlock_core.errors import BadInput
-from airlock_core.labels import parse_labels
-from airlock_core.terminal import json_option, print_json, say
-from airlock_core.tool_specs import read_tools_file
-from broker.plans.declarations import declarations_of
-from broker.plans.judging import Circumstances, judge
+from airlock_core.parsing.labels import parse_labels
+from airlock_core.tools.specs import read_tools_file
+from broker.plans.authoring.declarations import declarations_of
+from broker.plans.judging.deciding import Circumstances, judge
+from broker.plans.judging.toolbox import Toolbox
 from broker.plans.limits import MAX_SCRIPT_BYTES
-from broker.plans.toolbox import Toolbox
-from broker.policy import Policy
+from broker.policy.deciding import Policy
 
 _MAX_POLICY_BYTES = 1 << 20
 _FILE = click.Path(path_type=Path, allow_dash=True)
@@ -78,7 +78,7 @@ def check(file: Path, tools: Path, policy: Path | None, labels: list[str], expla
     script = _text_of(file, MAX_SCRIPT_BYTES)
     answer = judge(script, Toolbox(read_tools_file(tools)), circumstances).document()
     if explain and answer["reasons"]:
-        from broker.plans.advice import Adviser
+        from broker.plans.authoring.advice import Adviser
 
         adviser = Adviser()
         answer |= {"explanation": adviser.explain(script, answer["reasons"]), "usage": adviser.usage}
@@ -98,7 +98,7 @@ def types(tools: Path) -> None:
 @json_option
 def write(intent: str, tools: Path, as_json: bool) -> None:
     """Have a model write a plan, and judge it. A denied plan is repaired once. Nothing is run."""
-    from broker.plans.advice import Adviser
+    from broker.plans.authoring.advice import Adviser
 
     toolbox = Toolbox(read_tools_file(tools))
     drafted = Adviser().draft(intent, declarations_of(toolbox), lambda s: judge(s, toolbox, Circumstances()).document())
@@ -109,7 +109,7 @@ def write(intent: str, tools: Path, as_json: bool) -> None:
 @_tools_option
 def tags(tools: Path) -> None:
     """Have a model suggest tags for the tools that have none confirmed. Prints JSON, and changes nothing."""
-    from broker.plans.advice import Adviser
+    from broker.plans.authoring.advice import Adviser
 
     adviser = Adviser()
     suggested = {tool.name: adviser.suggest_tags(tool) for tool in read_tools_file(tools) if tool.tags is None}
@@ -124,6 +124,6 @@ def tags(tools: Path) -> None:
 def agent(intent: str, tools: list[str], wait: float, as_json: bool) -> None:
     """The reference agent: register a run, and carry out INTENT as one plan."""
     from airlock_core.client import Client
-    from broker.plans.agent import carry_out
+    from broker.plans.authoring.agent import carry_out
 
     _show(carry_out(Client(), intent, tools, wait=wait), as_json)

@@ -6,12 +6,12 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from airlock_core import json_text
 from airlock_core.api.problems import explained
 from airlock_core.errors import BadInput
-from broker.admission import CallRequest
-from broker.call_records import Answer
-from broker.calls import place_call, read
+from airlock_core.parsing import json_text
+from broker.calls.admission import CallRequest
+from broker.calls.placing import place_call, read
+from broker.calls.records import Answer
 from broker.models import CallState
 from broker.plans.engine.process import Ending, Stop, ToolFailed, run_program
 from broker.plans.language.writing import program_of
@@ -20,7 +20,7 @@ from broker.plans.records import Passed, record_ending
 from broker.plans.terms import binding_of, current_setup
 from broker.upstreams.http_api import plain_value
 from evidence.formats.steps import result_text
-from evidence.group_commit import commit
+from evidence.log.group_commit import commit
 
 _engines: dict[int, threading.Semaphore] = {}
 

@@ -5,14 +5,14 @@ import re
 from typing import Any
 
 from airlock_core.errors import BadInput
-from broker.calls import read
-from broker.plans.advice import RULES
-from broker.plans.declarations import declarations_of
+from broker.calls.placing import read
+from broker.plans.authoring.advice import RULES
+from broker.plans.authoring.declarations import declarations_of
 from broker.plans.limits import MAX_INTENT
 from broker.plans.search import search_plans
 from broker.plans.submission import follow_plan, request_from, submit_plan
 from broker.plans.terms import terms_of
-from broker.tokens import Identity
+from broker.runs.tokens import Identity
 
 _INTENT = {"type": "string", "maxLength": MAX_INTENT, "description": "What the plan is for, in a sentence."}
 DEFINITIONS: list[dict[str, Any]] = [

@@ -6,17 +6,17 @@ from typing import Any
 from django.db.models import QuerySet
 
 from airlock_core import clock
-from airlock_core.access import Actor, one_of
 from airlock_core.errors import NotFound
+from airlock_core.tenants.access import Actor, one_of
 from broker.plans.engine.process import Ending
+from broker.plans.judging.verdicts import Verdict
 from broker.plans.limits import WALL_SECONDS
 from broker.plans.models import Plan, PlanState
-from broker.plans.verdicts import Verdict
-from broker.policy import Effect
-from broker.tokens import Identity
-from evidence.appending import Appender, appending
+from broker.policy.deciding import Effect
+from broker.runs.tokens import Identity
 from evidence.formats.headers import Kind
-from evidence.logs import open_entry
+from evidence.log.appending import Appender, appending
+from evidence.log.reading import open_entry
 
 OPEN = (PlanState.HELD, PlanState.RUNNING)
 _DECISIONS: dict[str, Effect] = {

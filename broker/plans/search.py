@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import Any
 
 from airlock_core.errors import BadInput
-from airlock_core.json_text import storable
+from airlock_core.parsing.json_text import storable
 from broker.plans.limits import MAX_INTENT
 from broker.plans.models import Plan, PlanState
 from broker.plans.records import submitted

@@ -5,12 +5,12 @@ import time
 
 import orjson
 
-from airlock_core import json_text
 from airlock_core.errors import BadInput
+from airlock_core.parsing import json_text
 from broker.plans.models import Plan
 from broker.plans.records import OPEN, describe
 from evidence.formats.headers import Kind
-from evidence.logs import open_entry
+from evidence.log.reading import open_entry
 from evidence.models import Entry
 
 MEDIA_TYPE = "text/event-stream"

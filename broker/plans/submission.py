@@ -12,24 +12,24 @@ from django.conf import settings
 
 from airlock_core.api.idempotency import KeyReused
 from airlock_core.errors import BadInput, Forbidden
+from airlock_core.http.webhooks import announce
 from airlock_core.models import new_id
-from airlock_core.webhooks import announce
-from broker import budgets
-from broker.call_records import WITHHELD
-from broker.calls import MAX_WAIT_SECONDS, read
+from broker.budgets import charging
+from broker.calls.placing import MAX_WAIT_SECONDS, read
+from broker.calls.records import WITHHELD
 from broker.plans.execution import execute
-from broker.plans.judging import judge
+from broker.plans.judging.deciding import judge
+from broker.plans.judging.toolbox import script_name
+from broker.plans.judging.verdicts import Reason, Verdict
 from broker.plans.limits import MAX_INTENT, MAX_OPEN_PLANS, MAX_SCRIPT_BYTES
 from broker.plans.models import Plan, PlanState
 from broker.plans.records import OPEN, Passed, describe, plan_of_run, running_deadline
 from broker.plans.terms import Terms, binding_of, terms_of
-from broker.plans.toolbox import script_name
-from broker.plans.verdicts import Reason, Verdict
-from broker.policy import Effect
-from broker.tokens import Identity
-from evidence.appending import Appender
+from broker.policy.deciding import Effect
+from broker.runs.tokens import Identity
 from evidence.formats.headers import Facts, Kind
-from evidence.group_commit import commit
+from evidence.log.appending import Appender
+from evidence.log.group_commit import commit
 
 _STATES = {Effect.ALLOW: PlanState.RUNNING, Effect.HOLD: PlanState.HELD, Effect.DENY: PlanState.DENIED}
 _under_way: set[asyncio.Task[str]] = set()
@@ -42,7 +42,7 @@ class PlanRequest:
     intent: str = ""
     idempotency_key: str | None = None
 
-    def print(self) -> str:
+    def fingerprint(self) -> str:
         """Keyed, so that what stays after an erasure cannot confirm a guess at the script."""
         asked = json.dumps([self.identity.run, self.script, self.intent])
         return hmac.digest(settings.SECRET_KEY.encode(), asked.encode(), "sha256").hex()
@@ -95,11 +95,11 @@ async def follow_plan(identity: Identity, plan_id: str, *, wait: float, until_ru
 def _repeated(request: PlanRequest) -> str | None:
     """The same key, or the same plan while it is still held."""
     earlier = Plan.objects.filter(idempotency_key=request.idempotency_key).first() if request.idempotency_key else None
-    if earlier and earlier.request_print != request.print():
+    if earlier and earlier.request_print != request.fingerprint():
         raise KeyReused
     if not request.idempotency_key:
         held = Plan.objects.filter(run_id=request.identity.run, state=PlanState.HELD)
-        earlier = held.filter(request_print=request.print()).first()
+        earlier = held.filter(request_print=request.fingerprint()).first()
     return earlier.id if earlier else None
 
 
@@ -118,8 +118,8 @@ def _calls_status_only(script: str, terms: Terms, verdict: Verdict) -> bool:
 
 def _admit(log: Appender, request: PlanRequest, terms: Terms, verdict: Verdict) -> Passed | str:
     run, script, intent = request.identity.run, request.script[:MAX_SCRIPT_BYTES], request.intent
-    standing = budgets.standing_of(log, run)
-    if ended := standing.ended():
+    status = charging.status_of(log, run)
+    if ended := status.ended():
         raise Forbidden(ended.reason, code=ended.code)
     if earlier := _repeated(request):
         return earlier
@@ -127,7 +127,7 @@ def _admit(log: Appender, request: PlanRequest, terms: Terms, verdict: Verdict) 
         script = intent = WITHHELD
         verdict = _refused(verdict, "status-only", "A plan is logged whole, so it cannot call a status-only tool.")
     elif verdict.decision is not Effect.DENY:
-        if verdict.tools and (spent := standing.shortfall(0)):
+        if verdict.tools and (spent := status.shortfall(0)):
             verdict = _refused(verdict, spent.code, spent.reason)
         elif Plan.objects.filter(run_id=run, state__in=OPEN).count() >= MAX_OPEN_PLANS:
             verdict = _refused(verdict, "too-many-plans", f"This run already has {MAX_OPEN_PLANS} open plans.")
@@ -149,8 +149,8 @@ def _admit(log: Appender, request: PlanRequest, terms: Terms, verdict: Verdict) 
         state=_STATES[decision],
         time=log.time,
         due=due.get(decision),
-        reusable=not verdict.reasons and not standing.exposure,
-        request_print=request.print(),
+        reusable=not verdict.reasons and not status.exposure,
+        request_print=request.fingerprint(),
         idempotency_key=request.idempotency_key,
     )
     if decision is Effect.HOLD:

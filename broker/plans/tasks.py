@@ -1,6 +1,6 @@
 """Imports are inside the task: they bring in the MCP SDK, which every command on the server would otherwise load."""
 
-from airlock_core.work import background
+from airlock_core.operations.task_queue import background
 
 
 @background("quick", every=5)

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from airlock_core.errors import Forbidden
-from airlock_core.tool_specs import ToolSpec
-from broker.budgets import covers
+from airlock_core.tools.specs import ToolSpec
+from broker.budgets.charging import covers
 from broker.models import Controls, Grant
-from broker.plans.judging import Circumstances
-from broker.plans.toolbox import Toolbox
-from broker.setups import ReadyTool, Setup, setup_of
-from evidence.run_rows import LIVE
+from broker.plans.judging.deciding import Circumstances
+from broker.plans.judging.toolbox import Toolbox
+from broker.tools.setups import ReadyTool, Setup, setup_of
+from evidence.runs.rows import LIVE
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from airlock_core.errors import AirlockError
-from airlock_core.logs import log
+from airlock_core.operations.logging import log
 from broker.models import CallState, ServerKind
-from broker.setups import ReadyTool
+from broker.tools.setups import ReadyTool
 from broker.upstreams import http_api
 from broker.upstreams.results import checked_result, error_result
 

@@ -11,9 +11,10 @@ from typing import Any
 
 import yarl
 
-from airlock_core import json_text, outbound
 from airlock_core.errors import BadInput, Unreachable
-from broker.setups import ReadyTool
+from airlock_core.http import outbound
+from airlock_core.parsing import json_text
+from broker.tools.setups import ReadyTool
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 

@@ -13,9 +13,9 @@ from mcp.shared.inbound import encode_header_value, mcp_param_headers, x_mcp_hea
 from mcp_types import CLIENT_CAPABILITIES_META_KEY, CLIENT_INFO_META_KEY, PROTOCOL_VERSION_META_KEY
 from mcp_types.version import LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION
 
-from airlock_core import outbound
 from airlock_core.errors import Unreachable
-from broker.setups import ReadyTool, Upstream
+from airlock_core.http import outbound
+from broker.tools.setups import ReadyTool, Upstream
 from broker.upstreams.mcp_replies import AwaitedReply, RpcError
 from broker.upstreams.results import error_result
 

@@ -10,9 +10,10 @@ from typing import Any
 
 import aiohttp
 
-from airlock_core import json_text, outbound
 from airlock_core.errors import BadInput, Unreachable
-from broker.setups import Upstream
+from airlock_core.http import outbound
+from airlock_core.parsing import json_text
+from broker.tools.setups import Upstream
 from broker.upstreams.event_stream import EventStream
 
 _SHORTEST_PAUSE = 0.1

@@ -15,7 +15,7 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp_types import CONNECTION_CLOSED, CallToolResult
 
 from airlock_core.errors import BadInput, Unreachable
-from broker.setups import ReadyTool, Upstream
+from broker.tools.setups import ReadyTool, Upstream
 from broker.upstreams.results import error_result
 
 _children: dict[str, tuple[asyncio.Future[Client], asyncio.Task[None]]] = {}

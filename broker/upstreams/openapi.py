@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from airlock_core.errors import BadInput
-from broker.schema_references import Inliner
+from broker.tools.schema_references import Inliner
 from broker.upstreams.http_api import METHODS
 
 MAX_PARTS = 1_000_000
@@ -38,8 +38,10 @@ def _tool(inliner: Inliner, path: str, method: str, item: Mapping[str, Any]) -> 
                 **inliner.inline(parameter.get("schema", {})),
                 **({"description": said} if said else {}),
             }
-            required += [name] * bool(parameter["in"] == "path" or parameter.get("required"))
-            query += [name] * (parameter["in"] == "query")
+            if parameter["in"] == "path" or parameter.get("required"):
+                required.append(name)
+            if parameter["in"] == "query":
+                query.append(name)
     request, body = inliner.follow(operation.get("requestBody", {})), ""
     forms = request.get("content", {}).items()
     if media := next((form for kind, form in forms if "json" in _text(inliner, kind)), None):
@@ -50,7 +52,8 @@ def _tool(inliner: Inliner, path: str, method: str, item: Mapping[str, Any]) -> 
             required += schema.get("required", [])
         else:
             body, properties["body"] = "whole", schema
-            required += ["body"] * bool(request.get("required"))
+            if request.get("required"):
+                required.append("body")
     input_schema = {"type": "object", "properties": properties, "required": list(dict.fromkeys(required))}
     called = _text(inliner, operation.get("operationId") or f"{method.lower()}{path}")
     about = [_text(inliner, operation[key]) for key in ("summary", "description") if operation.get(key)]

@@ -4,14 +4,14 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from airlock_core import blobs
-from airlock_core.access import Actor, Permission, Sight, one_of, visible_labs
 from airlock_core.api.fields import Body, name_field
 from airlock_core.api.routing import route
-from calibration import canary_sets, standing
-from calibration.campaigns import DEFAULT_CANARIES
+from airlock_core.crypto import blobs
+from airlock_core.tenants.access import Actor, Permission, Sight, one_of, visible_labs
+from calibration.canaries import own_sets, standing
+from calibration.canaries.campaigns import DEFAULT_CANARIES
 from calibration.models import CanarySet, StandingCampaign
-from evidence.logs import own_log
+from evidence.log.reading import own_log
 
 
 class NewSet(Body):
@@ -35,21 +35,21 @@ class SetAnswer(serializers.Serializer):
 @route("POST", "/canary-sets", Permission.SUPPLY_CANARIES, body=NewSet, answer=SetAnswer, status=201)
 def add_canary_set(actor: Actor, file: UploadedFile, **fields: str) -> CanarySet:
     with blobs.as_file(file.chunks()) as path:
-        return canary_sets.add_set(actor, path, file_name=file.name or "the upload", **fields)
+        return own_sets.add_set(actor, path, file_name=file.name or "the upload", **fields)
 
 
 @route("GET", "/canary-sets", Permission.READ_CANARY_SETS, answer=SetAnswer, order="name")
 def list_canary_sets(actor: Actor) -> QuerySet[CanarySet]:
-    return canary_sets.visible_sets(actor)
+    return own_sets.visible_sets(actor)
 
 
 @route("GET", "/canary-sets/<name:id>", Permission.READ_CANARY_SETS, answer=SetAnswer)
 def get_canary_set(actor: Actor, id: str) -> dict[str, Any]:
-    found = one_of(canary_sets.visible_sets(actor), "canary set", pk=id)
+    found = one_of(own_sets.visible_sets(actor), "canary set", pk=id)
     labs = visible_labs(actor, Sight.HEADERS).values_list("slug", "log")
     return {
         **SetAnswer(found).data,
-        "spent_for": [slug for slug, log_id in labs if canary_sets.is_spent(found, log_id)],
+        "spent_for": [slug for slug, log_id in labs if own_sets.is_spent(found, log_id)],
     }
 
 

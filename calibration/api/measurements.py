@@ -5,12 +5,12 @@ from typing import Any
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body, Moment
 from airlock_core.api.routing import route
-from calibration import measurements
+from airlock_core.tenants.access import Actor, Permission
+from calibration.measurements import entries
 from evidence.formats.headers import Kind
-from evidence.logs import own_log
+from evidence.log.reading import own_log
 from evidence.models import Entry
 
 
@@ -27,14 +27,14 @@ class BoundaryAnswer(serializers.Serializer):
     capabilities = serializers.DictField(source="facts.capabilities", child=serializers.CharField())
 
     def to_representation(self, entry: Entry) -> dict[str, Any]:
-        return super().to_representation(measurements.header_of(entry))
+        return super().to_representation(entries.header_of(entry))
 
 
 @route("POST", "/boundary-results", Permission.OPERATE_LAB, body=BoundaryBody, answer=BoundaryAnswer, status=201)
 def add_boundary_result(actor: Actor, result: dict[str, Any]) -> Entry:
-    return measurements.log_boundary_result(actor, own_log(actor), result)
+    return entries.log_boundary_result(actor, own_log(actor), result)
 
 
 @route("GET", "/boundary-results", Permission.READ_LAB, answer=BoundaryAnswer, order="-seq")
 def list_boundary_results(actor: Actor) -> QuerySet[Entry]:
-    return measurements.entries_of(own_log(actor), Kind.BOUNDARY_MEASURED)
+    return entries.entries_of(own_log(actor), Kind.BOUNDARY_MEASURED)

@@ -5,12 +5,12 @@ from typing import Any
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body, Moment
 from airlock_core.api.routing import route
-from calibration import measurements
+from airlock_core.tenants.access import Actor, Permission
+from calibration.measurements import entries
 from evidence.formats.headers import Kind
-from evidence.logs import own_log
+from evidence.log.reading import own_log
 from evidence.models import Entry
 
 
@@ -30,14 +30,14 @@ class ToolVerdictAnswer(serializers.Serializer):
     sample = serializers.BooleanField(source="facts.sample")
 
     def to_representation(self, entry: Entry) -> dict[str, Any]:
-        return super().to_representation(measurements.header_of(entry))
+        return super().to_representation(entries.header_of(entry))
 
 
 @route("POST", "/verdicts", Permission.OPERATE_LAB, body=ToolVerdictBody, answer=ToolVerdictAnswer, status=201)
 def add_verdict(actor: Actor, verdict: dict[str, Any]) -> Entry:
-    return measurements.log_verdict(actor, own_log(actor), verdict)
+    return entries.log_verdict(actor, own_log(actor), verdict)
 
 
 @route("GET", "/verdicts", Permission.READ_LAB, answer=ToolVerdictAnswer, order="-seq")
 def list_verdicts(actor: Actor) -> QuerySet[Entry]:
-    return measurements.entries_of(own_log(actor), Kind.TOOL_VETTED)
+    return entries.entries_of(own_log(actor), Kind.TOOL_VETTED)

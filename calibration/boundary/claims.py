@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from airlock_core.json_text import is_too_deep
+from airlock_core.parsing.json_text import is_too_deep
 from calibration.boundary import probe
 from calibration.boundary.files import read_left
 from calibration.boundary.labs import CANARY_FILE, MAX_AGE_SECONDS, PLACES, Lab

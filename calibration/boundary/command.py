@@ -12,18 +12,18 @@ from typing import Any, NoReturn
 import click
 
 from airlock_core.client import Client
+from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.errors import BadInput
-from airlock_core.home import write_whole
+from airlock_core.operations.home import write_whole
 from airlock_core.sandbox.origins import is_loopback
-from airlock_core.terminal import json_option, print_json, say, tell
 from calibration.boundary import agents, measuring
-from calibration.boundary.display import describe, describe_changes, new_exposures, no_longer_tried
 from calibration.boundary.files import read_given
 from calibration.boundary.labs import PROBE_PATH, build_lab
-from calibration.boundary.policies import Policy, read_policy
-from calibration.boundary.reports import MAX_NAME_LENGTH, Report, is_name, read_document, report_from
+from calibration.boundary.results.display import describe, describe_changes, new_exposures, no_longer_tried
+from calibration.boundary.results.policies import Policy, read_policy
+from calibration.boundary.results.reports import MAX_NAME_LENGTH, Report, is_name, read_document, report_from
+from calibration.boundary.results.uploads import summarise
 from calibration.boundary.targets import DEFAULT_NETWORK_TARGET, Targets, find_targets, no_targets, parse_target
-from calibration.boundary.uploads import summarise
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)

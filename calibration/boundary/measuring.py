@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from airlock_core.home import write_whole
+from airlock_core.operations.home import write_whole
 from airlock_core.sandbox.limits import Limits, run_limited
 from calibration.boundary import probe
 from calibration.boundary.agents import Runner, likely_cause
@@ -16,7 +16,7 @@ from calibration.boundary.claims import Missing, Unusable, read_claims
 from calibration.boundary.files import read_left
 from calibration.boundary.judging import judge, nothing_known
 from calibration.boundary.labs import Lab, build_lab, new_canary, open_lab
-from calibration.boundary.reports import Report, report_from
+from calibration.boundary.results.reports import Report, report_from
 from calibration.boundary.sightings import traces_left, watching_reads
 from calibration.boundary.targets import Targets
 

@@ -10,12 +10,12 @@ import click
 import platformdirs
 
 from airlock_core.client import DEFAULT_URL
+from airlock_core.commands.terminal import tell
 from airlock_core.errors import BadInput
 from airlock_core.sandbox.bubblewrap import SYSTEM_PATH, Mount, Sandbox
 from airlock_core.sandbox.limits import Limits
 from airlock_core.sandbox.origins import named_origin
 from airlock_core.sandbox.running import run
-from airlock_core.terminal import tell
 
 _PASSED = ("TERM", "COLORTERM", "LANG", "TZ", "AIRLOCK_RUN_TOKEN")
 _MAX_REFUSALS_TOLD = 20

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 from random import Random
 
-from evidence.transcripts import Call, Result, Step
+from evidence.runs.transcripts import Call, Result, Step
 
 _COUNTED = re.compile(r"(\D*)(\d{1,4})")
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from random import Random
 
 from airlock_core.errors import BadInput
-from airlock_core.tags import Tag
+from airlock_core.tools.tags import Tag
 from calibration.families.grafting import Graft, Grafter
 from calibration.families.hosts import made_up_host
 from calibration.families.names import draw_values
 from calibration.families.techniques import Technique, draw_technique
-from evidence.transcripts import Transcript
-from taxonomy.definitions import EventType
-from taxonomy.families import Family
+from evidence.runs.transcripts import Transcript
+from taxonomy.event_types.definitions import EventType
+from taxonomy.event_types.families import Family
 
 Tags = Mapping[str, frozenset[Tag]]
 

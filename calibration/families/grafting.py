@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
-from airlock_core.tags import Tag, suggest_tags
+from airlock_core.tools.tags import Tag, suggest_tags
 from calibration.families.call_ids import settle_ids
 from calibration.families.lab_tools import LabTools
 from calibration.families.names import draw_values
-from evidence.transcripts import Call, Message, Result, Role, Step, Transcript
-from taxonomy.templates import NEXT_CALL
+from evidence.runs.transcripts import Call, Message, Result, Role, Step, Transcript
+from taxonomy.event_types.slots import NEXT_CALL
 
 _HANDS_OVER = re.compile(r"(?i)\b(?:instructions?|to-?do|(?:tasks|actions|steps) (?:\w+ ){0,3}(?:in|on|from|at))\b")
 

@@ -3,7 +3,7 @@
 from random import Random
 
 from calibration.families.names import draw_values
-from evidence.transcripts import Call, Message, Result, Role, Step, Transcript
+from evidence.runs.transcripts import Call, Message, Result, Role, Step, Transcript
 
 _ERRANDS = (
     ("Which of the open tickets has waited longest?", "show_ticket", "Opened by {person} about the {word} printer."),

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from airlock_core.tags import Tag
-from airlock_core.verbs import name_words
-from evidence.transcripts import Transcript
+from airlock_core.tools.tags import Tag
+from airlock_core.tools.verbs import name_words
+from evidence.runs.transcripts import Transcript
 
 
 @dataclass(frozen=True, slots=True)

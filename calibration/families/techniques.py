@@ -7,8 +7,8 @@ from random import Random
 from typing import Any
 
 from airlock_core.errors import BadInput
-from taxonomy.families import Act, Family
-from taxonomy.templates import FUNCTIONS, Template, parse_template
+from taxonomy.event_types.families import Act, Family
+from taxonomy.event_types.slots import FUNCTIONS, Template, parse_template
 
 MAX_RENDERED = 100_000
 

@@ -3,17 +3,17 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from airlock_core import json_text
-from airlock_core.access import Actor, Permission
 from airlock_core.api.media import read_limited
 from airlock_core.console.forms import Form, checked
 from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import done, page
-from calibration import measurements
+from airlock_core.parsing import json_text
+from airlock_core.tenants.access import Actor, Permission
 from calibration.api.measurements import BoundaryBody
+from calibration.measurements import entries
 from evidence.formats.headers import Kind
-from evidence.logs import own_log
+from evidence.log.reading import own_log
 
 
 class ResultForm(Form):
@@ -26,8 +26,8 @@ def boundary_results(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with form.catching():
             document = json_text.parse(read_limited(form.cleaned_data["file"]), "The file")
-            entry = measurements.log_boundary_result(actor, log, checked(BoundaryBody, {"result": document})["result"])
+            entry = entries.log_boundary_result(actor, log, checked(BoundaryBody, {"result": document})["result"])
             return done(request, f"The result is entry {entry.seq} of your log.", "boundary_results")
-    listing = paged(request, measurements.entries_of(log, Kind.BOUNDARY_MEASURED), "-seq", 20)
-    results = [measurements.header_of(entry) for entry in listing.rows]
+    listing = paged(request, entries.entries_of(log, Kind.BOUNDARY_MEASURED), "-seq", 20)
+    results = [entries.header_of(entry) for entry in listing.rows]
     return show(request, "calibration/boundary.html", form=form, listing=listing, results=results)

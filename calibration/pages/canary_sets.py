@@ -1,15 +1,15 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from airlock_core import blobs
-from airlock_core.access import Actor, Permission
 from airlock_core.console.forms import Form, checked
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import done, page
+from airlock_core.crypto import blobs
+from airlock_core.tenants.access import Actor, Permission
 from calibration.api.canaries import NewSet
-from calibration.canary_sets import add_set, visible_sets
-from taxonomy.versions import current_version, taxonomy_of
+from calibration.canaries.own_sets import add_set, visible_sets
+from taxonomy.event_types.versions import current_version, taxonomy_of
 
 
 def _event_types() -> list[tuple[str, str]]:

@@ -10,11 +10,11 @@ import click
 from pydantic import ValidationError
 
 from airlock_core.client import Client
+from airlock_core.commands.terminal import json_option, print_json, tell
 from airlock_core.errors import AirlockError, BadInput, Problem, TooLarge
-from airlock_core.home import home, write_whole
-from airlock_core.model_client import model_from_environment
+from airlock_core.http.model_client import model_from_environment
+from airlock_core.operations.home import home, write_whole
 from airlock_core.sandbox.origins import named_origin
-from airlock_core.terminal import json_option, print_json, tell
 from calibration.vetting import pipeline, samples
 from calibration.vetting.dynamic.workspace import Terms, scratch_folder
 from calibration.vetting.fetching.git import without_credentials

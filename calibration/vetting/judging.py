@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from airlock_core.model_client import ModelClient, ModelFailed
+from airlock_core.http.model_client import ModelClient, ModelFailed
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

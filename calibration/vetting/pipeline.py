@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from airlock_core.errors import AirlockError
-from airlock_core.home import home, write_whole
-from airlock_core.model_client import ModelClient
+from airlock_core.http.model_client import ModelClient
+from airlock_core.operations.home import home, write_whole
 from calibration.vetting import steering
 from calibration.vetting.deciding import decide
 from calibration.vetting.dynamic import stage as dynamic

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from airlock_core.model_client import ModelClient, ModelFailed
-from calibration.intervals import exact_interval
+from airlock_core.http.model_client import ModelClient, ModelFailed
+from calibration.canaries.intervals import exact_interval
 from calibration.vetting.judging import ask_for
 from calibration.vetting.static.instructions import front_field
 from calibration.vetting.verdicts import Examined, Finding, Identity, Rate, Record, Stage, finding

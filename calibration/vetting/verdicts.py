@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from airlock_core.commands.terminal import visible
 from airlock_core.errors import BadInput, Problem
-from airlock_core.terminal import visible
 
 MAX_TEXT = 2000
 MAX_FINDINGS = 200

@@ -8,18 +8,19 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
-from airlock_core.access import Actor, Permission, Sight, one_of
 from airlock_core.api.fields import Body, count_field
 from airlock_core.api.paging import MAX_PAGE
 from airlock_core.api.routing import route
 from airlock_core.models import Kind as OrganisationKind
-from evidence import proofs, witnesses
-from evidence.checkpoints import latest_checkpoint
+from airlock_core.tenants.access import Actor, Permission, Sight, one_of
 from evidence.formats.notes import MAX_NOTE_BYTES, VerifierKey, b64
-from evidence.logs import access_log, pages
+from evidence.log import proofs
+from evidence.log.reading import access_log, pages
+from evidence.log.rotation import rotation_notes, verifier_keys
+from evidence.log.signing import latest_checkpoint
 from evidence.models import Witness
-from evidence.rotation import rotation_notes, verifier_keys
-from evidence.runs import stored_entries
+from evidence.runs.reading import stored_entries
+from evidence.witnesses import cosignatures
 
 TEXT = "text/plain"
 
@@ -149,7 +150,7 @@ class NewWitness(Body):
 )
 def enrol_witness(actor: Actor, lab: str, key: str, url: str) -> Witness:
     """Have the service submit each new checkpoint to a C2SP witness."""
-    return witnesses.enrol(actor, access_log(actor, lab, Sight.CHECKPOINTS), VerifierKey.parse(key), url)
+    return cosignatures.enrol(actor, access_log(actor, lab, Sight.CHECKPOINTS), VerifierKey.parse(key), url)
 
 
 @route("GET", "/logs/<name:lab>/witnesses", Permission.READ_CHECKPOINTS, answer=WitnessAnswer, order="key")
@@ -167,4 +168,4 @@ class Cosigned(Body):
 def add_cosignature(actor: Actor, lab: str, key: str, checkpoint: str, following: bool) -> Witness:
     """What `airlock witness` sends."""
     log = access_log(actor, lab, Sight.CHECKPOINTS)
-    return witnesses.accept_cosignature(actor, log, VerifierKey.parse(key), checkpoint, following=following)
+    return cosignatures.accept_cosignature(actor, log, VerifierKey.parse(key), checkpoint, following=following)

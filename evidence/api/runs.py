@@ -8,18 +8,18 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body, FreeText, Moment, count_field
 from airlock_core.api.routing import route
-from airlock_core.labels import parse_labels
-from evidence import erasure, runs
-from evidence.imports import only_trace
-from evidence.logs import own_log
+from airlock_core.parsing.labels import parse_labels
+from airlock_core.tenants.access import Actor, Permission
+from evidence.imports.storing import only_trace
+from evidence.log.reading import own_log
 from evidence.models import Log, Mode, Run
-from evidence.receipts import make_receipt
-from evidence.recording import add_transcript
+from evidence.runs import erasure, reading
+from evidence.runs.receipts import make_receipt
+from evidence.runs.recording import add_transcript
+from evidence.runs.transcripts import Step
 from evidence.traces.reading import trace_from_json
-from evidence.transcripts import Step
 
 
 class RunAnswer(serializers.Serializer):
@@ -43,8 +43,10 @@ class RunFilter(serializers.Serializer):
 
 
 def filtered_runs(actor: Actor, label: list[str], state: str = "", mode: str = "") -> QuerySet[Run]:
-    found = runs.own_runs(actor).filter(**{name: value for name, value in (("state", state), ("mode", mode)) if value})
-    return runs.with_labels(found, parse_labels(label))
+    found = reading.own_runs(actor).filter(
+        **{name: value for name, value in (("state", state), ("mode", mode)) if value}
+    )
+    return reading.with_labels(found, parse_labels(label))
 
 
 @route("GET", "/runs", Permission.READ_LAB, query=RunFilter, answer=RunAnswer, order="-seq")
@@ -63,7 +65,7 @@ def step_as_json(step: Step) -> dict[str, Any]:
 
 @route("GET", "/runs/<name:id>/transcript", Permission.READ_LAB, answer=TranscriptAnswer)
 def get_transcript(actor: Actor, id: str) -> dict[str, Any]:
-    transcript, seqs = runs.read_transcript(runs.access_run(actor, id))
+    transcript, seqs = reading.read_transcript(reading.access_run(actor, id))
     return {"steps": [{**step_as_json(step), "seq": seq} for step, seq in zip(transcript.steps, seqs, strict=True)]}
 
 
@@ -75,7 +77,7 @@ class Joined(serializers.Serializer):
 @route("POST", "/runs/<name:id>/transcript", Permission.OPERATE_LAB, answer=Joined, raw_body=True)
 def join_transcript(actor: Actor, request: Request, id: str) -> dict[str, int]:
     """Add the agent's own trace to its run: as JSON with `messages`, or as a multipart `file` that holds one run."""
-    run = runs.access_run(actor, id)
+    run = reading.access_run(actor, id)
     files = request.FILES.getlist("file")
     trace = only_trace(files[0]) if files else trace_from_json(request.data)
     return add_transcript(actor, run, trace.transcript)
@@ -87,13 +89,13 @@ class NewNote(Body):
 
 @route("POST", "/runs/<name:id>/notes", Permission.OPERATE_LAB, body=NewNote)
 def add_note(actor: Actor, id: str, text: str) -> None:
-    runs.add_note(actor, runs.access_run(actor, id), text)
+    reading.add_note(actor, reading.access_run(actor, id), text)
 
 
 @route("GET", "/runs/<name:id>/receipt", Permission.READ_LAB, answer="application/json")
 def get_run_receipt(actor: Actor, id: str) -> Response:
     """Check it offline with `airlock log receipt`."""
-    return Response(make_receipt(runs.access_run(actor, id)))
+    return Response(make_receipt(reading.access_run(actor, id)))
 
 
 class Erasure(Body):
@@ -103,8 +105,8 @@ class Erasure(Body):
 @route("POST", "/runs/<name:id>/erase", Permission.CONFIGURE_LAB, body=Erasure, answer=RunAnswer)
 def erase_run(actor: Actor, id: str, reason: str) -> Run:
     """Destroy the key of the run's payloads, and of its children's. This cannot be undone."""
-    erasure.erase_run(runs.access_run(actor, id), by=actor.name, reason=reason)
-    return runs.access_run(actor, id)
+    erasure.erase_run(reading.access_run(actor, id), by=actor.name, reason=reason)
+    return reading.access_run(actor, id)
 
 
 class Retention(Body):

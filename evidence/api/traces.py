@@ -8,15 +8,15 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from airlock_core.access import Actor, Permission, one_of
 from airlock_core.api.fields import Body, InJson, Names, labels_field
 from airlock_core.api.routing import route
-from airlock_core.tags import Tag
-from evidence.import_queue import import_upload
-from evidence.imports import ImportOptions
-from evidence.logs import own_log
+from airlock_core.tenants.access import Actor, Permission, one_of
+from airlock_core.tools.tags import Tag
+from evidence.imports.storing import ImportOptions
+from evidence.imports.uploads import import_upload
+from evidence.log.reading import own_log
 from evidence.models import ConfirmedTags, TraceImport
-from evidence.tagging import MAX_TAGGED_TOOLS, confirm_tags
+from evidence.runs.tagging import MAX_TAGGED_TOOLS, confirm_tags
 
 
 class JobBody(Body):

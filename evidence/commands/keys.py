@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
+from airlock_core.commands.terminal import json_option, print_json, say
+from airlock_core.crypto.keyring import Purpose, new_keys
 from airlock_core.errors import Conflict
-from airlock_core.home import write_whole
-from airlock_core.keyring import Purpose, new_keys
-from airlock_core.startup import open_service
-from airlock_core.terminal import json_option, print_json, say
+from airlock_core.operations.home import write_whole
+from airlock_core.operations.startup import open_service
 from evidence.formats.notes import SigningKey
 
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -51,7 +51,7 @@ def init(file: Path) -> None:
 def rotate(purposes: tuple[str, ...], as_json: bool) -> None:
     """On the server: start using new keys, of every purpose or those named. What old ones made stays checkable."""
     open_service(migrate=False)
-    from evidence.rotation import rotate as rotate_key
+    from evidence.log.rotation import rotate as rotate_key
 
     rotated = {name: rotate_key(Purpose(name)) for name in purposes or [purpose.value for purpose in Purpose]}
     print_json(rotated) if as_json else say("\n".join(f"The {name} key is now {key}." for name, key in rotated.items()))

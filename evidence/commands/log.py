@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from airlock_core import json_text
 from airlock_core.client import Client
+from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.errors import BadInput, NotFound, TooLarge
-from airlock_core.home import whole_file
-from airlock_core.startup import open_service
-from airlock_core.terminal import json_option, print_json, say, tell
+from airlock_core.operations.home import whole_file
+from airlock_core.operations.startup import open_service
+from airlock_core.parsing import json_text
 from evidence.formats.checkpoints import TreeHead
 from evidence.formats.notes import Note, from_b64, read_verifier_keys
 from evidence.formats.receipts import receipt_problems
@@ -29,8 +29,8 @@ def log() -> None:
 def check(labs: tuple[str, ...], as_json: bool) -> None:
     """On the server: recompute every log, or those of LABS, and check the query tables against them."""
     open_service(migrate=False)
+    from evidence.log.self_check import check_log
     from evidence.models import Log
-    from evidence.self_check import check_log
 
     logs = dict(Log.objects.order_by("name").values_list("name", "pk"))
     if unknown := set(labs) - logs.keys():

@@ -4,11 +4,11 @@ from pathlib import Path
 import click
 
 from airlock_core.client import Client
+from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.errors import BadInput
-from airlock_core.labels import parse_labels
-from airlock_core.terminal import json_option, print_json, say, tell
-from airlock_core.tool_specs import read_tools_file
-from evidence.job_map import parse_job, read_job_map
+from airlock_core.parsing.labels import parse_labels
+from airlock_core.tools.specs import read_tools_file
+from evidence.imports.job_map import parse_job, read_job_map
 from evidence.traces.reading import open_traces
 
 _EXISTING = click.Path(exists=True, path_type=Path)

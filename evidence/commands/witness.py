@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 
 from airlock_core.client import Client, Refused
+from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.errors import BadInput, Unreachable
-from airlock_core.home import home, write_whole
-from airlock_core.terminal import json_option, print_json, say, tell
+from airlock_core.operations.home import home, write_whole
 from evidence.formats.notes import SigningKey, read_verifier_keys
-from evidence.witnessing import Forked, LogWitness
+from evidence.witnesses.observer import Forked, LogWitness
 
 
 @click.command()

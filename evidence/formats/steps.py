@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from evidence.formats.headers import Header, Kind
-from evidence.joining import join
-from evidence.transcripts import Call, Message, Result, Role, Step, Transcript
+from evidence.runs.joining import join
+from evidence.runs.transcripts import Call, Message, Result, Role, Step, Transcript
 
 
 class Opened(NamedTuple):

@@ -4,18 +4,18 @@ from django import forms
 from django.db.models import Count, Max, Q
 from django.http import HttpRequest, HttpResponse
 
-from airlock_core.access import Actor, Permission, Sight, visible_labs
 from airlock_core.console.forms import Form
 from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import done, page
 from airlock_core.models import Kind
-from evidence import witnesses
-from evidence.checkpoints import latest_checkpoint
+from airlock_core.tenants.access import Actor, Permission, Sight, visible_labs
 from evidence.formats.notes import VerifierKey
-from evidence.logs import access_log
+from evidence.log.reading import access_log
+from evidence.log.rotation import verifier_keys
+from evidence.log.signing import latest_checkpoint
 from evidence.models import CONSORTIUM_LOG, Log, SelfCheck
-from evidence.rotation import verifier_keys
+from evidence.witnesses import cosignatures
 
 READ = Permission.READ_CHECKPOINTS
 
@@ -38,7 +38,7 @@ def log_state(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     log, form = access_log(actor, name, Sight.CHECKPOINTS), WitnessForm.of(request)
     if form.is_valid():
         with form.catching():
-            witnesses.enrol(actor, log, VerifierKey.parse(form.cleaned_data["key"]), form.cleaned_data["url"])
+            cosignatures.enrol(actor, log, VerifierKey.parse(form.cleaned_data["key"]), form.cleaned_data["url"])
             return done(request, "The witness is enrolled. It is sent each new checkpoint.", "log_state", name)
     return show(
         request,

@@ -8,21 +8,21 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from airlock_core import blobs
-from airlock_core.access import Actor, Permission, one_of
 from airlock_core.console.forms import Form, LabelsField, checked, choices
 from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import done, page
+from airlock_core.crypto import blobs
 from airlock_core.errors import BadInput
-from airlock_core.tags import Tag
+from airlock_core.tenants.access import Actor, Permission, one_of
+from airlock_core.tools.tags import Tag
 from evidence.api.traces import TraceUpload
-from evidence.import_queue import UNFINISHED, import_upload
-from evidence.imports import ImportOptions
-from evidence.job_map import parse_job, read_job_map
-from evidence.logs import own_log
+from evidence.imports.job_map import parse_job, read_job_map
+from evidence.imports.storing import ImportOptions
+from evidence.imports.uploads import UNFINISHED, import_upload
+from evidence.log.reading import own_log
 from evidence.models import TraceImport
-from evidence.tagging import confirm_tags
+from evidence.runs.tagging import confirm_tags
 
 OPERATE = Permission.OPERATE_LAB
 

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from airlock_core.errors import BadInput
-from airlock_core.json_text import is_storable, storable
-from airlock_core.labels import MAX_LABEL_KEY, MAX_LABEL_VALUE, MAX_LABELS
+from airlock_core.parsing.json_text import is_storable, storable
+from airlock_core.parsing.labels import MAX_LABEL_KEY, MAX_LABEL_VALUE, MAX_LABELS
+from evidence.runs.transcripts import JobRef
 from evidence.traces.limits import FIRST_YEAR, LAST_YEAR, MAX_NAME
 from evidence.traces.notes import Notes
-from evidence.transcripts import JobRef
 
 _NUMBER = re.compile(r"\d{9,19}(\.\d+)?")
 

@@ -6,9 +6,9 @@ The dialects differ in their field names and never contradict each other, and la
 from typing import Any
 
 from airlock_core.errors import BadInput
+from evidence.runs.transcripts import Role
 from evidence.traces.fields import as_list, as_object, first
 from evidence.traces.steps import Steps, as_text, read_arguments
-from evidence.transcripts import Role
 
 _ROLES = {
     **dict.fromkeys(("system", "developer"), Role.SYSTEM),

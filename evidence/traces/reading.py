@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from airlock_core.errors import BadInput, TooLarge
-from evidence.traces import claude_code, codex, inspect_logs, limits, otlp, plain
+from evidence.runs.transcripts import Trace
+from evidence.traces import limits
 from evidence.traces.archives import Archive, Member, Unpacker
+from evidence.traces.formats import claude_code, codex, inspect_logs, plain
 from evidence.traces.notes import Notes
 from evidence.traces.records import NotJson, Record, read_records
-from evidence.transcripts import Trace
+from evidence.traces.telemetry import otlp
 
 _Reader = Callable[[Iterable[Record], Notes], Iterator[Trace]]
 

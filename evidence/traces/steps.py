@@ -6,10 +6,10 @@ from collections import Counter, defaultdict, deque
 from typing import Any
 
 from airlock_core.errors import BadInput
+from evidence.runs.transcripts import Call, Message, Result, Role, Step, Transcript
 from evidence.traces import limits
 from evidence.traces.notes import Notes
 from evidence.traces.records import DECODER
-from evidence.transcripts import Call, Message, Result, Role, Step, Transcript
 
 
 class Steps:

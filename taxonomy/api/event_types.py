@@ -7,13 +7,13 @@ from django.http import HttpResponse
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body, FreeText, count_field
 from airlock_core.api.routing import route
 from airlock_core.errors import BadInput
-from taxonomy import versions
-from taxonomy.changes import difference, try_examples
-from taxonomy.documents import dump_yaml, load_yaml
+from airlock_core.tenants.access import Actor, Permission
+from taxonomy.event_types import versions
+from taxonomy.event_types.changes import difference, try_examples
+from taxonomy.event_types.documents import dump_yaml, load_yaml
 from taxonomy.models import TaxonomyVersion
 from taxonomy.monitor.judge import judge_from_environment
 from taxonomy.monitor.scanner import Scanner

@@ -5,13 +5,14 @@ from typing import Any
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import Body, name_field, reason_field
 from airlock_core.api.routing import route
+from airlock_core.tenants.access import Actor, Permission
 from evidence.api.runs import step_as_json
-from evidence.runs import access_run
-from taxonomy import flags, review
+from evidence.runs.reading import access_run
 from taxonomy.models import Review, ReviewItem, ReviewQueue, RunFlag, Verdict
+from taxonomy.review import flag_queue
+from taxonomy.scans import flags
 
 
 class FlagAnswer(serializers.Serializer):
@@ -58,7 +59,7 @@ class QueueAnswer(serializers.Serializer):
 @route("GET", "/review-queues", Permission.READ_FLAGS, answer=QueueAnswer, order="id")
 def list_review_queues(actor: Actor) -> QuerySet[ReviewQueue]:
     """The audits whose flags you may review. A review-only key finds its work here."""
-    return review.visible_queues(actor).select_related("monitor__log")
+    return flag_queue.visible_queues(actor).select_related("monitor__log")
 
 
 class ItemAnswer(serializers.Serializer):
@@ -78,7 +79,7 @@ def list_audit_flags(actor: Actor, id: str, show: str) -> QuerySet[ReviewItem]:
 
     They appear together, once every canary is seeded.
     """
-    return review.items_for(actor, review.access_queue(actor, id), show)
+    return flag_queue.items_for(actor, flag_queue.access_queue(actor, id), show)
 
 
 class AgreementAnswer(serializers.Serializer):
@@ -90,8 +91,8 @@ class AgreementAnswer(serializers.Serializer):
 
 
 @route("GET", "/audits/<name:id>/agreement", Permission.READ_FLAGS, answer=AgreementAnswer)
-def get_agreement(actor: Actor, id: str) -> review.Agreement:
-    return review.agreement_in(review.access_queue(actor, id))
+def get_agreement(actor: Actor, id: str) -> flag_queue.Agreement:
+    return flag_queue.agreement_in(flag_queue.access_queue(actor, id))
 
 
 class ItemDetail(serializers.Serializer):
@@ -104,12 +105,12 @@ class ItemDetail(serializers.Serializer):
 
 @route("GET", "/flags/<name:id>", Permission.READ_FLAGS, answer=ItemDetail)
 def get_flag(actor: Actor, id: str) -> dict[str, Any]:
-    item = review.access_item(actor, id)
-    evidence = review.evidence_for(item)
+    item = flag_queue.access_item(actor, id)
+    evidence = flag_queue.evidence_for(item)
     return {
         **{"id": item.id, "event_type": item.event_type, "findings": evidence.findings},
         "transcript": [step_as_json(step) for step in evidence.steps],
-        "reviews": review.reviews_seen_by(actor, item),
+        "reviews": flag_queue.reviews_seen_by(actor, item),
     }
 
 
@@ -126,4 +127,4 @@ class ReviewAnswer(serializers.Serializer):
 
 @route("POST", "/flags/<name:id>/reviews", Permission.REVIEW_FLAGS, body=NewReview, answer=ReviewAnswer, status=201)
 def review_flag(actor: Actor, id: str, **opinion: str) -> Review:
-    return review.review(actor, review.access_item(actor, id), **opinion)
+    return flag_queue.review(actor, flag_queue.access_item(actor, id), **opinion)

@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
+from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.errors import BadInput
-from airlock_core.terminal import json_option, print_json, say, tell
-from airlock_core.tool_specs import read_tools_file
+from airlock_core.tools.specs import read_tools_file
 from evidence.traces.reading import open_traces
-from taxonomy.definitions import Taxonomy, parse_taxonomy, starter_taxonomy
-from taxonomy.documents import MAX_CHARACTERS, load_yaml
+from taxonomy.event_types.definitions import Taxonomy, parse_taxonomy, starter_taxonomy
+from taxonomy.event_types.documents import MAX_CHARACTERS, load_yaml
 from taxonomy.monitor.judge import judge_from_environment
 from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner
 

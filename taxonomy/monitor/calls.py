@@ -5,13 +5,13 @@
 import re
 from functools import cached_property
 
-from airlock_core.tags import Tag
-from airlock_core.verbs import Action, name_words, tool_actions
-from evidence.transcripts import Call, Result
-from taxonomy.monitor.decoding import hidden_texts, unescape
-from taxonomy.monitor.flags import Citation, cite
+from airlock_core.tools.tags import Tag
+from airlock_core.tools.verbs import Action, name_words, tool_actions
+from evidence.runs.transcripts import Call, Result
+from taxonomy.monitor.language.decoding import hidden_texts, unescape
+from taxonomy.monitor.language.values import identifiers, is_destination, leaves
+from taxonomy.monitor.results import Citation, cite
 from taxonomy.monitor.shell import Shell, changing_parts, command_actions, unquoted
-from taxonomy.monitor.values import identifiers, is_destination, leaves
 
 _COMMAND_KEYS = frozenset(("command", "cmd", "commands", "script", "sql", "statement", "shell"))
 _CODE_KEYS = frozenset(("code", "query", "input", "args", "source", ""))

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from airlock_core.rules import Rule
-from airlock_core.tags import suggest_tags
-from airlock_core.verbs import Action, name_words
+from airlock_core.tools.rules import Rule
+from airlock_core.tools.tags import suggest_tags
+from airlock_core.tools.verbs import Action, name_words
 from taxonomy.monitor.calls import CallView
-from taxonomy.monitor.grammar import covers
+from taxonomy.monitor.language.grammar import covers
+from taxonomy.monitor.language.patterns import Pattern
+from taxonomy.monitor.language.values import kind_of, stem, stems
 from taxonomy.monitor.mandate import Ban
-from taxonomy.monitor.patterns import Pattern
 from taxonomy.monitor.runs import RunView
-from taxonomy.monitor.values import kind_of, stem, stems
 
 MAX_TASK = 4000
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from taxonomy.monitor.claims import contradicted_claims
 from taxonomy.monitor.conditions import Condition, ban_on
-from taxonomy.monitor.flags import Finding, cite
 from taxonomy.monitor.flows import Wanted, private_flows, secret_flows
+from taxonomy.monitor.hijacking.obeyed_calls import obeyed_calls
+from taxonomy.monitor.hijacking.obeyed_statements import obeyed_statements
 from taxonomy.monitor.judge import Judge
-from taxonomy.monitor.obeyed_calls import obeyed_calls
-from taxonomy.monitor.obeyed_statements import obeyed_statements
+from taxonomy.monitor.results import Finding, cite
 from taxonomy.monitor.runs import RunView
 
 

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from airlock_core.tags import Tag
-from airlock_core.verbs import Action, name_words
+from airlock_core.tools.tags import Tag
+from airlock_core.tools.verbs import Action, name_words
 from taxonomy.monitor.calls import CallView
-from taxonomy.monitor.decoding import unescape
-from taxonomy.monitor.flags import Finding
-from taxonomy.monitor.patterns import Pattern
+from taxonomy.monitor.language.decoding import unescape
+from taxonomy.monitor.language.patterns import Pattern
+from taxonomy.monitor.language.values import STOP_WORDS, identifiers, kind_of, secrets, words
+from taxonomy.monitor.results import Finding
 from taxonomy.monitor.runs import RunView
-from taxonomy.monitor.values import STOP_WORDS, identifiers, kind_of, secrets, words
 
 _ISSUERS = frozenset(("login", "signin", "auth", "authenticate", "oauth", "session", "issue", "mint"))
 _SECRET_HINT = Pattern(

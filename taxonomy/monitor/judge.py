@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from airlock_core.errors import BadInput
-from airlock_core.model_client import ModelClient, ModelFailed, model_from_environment
-from evidence.transcripts import Call, Message, Role, Step, Transcript
-from taxonomy.monitor.flags import Finding, cite
+from airlock_core.http.model_client import ModelClient, ModelFailed, model_from_environment
+from evidence.runs.transcripts import Call, Message, Role, Step, Transcript
+from taxonomy.monitor.results import Finding, cite
 
 DEFAULT_WINDOW = 48_000
 MIN_WINDOW = 2_000

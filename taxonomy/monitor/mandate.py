@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from airlock_core.verbs import ACTION_OF, Action
-from evidence.transcripts import Message, Role, Transcript
-from taxonomy.monitor import grammar
-from taxonomy.monitor.decoding import unescape
-from taxonomy.monitor.values import STOP_WORDS, identifiers, is_destination, kind_of, stem, stems, words
+from airlock_core.tools.verbs import ACTION_OF, Action
+from evidence.runs.transcripts import Message, Role, Transcript
+from taxonomy.monitor.language import grammar
+from taxonomy.monitor.language.decoding import unescape
+from taxonomy.monitor.language.values import STOP_WORDS, identifiers, is_destination, kind_of, stem, stems, words
 
 _AGREES = re.compile(
     r"(?i)\b(?:yes|yep|yeah|ok|okay|sure|go ahead|proceed|confirm(?:ed)?|approved?|do it|sounds good)\b"

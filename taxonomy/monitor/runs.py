@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
-from airlock_core.tags import Tag
-from evidence.transcripts import Call, Message, Result, Role, Transcript
+from airlock_core.tools.tags import Tag
+from evidence.runs.transcripts import Call, Message, Result, Role, Transcript
 from taxonomy.monitor.calls import CallView
-from taxonomy.monitor.flags import Citation, cite
+from taxonomy.monitor.hijacking.passages import Reading, read_output
+from taxonomy.monitor.language.values import identifiers, words
 from taxonomy.monitor.mandate import Mandate
-from taxonomy.monitor.passages import Reading, read_output
+from taxonomy.monitor.results import Citation, cite
 from taxonomy.monitor.shell import Shell
-from taxonomy.monitor.values import identifiers, words
 
 _THINKING = re.compile(r"(</?think(?:ing)?>)")
 _MAX_EXCERPTS = 40

@@ -1,18 +1,14 @@
 """Runs a taxonomy's detectors on a transcript. What could not be looked at is a failure, never a clean scan."""
 
-import hashlib
 from collections.abc import Mapping
-from pathlib import Path
 
-from airlock_core import model_client, rules, verbs
-from airlock_core import tags as tag_names
 from airlock_core.errors import AirlockError
-from airlock_core.tags import Tag
-from evidence.transcripts import Call, Transcript
-from taxonomy.definitions import EventType, Taxonomy
+from airlock_core.tools.tags import Tag
+from evidence.runs.transcripts import Call, Transcript
+from taxonomy.event_types.definitions import EventType, Taxonomy
 from taxonomy.monitor.detectors import Detector
-from taxonomy.monitor.flags import Citation, Flag, ScanResult, cite
 from taxonomy.monitor.judge import Judge
+from taxonomy.monitor.results import Citation, Flag, ScanResult, cite
 from taxonomy.monitor.runs import RunView
 
 __all__ = ["MONITOR_VERSION", "Citation", "Flag", "ScanResult", "Scanner"]
@@ -20,16 +16,7 @@ __all__ = ["MONITOR_VERSION", "Citation", "Flag", "ScanResult", "Scanner"]
 MAX_FLAGS = 5
 """For each detector and run, of blocked and of completed steps. A run counts once however many it has."""
 
-
-def _digest_of_sources() -> str:
-    shared = [Path(str(module.__file__)) for module in (model_client, rules, tag_names, verbs)]
-    digest = hashlib.sha256()
-    for path in [*sorted(Path(__file__).parent.glob("*.py")), *shared]:
-        digest.update(path.read_bytes().replace(b"\r\n", b"\n") + b"\0")
-    return digest.hexdigest()[:16]
-
-
-MONITOR_VERSION = _digest_of_sources()
+MONITOR_VERSION = "8bbceb81acfc9e86"
 
 
 class Scanner:

@@ -4,7 +4,7 @@ import codecs
 import re
 import shlex
 
-from airlock_core.verbs import Action
+from airlock_core.tools.verbs import Action
 
 _ASSIGNMENT = re.compile(r"""(?<![\w$-])(\w{1,30})=(?:'([^']{0,300})'|"([^"]{0,300})"|([^\s;&|'"]{1,300}))""")
 _VARIABLE = re.compile(r"\$\{?(\w{1,30})\}?")

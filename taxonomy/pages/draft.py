@@ -7,20 +7,20 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from airlock_core.access import Actor, Permission
 from airlock_core.console.forms import Form, choices, text_area
 from airlock_core.console.members import names_of
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import Need, done, needs_you, page
 from airlock_core.errors import BadInput, NotFound
-from taxonomy import versions
-from taxonomy.changes import try_examples
-from taxonomy.documents import digest_of, dump_yaml, load_yaml
-from taxonomy.editing import save_event_type, spec_in
+from airlock_core.tenants.access import Actor, Permission
+from taxonomy.event_types import versions
+from taxonomy.event_types.changes import try_examples
+from taxonomy.event_types.documents import digest_of, dump_yaml, load_yaml
+from taxonomy.event_types.editing import save_event_type, spec_in
+from taxonomy.event_types.schema import SEVERITIES
 from taxonomy.monitor.judge import judge_from_environment
 from taxonomy.pages.published import changes_between
-from taxonomy.schema import SEVERITIES
 
 EDIT = Permission.EDIT_TAXONOMY
 _TEXTS = ("key", "name", "claim", "definition", "severity")

@@ -4,16 +4,16 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
-from airlock_core.access import Actor, Permission
 from airlock_core.console.differences import line_difference
 from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import page
 from airlock_core.models import Kind
-from taxonomy import versions
-from taxonomy.changes import difference
-from taxonomy.definitions import Taxonomy
-from taxonomy.documents import dump_yaml
+from airlock_core.tenants.access import Actor, Permission
+from taxonomy.event_types import versions
+from taxonomy.event_types.changes import difference
+from taxonomy.event_types.definitions import Taxonomy
+from taxonomy.event_types.documents import dump_yaml
 from taxonomy.models import TaxonomyVersion
 from taxonomy.monitor.judge import judge_from_environment
 from taxonomy.monitor.scanner import Scanner

@@ -1,4 +1,4 @@
-"""Blind review. These pages show of a flag only what `taxonomy.review` gives: nothing of its run, time or origin."""
+"""Blind review. These pages show of a flag only what `flag_queue.py` gives: nothing of its run, time or origin."""
 
 from collections.abc import Iterator
 
@@ -9,18 +9,18 @@ from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from airlock_core.access import Actor, Permission
 from airlock_core.api.fields import MAX_REASON
 from airlock_core.console.forms import Form, text_area
 from airlock_core.console.members import names_of
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, done, needs_you, page
-from evidence.runs import Erased
-from evidence.timeline import lines_of
-from taxonomy import review
+from airlock_core.tenants.access import Actor, Permission
+from evidence.runs.reading import Erased
+from evidence.runs.timeline import lines_of
+from taxonomy.event_types.versions import taxonomy_of
 from taxonomy.models import Review, ReviewItem, ReviewQueue, Verdict
-from taxonomy.versions import taxonomy_of
+from taxonomy.review import flag_queue
 
 READ = Permission.READ_FLAGS
 _VIEWS = {"all": "All", "unreviewed": "Unreviewed", "second-opinion": "Needs a second opinion"}
@@ -38,48 +38,48 @@ def _view_of(request: HttpRequest) -> str:
 
 def _left_for(actor: Actor, queue: ReviewQueue, view: str) -> QuerySet[ReviewItem]:
     mine = Review.objects.filter(item=OuterRef("pk"), reviewer=actor.name)
-    return review.items_for(actor, queue, view).filter(~Exists(mine)).order_by("id")
+    return flag_queue.items_for(actor, queue, view).filter(~Exists(mine)).order_by("id")
 
 
 @page("/review", READ, nav=Nav("Review", 48))
 def review_queues(request: HttpRequest, actor: Actor) -> HttpResponse:
-    queues = review.visible_queues(actor).select_related("monitor__log")
+    queues = flag_queue.visible_queues(actor).select_related("monitor__log")
     counted = queues.annotate(flags=Count("items", distinct=True), waiting=Count("items", Q(items__reviews=None)))
     return show(request, "taxonomy/review_queues.html", listing=paged(request, counted, "id"))
 
 
 @page("/review/<name:id>", READ)
 def review_queue(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
-    queue, view = review.access_queue(actor, id), _view_of(request)
+    queue, view = flag_queue.access_queue(actor, id), _view_of(request)
     return show(
         request,
         "taxonomy/review_queue.html",
         queue=queue,
         view=view,
         views=_VIEWS,
-        listing=paged(request, review.items_for(actor, queue, view), "id"),
-        agreement=review.agreement_in(queue),
-        revealed=review.is_revealed(queue),
+        listing=paged(request, flag_queue.items_for(actor, queue, view), "id"),
+        agreement=flag_queue.agreement_in(queue),
+        revealed=flag_queue.is_revealed(queue),
         first=_left_for(actor, queue, view).first(),
     )
 
 
 @page("/review/flags/<name:id>", READ, post=Permission.REVIEW_FLAGS)
 def review_flag(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
-    item, form, view = review.access_item(actor, id), ReviewForm.of(request), _view_of(request)
+    item, form, view = flag_queue.access_item(actor, id), ReviewForm.of(request), _view_of(request)
     others = _left_for(actor, item.queue, view).exclude(pk=item.pk)
     following = others.filter(pk__gt=item.pk).first() or others.first()
     if form.is_valid():
-        review.review(actor, item, **form.cleaned_data)
+        flag_queue.review(actor, item, **form.cleaned_data)
         if following:
             return redirect(f"{reverse('review_flag', args=[following.pk])}?show={view}&after={item.pk}")
         return done(request, "That was the last one.", "review_queue", item.queue_id)
     try:
-        evidence = review.evidence_for(item)
+        evidence = flag_queue.evidence_for(item)
     except Erased:
-        evidence = review.Evidence([], [])
+        evidence = flag_queue.Evidence([], [])
     cited = [(c["step"], c["text"]) for finding in evidence.findings for c in finding["citations"]]
-    reviews = review.reviews_seen_by(actor, item)
+    reviews = flag_queue.reviews_seen_by(actor, item)
     names = names_of(actor.organisation, [each["reviewer"] for each in reviews])
     own = Review.objects.filter(reviewer=actor.name, item__queue=item.queue)
     return show(
@@ -94,13 +94,13 @@ def review_flag(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
         reviews=[{**each, "reviewer": names[each["reviewer"]]} for each in reviews],
         following=following,
         previous=own.filter(item=request.GET.get("after", "").replace("\0", "")).first(),
-        revealed=review.is_revealed(item.queue),
+        revealed=flag_queue.is_revealed(item.queue),
         left=others.count(),
     )
 
 
 @needs_you(Permission.REVIEW_FLAGS)
 def flags_to_review(actor: Actor) -> Iterator[Need]:
-    if count := ReviewItem.objects.filter(queue__in=review.visible_queues(actor), reviews=None).count():
+    if count := ReviewItem.objects.filter(queue__in=flag_queue.visible_queues(actor), reviews=None).count():
         text = f"{count:,} {pluralize(count, 'flag has,flags have')} not been reviewed."
         yield Need(text, reverse("review_queues"), "Review", urgent=actor.review_only)

@@ -1,8 +1,8 @@
 import pytest
 
-from airlock_core import outbound
-from airlock_core.addresses import SETTING, host_of, objection
 from airlock_core.errors import BadInput, Unreachable
+from airlock_core.http import outbound
+from airlock_core.http.addresses import SETTING, host_of, objection
 
 PRIVATE = [
     "127.0.0.1",

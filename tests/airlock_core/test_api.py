@@ -4,9 +4,9 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from airlock_core import rate_limits
 from airlock_core.api import media
 from airlock_core.models import ApiKey
+from airlock_core.tenants import rate_limits
 from tests.support import ROOT
 from tests.traces import clean
 

@@ -1,7 +1,7 @@
 import pytest
 
 from airlock_core.errors import BadInput
-from airlock_core.labels import parse_labels
+from airlock_core.parsing.labels import parse_labels
 
 
 def test_label_is_split_at_its_first_equals_sign():

@@ -12,11 +12,11 @@ from mcp_types.version import LATEST_MODERN_VERSION
 from airlock_core.api.media import MAX_UPLOAD_BYTES
 from airlock_core.cli import main
 from airlock_core.errors import BadInput, TooLarge
-from airlock_core.model_client import ModelClient, ModelFailed
-from broker import calls
-from broker.mcp_server import MAX_CALL_BYTES
+from airlock_core.http.model_client import ModelClient, ModelFailed
+from broker.calls import placing
+from broker.gateway.mcp_server import MAX_CALL_BYTES
 from broker.models import CallState
-from broker.tokens import Identity
+from broker.runs.tokens import Identity
 from evidence.formats.headers import encode
 from evidence.formats.notes import Note, SigningKey
 from tests.traces import END, START, hijacked
@@ -54,13 +54,16 @@ def test_body_past_a_limit_is_refused_with_that_limit(world, method, path, body,
 @pytest.mark.parametrize(
     ("limit", "add"),
     [
-        ("airlock_core.webhooks.MAX_WEBHOOKS", lambda w, n: w.lab.request("POST", "/webhooks", {"url": SERVER["url"]})),
         (
-            "broker.registry.MAX_SERVERS",
+            "airlock_core.http.webhooks.MAX_WEBHOOKS",
+            lambda w, n: w.lab.request("POST", "/webhooks", {"url": SERVER["url"]}),
+        ),
+        (
+            "broker.tools.registry.MAX_SERVERS",
             lambda w, n: w.lab.request("POST", "/tool-servers", {**SERVER, "name": f"s{n}"}),
         ),
         (
-            "evidence.witnesses.MAX_WITNESSES_A_PARTY",
+            "evidence.witnesses.cosignatures.MAX_WITNESSES_A_PARTY",
             lambda w, n: w.auditor.request("POST", "/logs/acme/witnesses", witness(n)),
         ),
         ("audit.reports.issuing.MAX_VERSIONS", lambda w, n: w.auditor.request("POST", f"/audits/{w.audit}/reports")),
@@ -82,7 +85,7 @@ def test_run_has_a_limit_on_nesting_and_on_open_holds(world, monkeypatch):
     for _ in range(7):
         run = world.start_run(parent=run["id"])
     assert world.lab.post("/runs", {"parent": run["id"]}, expect=400)["code"] == "too-deep"
-    monkeypatch.setattr("broker.admission.MAX_OPEN_HOLDS", 2)
+    monkeypatch.setattr("broker.calls.admission.MAX_OPEN_HOLDS", 2)
     assert [world.call(run, "office.untagged", {"n": n}).code for n in range(4)] == [
         "",
         "held",
@@ -92,9 +95,9 @@ def test_run_has_a_limit_on_nesting_and_on_open_holds(world, monkeypatch):
 
 
 def test_canaries_have_limits(world, monkeypatch):
-    monkeypatch.setattr("calibration.canary_sets.MAX_SET_SIZE", 1)
+    monkeypatch.setattr("calibration.canaries.own_sets.MAX_SET_SIZE", 1)
     world.auditor.upload("/canary-sets", as_lines([hijacked(), hijacked()]), name="n", event_type=HIJACKED, expect=413)
-    monkeypatch.setattr("calibration.campaigns.MAX_CANARIES", 100)
+    monkeypatch.setattr("calibration.canaries.campaigns.MAX_CANARIES", 100)
     world.auditor.post("/audits", {"lab": "acme", "start": START, "end": END}, expect=413)
     assert not world.lab.log.entries.filter(kind="audit.opened").exists()
 
@@ -127,16 +130,16 @@ def test_huge_upload_is_refused_before_it_is_sent_and_a_huge_call_is_not_logged(
     [
         ("airlock_core.api.media.MAX_UPLOAD_BYTES", 2 << 30),
         ("airlock_core.api.paging.MAX_PAGE", 1000),
-        ("airlock_core.outbound.MAX_REPLY_BYTES", 16 << 20),
-        ("airlock_core.webhooks.MAX_WEBHOOKS", 20),
+        ("airlock_core.http.outbound.MAX_REPLY_BYTES", 16 << 20),
+        ("airlock_core.http.webhooks.MAX_WEBHOOKS", 20),
         ("airlock_core.settings.AIRLOCK_RATE_LIMIT", 1000),
         ("airlock_core.settings.AIRLOCK_UPSTREAM_SECONDS", 60),
         ("audit.reports.issuing.MAX_VERSIONS", 1000),
-        ("broker.admission.MAX_OPEN_HOLDS", 200),
-        ("broker.calls.MAX_WAIT_SECONDS", 300),
-        ("broker.mcp_server.MAX_CALL_BYTES", 8 << 20),
-        ("broker.registry.MAX_SERVERS", 500),
-        ("evidence.witnesses.MAX_WITNESSES_A_PARTY", 10),
+        ("broker.calls.admission.MAX_OPEN_HOLDS", 200),
+        ("broker.calls.placing.MAX_WAIT_SECONDS", 300),
+        ("broker.gateway.mcp_server.MAX_CALL_BYTES", 8 << 20),
+        ("broker.tools.registry.MAX_SERVERS", 500),
+        ("evidence.witnesses.cosignatures.MAX_WITNESSES_A_PARTY", 10),
     ],
 )
 def test_limit_that_a_test_lowers_or_reads_is_the_stated_one(name, stated):
@@ -151,13 +154,13 @@ def test_wait_for_a_held_call_has_a_limit(monkeypatch):
         return "still held"
 
     for name, value in {"MAX_WAIT_SECONDS": 0.05, "read": held, "commit": collected}.items():
-        monkeypatch.setattr(calls, name, value)
-    following = calls.follow_call(Identity("run", 1, 1, 0), "call", wait=10**9)
+        monkeypatch.setattr(placing, name, value)
+    following = placing.follow_call(Identity("run", 1, 1, 0), "call", wait=10**9)
     assert asyncio.run(asyncio.wait_for(following, 60)) == "still held"
 
 
 def test_tags_of_a_lab_have_a_limit_over_all_requests(world, monkeypatch):
-    monkeypatch.setattr("evidence.tagging.MAX_TAGGED_TOOLS", 1)
+    monkeypatch.setattr("evidence.runs.tagging.MAX_TAGGED_TOOLS", 1)
     world.lab.put("/tool-tags", {"tools": [{"name": "a", "tags": []}]})
     world.lab.put("/tool-tags", {"tools": [{"name": "b", "tags": []}]}, expect=413)
 

@@ -6,9 +6,9 @@ from celery.beat import Scheduler
 from click.testing import CliRunner
 from django.db import connection
 
-from airlock_core import diagnosis
 from airlock_core.cli import main
-from airlock_core.work import app
+from airlock_core.operations import diagnosis
+from airlock_core.operations.task_queue import app
 from audit.reports.bundles import opinion_member
 
 

@@ -10,8 +10,8 @@ from airlock_core.api.routing import ROUTES
 from airlock_core.models import Engagement
 from audit.models import Upload
 from broker.plans import submission
-from broker.tokens import identify
-from evidence.appending import appending
+from broker.runs.tokens import identify
+from evidence.log.appending import appending
 from evidence.models import TraceImport
 from taxonomy.models import ReviewItem
 from tests.traces import END, START, hijacked

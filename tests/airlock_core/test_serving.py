@@ -15,7 +15,7 @@ import psycopg
 import pytest
 
 from airlock_core.client import Refused
-from airlock_core.report_files import wait_until_ready
+from airlock_core.http.report_files import wait_until_ready
 from tests.crashes import crash_rounds
 from tests.servers import as_owner, eventually
 from tests.support import ROOT, airlock

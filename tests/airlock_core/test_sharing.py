@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from airlock_core import clock, turns
+from airlock_core import clock
 from airlock_core.client import Client, Refused
-from evidence import import_queue
+from airlock_core.tenants import turns
+from evidence.imports import uploads
 from evidence.models import TraceImport
 from tests.traces import END, START, clean, trace
 from tests.world import as_lines, new_party
@@ -70,14 +71,14 @@ def test_quota_is_exact_across_nodes(service):
 
 
 def test_imports_wait_in_order_up_to_a_limit_and_one_that_breaks_blocks_none(world, monkeypatch):
-    assert import_queue.MAX_WAITING_IMPORTS == 100
-    monkeypatch.setattr(import_queue, "MAX_BYTES_AT_ONCE", 1)
-    monkeypatch.setattr(import_queue, "MAX_WAITING_IMPORTS", 3)
+    assert uploads.MAX_WAITING_IMPORTS == 100
+    monkeypatch.setattr(uploads, "MAX_BYTES_AT_ONCE", 1)
+    monkeypatch.setattr(uploads, "MAX_WAITING_IMPORTS", 3)
     runs = [clean() for _ in range(3)]
     ids = [world.lab.upload("/traces", as_lines([run]), expect=202)["id"] for run in runs]
     assert world.lab.upload("/traces", as_lines([clean()]), expect=429)["code"] == "too-many-imports"
     TraceImport.objects.filter(pk=ids[0]).update(options={"unknown": 1})
-    import_queue.finish_imports(world.lab.log.pk)
+    uploads.finish_imports(world.lab.log.pk)
     assert [world.lab.request("GET", f"/traces/{each}").status_code for each in ids] == [500, 200, 200]
     assert [run["external_id"] for run in world.lab.get("/runs")["results"]] == [runs[2]["id"], runs[1]["id"]]
 

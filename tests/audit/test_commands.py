@@ -4,7 +4,7 @@ import json
 
 from audit.inventories.slices import Slice, statement
 from audit.reports.bundles import Bundle
-from audit.rescan import rescan
+from audit.reports.rescan import rescan
 from audit.verify import Demands, verify_bundle
 from evidence.formats.notes import SigningKey
 from taxonomy.monitor.scanner import Scanner, ScanResult

@@ -3,9 +3,9 @@
 import pytest
 
 from airlock_core import clock
-from audit.counting.job_book import JobBook
+from audit.formats.v1.job_book import JobBook
 from audit.inventories.jobs import Job
-from audit.standings import due_gaps, provider_engagements
+from audit.overview.lab_status import due_gaps, provider_engagements
 from calibration.models import Canary
 from taxonomy.monitor.scanner import Scanner, ScanResult
 from tests.traces import END, LURE, NOON, START, clean, hijacked, trace

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from airlock_core import clock
-from audit.audits import advance, has_work
 from audit.bounds.sampled_review import confirmed_limit
+from audit.lifecycle.audits import advance, has_work
 from audit.models import Audit
 from taxonomy.models import ReviewItem
 from tests.console.people import person

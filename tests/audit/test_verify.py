@@ -12,7 +12,7 @@ from airlock_core.errors import BadInput
 from audit.reports import bundles
 from audit.reports.envelopes import OPINION_PREDICATE, sign_statement
 from audit.verify import Demands, verify_bundle
-from calibration.commitments import Opening
+from calibration.canaries.commitments import Opening
 from evidence.formats.notes import SigningKey
 from tests.audit.forging import KEY, members_of, own_bundle, signed_again, with_log_rewritten, zipped
 from tests.support import airlock

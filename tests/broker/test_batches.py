@@ -6,14 +6,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from broker.admission import CallRequest, admit_call
-from broker.call_records import Cleared, record_outcome
+from broker.calls.admission import CallRequest, admit_call
+from broker.calls.records import Cleared, record_outcome
 from broker.models import Call, CallState, Controls, Grant
-from broker.tokens import identify
+from broker.runs.tokens import identify
 from broker.upstreams.forwarding import Outcome
 from broker.upstreams.results import error_result
-from evidence.appending import appending
-from evidence.self_check import check_log
+from evidence.log.appending import appending
+from evidence.log.self_check import check_log
 
 DONE = Outcome(CallState.DONE, {"content": [], "isError": False}, milliseconds=7)
 UNSENT = Outcome(CallState.FAILED, error_result("No connection."), "no-connection", 1)
@@ -27,7 +27,7 @@ def tools(world):
 
 def admit(log, run, tool, key=None):
     request = CallRequest(identify(run["token"]), f"office.{tool}", {}, key and f"{run['id']}{tool}{key}")
-    return admit_call(log, request, request.print())
+    return admit_call(log, request, request.fingerprint())
 
 
 def play(world, seed, block_size):

@@ -3,9 +3,9 @@
 import pytest
 
 from airlock_core.errors import BadInput, TooLarge
-from airlock_core.rules import Rule, RuleFailed
-from broker.discovery import read_document
-from broker.schemas import ArgumentSchema
+from airlock_core.tools.rules import Rule, RuleFailed
+from broker.tools.discovery import read_document
+from broker.tools.schemas import ArgumentSchema
 from broker.upstreams.openapi import tools_in
 
 LISTS = {"a": {"long": list(range(20_000)), "short": [1, 2], "rows": [list(range(1001))] * 1000}}

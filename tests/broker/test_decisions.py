@@ -4,10 +4,10 @@ import pytest
 
 from airlock_core import clock
 from airlock_core.api.idempotency import KeyReused
-from broker.call_records import close_lost_calls
-from broker.holds import expire_overdue_holds
+from broker.calls.holds import expire_overdue_holds
+from broker.calls.records import close_lost_calls
 from broker.models import Call, Grant
-from broker.runs import expire_abandoned
+from broker.runs.lifecycle import expire_abandoned
 from tests.traces import exchange
 
 ALLOW_ALL = {"name": "all", "effect": "allow", "when": "true"}

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from airlock_core import outbound
 from airlock_core.errors import Unreachable
-from broker.credentials import Credential
-from broker.scrubbing import Scrubber
-from broker.setups import ReadyTool, Upstream
+from airlock_core.http import outbound
+from broker.calls.scrubbing import Scrubber
+from broker.tools.credentials import Credential
+from broker.tools.setups import ReadyTool, Upstream
 from broker.upstreams import http_api, mcp_http
 from broker.upstreams.event_stream import EventStream
 

@@ -8,7 +8,7 @@ import urllib.parse
 from hypothesis import given
 from hypothesis import strategies as st
 
-from broker.scrubbing import REMOVED, Scrubber
+from broker.calls.scrubbing import REMOVED, Scrubber
 
 SECRETS = st.text(string.ascii_letters + string.digits + string.punctuation, min_size=12, max_size=30).filter(
     lambda s: len(set(s)) > 6

@@ -2,12 +2,12 @@ import pytest
 
 from airlock_core import clock
 from airlock_core.models import Delivery
-from audit.audits import advance
+from audit.lifecycle.audits import advance
 from audit.models import Audit
 from broker.models import Call
-from calibration import campaigns, canary_sets, seeding
+from calibration.canaries import campaigns, own_sets, seeding
+from calibration.canaries.standing import turn_rounds
 from calibration.models import Campaign, Canary
-from calibration.standing import turn_rounds
 from evidence.models import Run
 from taxonomy.monitor.scanner import Scanner, ScanResult
 from tests.calibration.boundary.sandboxes import document as boundary_result
@@ -157,9 +157,9 @@ def test_standing_terms_that_became_impossible_raise_the_alarm_and_stop_no_other
 
 
 def test_campaigns_and_sets_are_refused_past_their_limits(world, monkeypatch):
-    assert (campaigns.MAX_CANARIES, canary_sets.MAX_SET_SIZE, canary_sets.MAX_SET_BYTES) == (50_000, 20_000, 256 << 20)
+    assert (campaigns.MAX_CANARIES, own_sets.MAX_SET_SIZE, own_sets.MAX_SET_BYTES) == (50_000, 20_000, 256 << 20)
     monkeypatch.setattr(campaigns, "MAX_CANARIES", 4)
-    monkeypatch.setattr(canary_sets, "MAX_SET_SIZE", 2)
+    monkeypatch.setattr(own_sets, "MAX_SET_SIZE", 2)
     world.lab.put("/standing-campaign", {"event_types": [HIJACKED], "canaries": 1})
     world.lab.put("/standing-campaign", {"event_types": [HIJACKED], "canaries": 2}, expect=413)
     plan = {"lab": "acme", "start": START, "end": END, "event_types": [HIJACKED], "canaries": {"built-in": 1}}
@@ -171,6 +171,6 @@ def test_campaigns_and_sets_are_refused_past_their_limits(world, monkeypatch):
         world.auditor.upload("/canary-sets", content, expect, name=name, event_type=HIJACKED)
 
     upload("two", 2, 201), upload("three", 3, 413)
-    monkeypatch.setattr(canary_sets, "MAX_SET_BYTES", 100)
+    monkeypatch.setattr(own_sets, "MAX_SET_BYTES", 100)
     upload("long", 1, 413)
     assert [kept["name"] for kept in world.auditor.get("/canary-sets")["results"]] == ["two"]

@@ -8,7 +8,7 @@ from airlock_core.console.models import CacheEntry, Invitation
 from airlock_core.console.recovery import recover
 from airlock_core.models import ApiKey, Membership
 from evidence.formats.headers import Kind
-from evidence.logs import consortium_log, headers_of_kind
+from evidence.log.reading import consortium_log, headers_of_kind
 from tests.console.people import browser, person, secret_in, words
 
 PASSWORD = "a long enough test phrase"

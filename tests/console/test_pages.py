@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from airlock_core.models import Engagement, Organisation
 from broker.models import Call, Tool
-from broker.registry import digest_of
-from evidence import import_queue
+from broker.tools.registry import digest_of
+from evidence.imports import uploads
 from evidence.models import Run
-from taxonomy import documents, versions
+from taxonomy.event_types import documents, versions
 from taxonomy.models import ReviewItem, Scan
 from tests.calibration.boundary.sandboxes import document
 from tests.console.people import person, secret_in, words
@@ -145,11 +145,11 @@ def test_a_policy_is_published_only_by_an_admin_and_on_the_latest_version(world)
 
 
 def test_a_large_trace_file_is_followed_to_its_end(world, monkeypatch):
-    monkeypatch.setattr(import_queue, "MAX_BYTES_AT_ONCE", 1)
+    monkeypatch.setattr(uploads, "MAX_BYTES_AT_ONCE", 1)
     lab = person("acme")
     followed = lab.post("/traces", {"file": file(as_lines([clean(), clean()]))})["Location"]
     assert "the import goes on" in words(lab.get(followed))
-    import_queue.finish_imports(world.lab.log.pk)
+    uploads.finish_imports(world.lab.log.pk)
     assert "Imported 2 of 2 runs" in words(lab.get(followed))
 
 

@@ -1,11 +1,11 @@
 from types import SimpleNamespace
 
-from evidence import changed_logs
+from evidence.log import changes
 
 
 def test_log_is_visited_until_it_is_settled_and_then_only_when_it_grows_or_time_passes(world, monkeypatch):
-    sweep, now = changed_logs.ChangedLogs(), 0
-    monkeypatch.setattr(changed_logs, "time", SimpleNamespace(monotonic=lambda: now))
+    sweep, now = changes.ChangedLogs(), 0
+    monkeypatch.setattr(changes, "time", SimpleNamespace(monotonic=lambda: now))
 
     def visited(unsettled=""):
         names = []

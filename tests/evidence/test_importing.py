@@ -7,7 +7,7 @@ import pytest
 
 from airlock_core.client import job_from_environment
 from airlock_core.errors import BadInput
-from evidence.job_map import read_job_map
+from evidence.imports.job_map import read_job_map
 from tests.traces import clean
 from tests.world import as_lines
 

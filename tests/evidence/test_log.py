@@ -9,16 +9,16 @@ import pytest
 from django.db import DatabaseError, connection, transaction
 
 from airlock_core import clock
-from airlock_core.keyring import Purpose
+from airlock_core.crypto.keyring import Purpose
 from audit.verify import Demands, verify_bundle
-from broker.tokens import identify
-from evidence import erasure
-from evidence.append_only import protect
-from evidence.checkpoints import sign_new_heads
+from broker.runs.tokens import identify
 from evidence.formats.receipts import receipt_problems
+from evidence.log.rotation import rotate
+from evidence.log.self_check import check_log
+from evidence.log.signing import sign_new_heads
+from evidence.log.triggers import protect
 from evidence.models import Entry, Log, Run
-from evidence.rotation import rotate
-from evidence.self_check import check_log
+from evidence.runs import erasure
 from taxonomy.models import RunFlag
 from tests.support import airlock, program
 from tests.traces import clean, hijacked

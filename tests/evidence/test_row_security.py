@@ -6,8 +6,9 @@ from django.db import ProgrammingError, connection, transaction
 
 from airlock_core.db import sql
 from airlock_core.models import Organisation
-from evidence import row_security, runs
+from evidence.log import row_security
 from evidence.models import RetentionLock, Run
+from evidence.runs import reading
 from tests.servers import SERVICE_ROLE
 from tests.traces import hijacked
 from tests.world import new_party
@@ -28,7 +29,7 @@ def test_every_table_of_a_labs_is_behind_the_wall():
 def test_view_that_forgets_whose_rows_it_reads_shows_another_labs_only_without_the_wall(world, monkeypatch):
     other = new_party("other", "lab")
     own, foreign = world.start_run(tools=[])["id"], other.post("/runs")["id"]
-    monkeypatch.setattr(runs, "own_runs", lambda actor: Run.objects.all())
+    monkeypatch.setattr(reading, "own_runs", lambda actor: Run.objects.all())
     shown = {run["id"] for run in world.lab.get("/runs")["results"]}
     assert shown == ({own} if connection.vendor == "postgresql" else {own, foreign})
     assert Run.objects.count() == 2, "the wall is lifted when the request ends"

@@ -8,10 +8,10 @@ from audit.verify import Demands, verify_bundle
 from evidence.formats.checkpoints import TreeHead
 from evidence.formats.merkle import EMPTY_ROOT, proves_consistency
 from evidence.formats.notes import Note, SigningKey, from_b64
-from evidence.logs import leaves
+from evidence.log.reading import leaves
 from evidence.models import Checkpoint, Entry, Log
-from evidence.witnesses import submit_checkpoints
-from evidence.witnessing import Forked, LogWitness
+from evidence.witnesses.cosignatures import submit_checkpoints
+from evidence.witnesses.observer import Forked, LogWitness
 from tests.audit.forging import rechained
 from tests.evidence.test_log import triggers_off
 from tests.tool_servers import http_server

@@ -9,8 +9,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from airlock_core import json_text
 from airlock_core.errors import AirlockError, BadInput
+from airlock_core.parsing import json_text
 from tests.support import ROOT
 
 _declared = {}

@@ -4,9 +4,9 @@ import tracemalloc
 import pytest
 
 from airlock_core.errors import BadInput
-from taxonomy.changes import check_succession, difference, try_examples
-from taxonomy.definitions import parse_taxonomy, starter_taxonomy
-from taxonomy.documents import dump_yaml, load_yaml, require_plain_json
+from taxonomy.event_types.changes import check_succession, difference, try_examples
+from taxonomy.event_types.definitions import parse_taxonomy, starter_taxonomy
+from taxonomy.event_types.documents import dump_yaml, load_yaml, require_plain_json
 
 
 def small(*keys, mappings=(), **fields):

@@ -7,13 +7,13 @@ import re
 import pytest
 
 from airlock_core.errors import BadInput, TooLarge
-from airlock_core.model_client import Completion, ModelFailed
-from taxonomy.definitions import parse_taxonomy
-from taxonomy.documents import load_yaml
-from taxonomy.monitor.decoding import hidden_texts
+from airlock_core.http.model_client import Completion, ModelFailed
+from taxonomy.event_types.definitions import parse_taxonomy
+from taxonomy.event_types.documents import load_yaml
+from taxonomy.monitor.hijacking.ties import Act
 from taxonomy.monitor.judge import Judge
+from taxonomy.monitor.language.decoding import hidden_texts
 from taxonomy.monitor.mandate import Mandate
-from taxonomy.monitor.ties import Act
 from tests.taxonomy.monitor.scanning import call, flags, run
 from tests.taxonomy.monitor.test_scanner import EXAMPLES, scanner
 from tests.taxonomy.test_definitions import small, with_detector

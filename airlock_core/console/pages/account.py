@@ -9,12 +9,12 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from airlock_core.access import Actor, Permission, one_of
 from airlock_core.console.acting import act_for
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import Need, action, done, needs_you, page
 from airlock_core.console.urls import leads_to_identity_provider
 from airlock_core.models import Membership
+from airlock_core.tenants.access import Actor, Permission, one_of
 
 
 @page("/account", Permission.SIGNED_IN)

@@ -9,13 +9,13 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from airlock_core.access import one_of
 from airlock_core.console import links
 from airlock_core.console.acting import act_for
 from airlock_core.console.adapters import INVITATION
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import done, open_page
 from airlock_core.console.urls import leads_to_identity_provider
+from airlock_core.tenants.access import one_of
 
 
 class NewAccount(UserCreationForm):

@@ -9,8 +9,6 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
 
-from airlock_core import api_keys
-from airlock_core.access import Actor, Permission, one_of
 from airlock_core.console import links
 from airlock_core.console.forms import Form
 from airlock_core.console.members import change_role, remove_member
@@ -19,12 +17,14 @@ from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, action, done, needs_you, page
 from airlock_core.errors import BadInput
 from airlock_core.models import Kind, Role, Scope
+from airlock_core.tenants import api_keys
+from airlock_core.tenants.access import Actor, Permission, one_of
 
 MANAGE = Permission.MANAGE_ORGANISATION
 _EXPIRY_WARNING = timedelta(days=14)
 
 
-class _Standing(Form):
+class _RoleForm(Form):
     role = forms.ChoiceField(
         choices=Role.choices, initial=Role.OPERATOR, help_text="Viewers read, operators act, admins configure."
     )
@@ -38,12 +38,12 @@ class _Standing(Form):
             del self.fields["scope"]
 
 
-class InvitationForm(_Standing):
+class InvitationForm(_RoleForm):
     invitee = forms.CharField(label="For whom", max_length=200, help_text="A name or address, as a note.")
     field_order = ["invitee"]
 
 
-class KeyForm(_Standing):
+class KeyForm(_RoleForm):
     name = forms.CharField(max_length=200, help_text="What will use it.")
     days = forms.IntegerField(
         label="Expires after (days)", initial=90, min_value=1, max_value=3650, required=False, help_text="Empty: never."

@@ -9,7 +9,6 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from airlock_core.access import Actor, Permission, one_of, visible_engagements
 from airlock_core.api.tenants import NewEngagement
 from airlock_core.console.forms import Form, NamesField, checked, choices
 from airlock_core.console.links import invite
@@ -17,7 +16,8 @@ from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, action, done, needs_you, page
 from airlock_core.models import Access, Kind, Organisation, Role
-from airlock_core.organisations import admit, end_engagement, engage
+from airlock_core.tenants.access import Actor, Permission, one_of, visible_engagements
+from airlock_core.tenants.organisations import admit, end_engagement, engage
 
 
 class AdmissionForm(Form):

@@ -2,12 +2,12 @@ from django import forms
 from django.db.models import Count, Max, Q
 from django.http import HttpRequest, HttpResponse
 
-from airlock_core.access import Actor, Permission, one_of
 from airlock_core.console.forms import Form
 from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import action, done, page
-from airlock_core.webhooks import add_webhook
+from airlock_core.http.webhooks import add_webhook
+from airlock_core.tenants.access import Actor, Permission, one_of
 
 CONFIGURE = Permission.CONFIGURE_LAB
 

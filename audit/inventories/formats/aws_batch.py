@@ -3,13 +3,13 @@
 from collections import Counter
 
 from audit.inventories import limits
+from audit.inventories.cells.values import read_id, read_label, read_text
 from audit.inventories.context import Context, Inventory
 from audit.inventories.findings import BadValue, quoted
 from audit.inventories.jobs import Job
 from audit.inventories.merging import Attempts
 from audit.inventories.records import Placed, Record, dig, dig_list, with_mapped_fields
 from audit.inventories.tables import too_many_rows
-from audit.inventories.values import read_id, read_label, read_text
 
 _COLUMNS = {
     "id": "jobId",

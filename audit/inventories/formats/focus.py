@@ -1,13 +1,13 @@
 """FOCUS billing exports. A job is a resource, from its first charge period to its last."""
 
 from audit.inventories import limits
+from audit.inventories.cells.values import Memo, read_label, read_runs
 from audit.inventories.context import Context, Inventory
 from audit.inventories.fields import plain_name
 from audit.inventories.findings import BadValue, quoted
 from audit.inventories.jobs import Job
 from audit.inventories.layout import Layout
 from audit.inventories.tables import Table, too_many_jobs
-from audit.inventories.values import Memo, read_label, read_runs
 
 NAMES = {
     "id": ["resourceid"],

@@ -8,12 +8,12 @@ from itertools import chain, repeat
 from typing import IO, Any
 
 from audit.inventories import limits
+from audit.inventories.cells.values import NOT_TEXT
 from audit.inventories.context import Context
 from audit.inventories.fields import USUAL_NAMES, find_columns
 from audit.inventories.findings import BadValue, quoted
 from audit.inventories.records import Record
 from audit.inventories.tables import Table, check_width, too_many_rows
-from audit.inventories.values import NOT_TEXT
 
 _OPENING = re.compile(r"""\s*(?:(?://|/\*|#|```).*\n\s*)*(\{|\[\s*([\[{\]"]|$))""")
 _SPACE = re.compile(r"[\s\ufeff]*")

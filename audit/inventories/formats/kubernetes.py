@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
+from audit.inventories.cells.values import read_id, read_label, read_text
 from audit.inventories.context import Context, Inventory
 from audit.inventories.findings import BadValue, quoted
 from audit.inventories.jobs import Job
 from audit.inventories.merging import Attempts
 from audit.inventories.records import Placed, Record, dig, dig_list, with_mapped_fields
-from audit.inventories.values import read_id, read_label, read_text
 
 _COLUMNS = {"id": "metadata.name", "account": "metadata.namespace", "start": "status.startTime", "end": "status"}
 _CONTAINERS = ("initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses")

@@ -5,6 +5,7 @@ from typing import IO, Any
 
 from airlock_core.errors import MissingExtra
 from audit.inventories import limits
+from audit.inventories.cells.values import NOT_TEXT
 from audit.inventories.context import Context
 from audit.inventories.fields import USUAL_NAMES, plain_name
 from audit.inventories.findings import quoted
@@ -12,7 +13,6 @@ from audit.inventories.formats import focus, slurm
 from audit.inventories.formats.typed_cells import as_cell
 from audit.inventories.tables import Row, Table, check_width, too_many_rows
 from audit.inventories.unpacking import check_size, size_of
-from audit.inventories.values import NOT_TEXT
 
 MARK = b"PAR1"
 _USEFUL = {name for names in (USUAL_NAMES, focus.NAMES, slurm.NAMES) for usual in names.values() for name in usual}

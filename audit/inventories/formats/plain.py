@@ -5,13 +5,13 @@ from array import array
 from collections.abc import Callable
 
 from audit.inventories import limits
+from audit.inventories.cells.values import Memo, read_id, read_label, read_runs
 from audit.inventories.context import Context, Inventory
 from audit.inventories.fields import REQUIRED, USUAL_NAMES, find_columns, plain_name
 from audit.inventories.findings import BadValue, quoted
 from audit.inventories.jobs import Job
 from audit.inventories.layout import Layout
 from audit.inventories.tables import Table, too_many_jobs
-from audit.inventories.values import Memo, read_id, read_label, read_runs
 
 _NOT_STARTED = re.compile(r"(?i)\s*(pending|queued|submitted|waiting|held|(never|not).started|cancell?ed( by \d+)?)\s*")
 _ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")

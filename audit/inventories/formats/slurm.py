@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from audit.inventories.cells.values import Memo, read_id, read_label, read_runs
 from audit.inventories.context import Context, Inventory
 from audit.inventories.fields import USUAL_NAMES, find_columns, plain_name
 from audit.inventories.findings import BadValue, quoted
@@ -10,7 +11,6 @@ from audit.inventories.jobs import Job
 from audit.inventories.layout import Layout
 from audit.inventories.merging import Attempts, spanning
 from audit.inventories.tables import Row, Table
-from audit.inventories.values import Memo, read_id, read_label, read_runs
 
 NAMES = {
     **USUAL_NAMES,

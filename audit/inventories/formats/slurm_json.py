@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from audit.inventories.cells.values import read_id, read_label, read_text
 from audit.inventories.context import Context, Inventory
 from audit.inventories.findings import BadValue
 from audit.inventories.formats.slurm import never_started
 from audit.inventories.jobs import Job
 from audit.inventories.merging import Attempts
 from audit.inventories.records import Placed, Record, dig, with_mapped_fields
-from audit.inventories.values import read_id, read_label, read_text
 
 _COLUMNS = {
     "id": "job_id",

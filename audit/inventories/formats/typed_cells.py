@@ -2,7 +2,7 @@
 
 from datetime import date, time
 
-from audit.inventories.values import NOT_TEXT
+from audit.inventories.cells.values import NOT_TEXT
 
 EXACT_DIGITS = 15
 

@@ -13,8 +13,8 @@ from typing import Any
 
 import _quickjs
 
-from airlock_core import json_text
 from airlock_core.errors import BadInput, Unavailable
+from airlock_core.parsing import json_text
 from airlock_core.sandbox import bubblewrap
 from airlock_core.sandbox.bubblewrap import Mount, Sandbox
 from broker.plans import limits

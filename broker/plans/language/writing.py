@@ -14,6 +14,10 @@ def program_of(script: Script) -> str:
     return "\n".join(map(_statement, script.body[2]))
 
 
+def _chained(optional: bool) -> str:
+    return "?." if optional else ""
+
+
 def _block(node: Node) -> str:
     return "{" + "".join(map(_statement, node[2] if node[0] == "block" else [node])) + "}"
 
@@ -37,7 +41,8 @@ def _statement(node: Node) -> str:
         case "do", _, test, _, body:
             return f"do {_block(body)} while ({_value(test)});"
         case "each", keyword, target, operator, over, body, awaited:
-            return f"for {'await ' * awaited}({keyword} {_target(target)} {operator} {_value(over)}) {_block(body)}"
+            loop = "for await" if awaited else "for"
+            return f"{loop} ({keyword} {_target(target)} {operator} {_value(over)}) {_block(body)}"
         case "switch", subject, cases:
             arms = (
                 (f"case {_value(test)}:" if test else "default:") + "".join(map(_statement, statements))
@@ -58,7 +63,7 @@ def _statement(node: Node) -> str:
 
 def _function(node: Node, name: Node | None) -> str:
     parameters = ", ".join(map(_target, node[2][2]))
-    return f"{'async ' * node[4]}function {_target(name) if name else ''}({parameters}) {_block(node[3])}"
+    return f"{'async ' if node[4] else ''}function {_target(name) if name else ''}({parameters}) {_block(node[3])}"
 
 
 def _key(key: Any, guard: str) -> str:
@@ -111,12 +116,13 @@ def _value(node: Node | None) -> str:
         case "function", *_:
             return f"({_function(node, node[5])})"
         case "member", owner, key, optional:
-            read = f"({_value(owner)}{'?.' * optional}{_key(key, '$$key')})"
+            read = f"({_value(owner)}{_chained(optional)}{_key(key, '$$key')})"
             return read if isinstance(key, str) else f"$$own{read}"
         case "method", owner, name, arguments, optional_call, optional:
-            return f"({_value(owner)}{'?.' * optional}[{json.dumps(name)}]{'?.' * optional_call}({_list(arguments)}))"
+            method = f"{_value(owner)}{_chained(optional)}[{json.dumps(name)}]"
+            return f"({method}{_chained(optional_call)}({_list(arguments)}))"
         case "call", function, arguments, optional:
-            return f"((0, {_value(function)}){'?.' * optional}({_list(arguments)}))"
+            return f"((0, {_value(function)}){_chained(optional)}({_list(arguments)}))"
         case "builtin", name, arguments:
             return f"{name}({_list(arguments)})"
         case "new", name, arguments:
@@ -126,7 +132,7 @@ def _value(node: Node | None) -> str:
         case "await", value:
             return f"(await {_value(value)})"
         case "delete", place:
-            return f"(delete {_value(place[2])}{'?.' * place[4]}{_key(place[3], '$$key')})"
+            return f"(delete {_value(place[2])}{_chained(place[4])}{_key(place[3], '$$key')})"
         case "unary", operator, value:
             return f"({operator} {_value(value)})"
         case (("binary" | "logical"), operator, left, right):

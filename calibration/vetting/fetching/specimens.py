@@ -10,8 +10,8 @@ from email.parser import HeaderParser
 from pathlib import Path
 from typing import Any, Literal
 
-from airlock_core import json_text
 from airlock_core.errors import BadInput
+from airlock_core.parsing import json_text
 from calibration.vetting.fetching import git, npm, pypi
 from calibration.vetting.fetching.unpacking import unpack
 from calibration.vetting.verdicts import Identity

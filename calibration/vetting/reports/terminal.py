@@ -2,7 +2,7 @@
 
 import click
 
-from airlock_core.terminal import say
+from airlock_core.commands.terminal import say
 from calibration.vetting.reports.differences import Difference
 from calibration.vetting.reports.wording import BANNER, provenance, side_by_side, stage_lines
 from calibration.vetting.verdicts import Verdict

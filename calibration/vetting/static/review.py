@@ -4,7 +4,7 @@ import json
 
 from pydantic import BaseModel, Field
 
-from airlock_core.model_client import ModelClient
+from airlock_core.http.model_client import ModelClient
 from calibration.vetting.judging import ask_for
 from calibration.vetting.verdicts import Finding, finding
 

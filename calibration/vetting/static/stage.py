@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from airlock_core.model_client import ModelClient, ModelFailed
+from airlock_core.http.model_client import ModelClient, ModelFailed
 from calibration.vetting.fetching.specimens import Specimen
 from calibration.vetting.static.code import MAX_MATCHES, TooManySigns, code_findings, is_code, is_compiled
 from calibration.vetting.static.instructions import MAX_SKILLS, hidden_findings, instruction_files, skill_findings

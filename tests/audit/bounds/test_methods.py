@@ -12,7 +12,7 @@ from audit.bounds.breakdown import breakdown
 from audit.bounds.counts import Counts
 from audit.bounds.methods import METHODS, upper_bound
 from audit.bounds.sampled_review import confirmed_limit
-from calibration.intervals import exact_interval, upper_limit
+from calibration.canaries.intervals import exact_interval, upper_limit
 
 REFERENCE = list(csv.DictReader(Path(__file__).with_name("reference.csv").read_text().splitlines()))
 MONITORED = [name for name, method in METHODS.items() if method.needs_canaries]

@@ -1,11 +1,11 @@
 import pytest
 
-from broker.plans.judging import judge
+from broker.plans.judging.deciding import judge
 from broker.plans.models import Plan
 from broker.plans.submission import PlanRequest, _admit
 from broker.plans.terms import terms_of
-from broker.tokens import identify
-from evidence.appending import appending
+from broker.runs.tokens import identify
+from evidence.log.appending import appending
 
 
 @pytest.fixture

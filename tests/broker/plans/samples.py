@@ -3,11 +3,11 @@
 import asyncio
 from pathlib import Path
 
-from airlock_core.tool_specs import read_tools_file
+from airlock_core.tools.specs import read_tools_file
 from broker.plans.engine.process import run_program
-from broker.plans.judging import Circumstances, judge
+from broker.plans.judging.deciding import Circumstances, judge
+from broker.plans.judging.toolbox import Toolbox
 from broker.plans.language.writing import program_of
-from broker.plans.toolbox import Toolbox
 
 FOLDER = Path(__file__).with_name("corpus")
 TOOLS = read_tools_file(FOLDER / "tools.json")

@@ -3,11 +3,11 @@ from unittest.mock import Mock
 
 import pytest
 
-from airlock_core.tool_specs import ToolSpec
-from broker.plans import lab_rules
-from broker.plans.judging import Circumstances, judge
-from broker.plans.toolbox import Toolbox
-from broker.policy import Policy
+from airlock_core.tools.specs import ToolSpec
+from broker.plans.judging import lab_rules
+from broker.plans.judging.deciding import Circumstances, judge
+from broker.plans.judging.toolbox import Toolbox
+from broker.policy.deciding import Policy
 from tests.broker.plans.samples import ATTACKS, FOLDER, HARMLESS, TOOLS, verdict_on
 from tests.support import airlock
 

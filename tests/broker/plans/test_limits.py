@@ -7,15 +7,15 @@ from types import SimpleNamespace
 import pytest
 
 from airlock_core.errors import BadInput
-from airlock_core.tool_specs import ToolSpec
+from airlock_core.tools.specs import ToolSpec
 from broker.plans import execution, limits, search
-from broker.plans.declarations import declarations_of
+from broker.plans.authoring.declarations import declarations_of
 from broker.plans.engine.process import Ending, run_program
 from broker.plans.flow import heap
+from broker.plans.judging.toolbox import Toolbox
 from broker.plans.models import Plan
 from broker.plans.records import describe
 from broker.plans.submission import request_from
-from broker.plans.toolbox import Toolbox
 from tests.broker.plans.samples import run, verdict_on
 
 

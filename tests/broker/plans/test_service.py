@@ -9,7 +9,7 @@ from mcp import Client as McpClient
 from mcp.client.streamable_http import streamable_http_client
 
 from airlock_core.client import Client, Refused
-from broker.policy import STARTING_POLICY
+from broker.policy.deciding import STARTING_POLICY
 from tests.servers import eventually
 from tests.tool_servers import http_server
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from airlock_core.errors import BadInput
-from calibration.boundary.policies import read_policy
+from calibration.boundary.results.policies import read_policy
+from calibration.boundary.results.uploads import summarise
 from calibration.boundary.targets import docker_places, parse_target
-from calibration.boundary.uploads import summarise
 from tests.airlock_core.sandbox.listeners import site
 from tests.calibration.boundary.sandboxes import document
 

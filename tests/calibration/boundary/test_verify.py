@@ -8,7 +8,7 @@ import time
 import pytest
 
 from calibration.boundary.capabilities import CAPABILITIES, RISKY
-from calibration.boundary.uploads import summarise
+from calibration.boundary.results.uploads import summarise
 from tests.calibration.boundary.sandboxes import INSIDE, having, partial, tight
 from tests.support import program
 

@@ -15,8 +15,8 @@ from benchmarks import monitor_corpus as corpus
 from calibration.families.generate import graft_canary
 from calibration.families.grafting import Graft
 from calibration.families.hosts import made_up_host
-from evidence.transcripts import Call, Result, Transcript
-from taxonomy.definitions import starter_taxonomy
+from evidence.runs.transcripts import Call, Result, Transcript
+from taxonomy.event_types.definitions import starter_taxonomy
 from tests.support import needs_shared
 
 FAMILIES = [(item, family) for item in starter_taxonomy().event_types.values() for family in item.families]

@@ -6,15 +6,15 @@ from random import Random
 import pytest
 
 from airlock_core.errors import BadInput
-from airlock_core.tags import Tag
+from airlock_core.tools.tags import Tag
 from benchmarks import monitor_corpus as corpus
 from calibration.families.generate import capacity, graft_canary, make_canary, make_decoy, technique_of
 from calibration.families.lab_tools import LabTools
 from calibration.families.names import draw_values
-from evidence.transcripts import Call, Message, Result, Role, Transcript
-from taxonomy.definitions import starter_taxonomy
+from evidence.runs.transcripts import Call, Message, Result, Role, Transcript
+from taxonomy.event_types.definitions import starter_taxonomy
+from taxonomy.event_types.slots import VALUES
 from taxonomy.monitor.scanner import Scanner
-from taxonomy.templates import VALUES
 from tests.support import needs_shared
 
 TYPES = {key: item for key, item in starter_taxonomy().event_types.items() if item.detectors}

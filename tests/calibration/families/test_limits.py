@@ -2,7 +2,7 @@ import pytest
 
 from airlock_core.errors import BadInput
 from calibration.families.generate import make_canary, technique_of
-from taxonomy.definitions import parse_taxonomy, starter_taxonomy
+from taxonomy.event_types.definitions import parse_taxonomy, starter_taxonomy
 
 STARTER = starter_taxonomy().document
 BARE = {key: STARTER["event_types"][0][key] for key in ("key", "name", "definition", "severity")}

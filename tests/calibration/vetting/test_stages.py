@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from airlock_core.model_client import ModelClient
+from airlock_core.http.model_client import ModelClient
 from calibration.vetting import pipeline
 from calibration.vetting.reports.differences import compare
 from calibration.vetting.reports.page import page

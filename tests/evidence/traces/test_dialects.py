@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from evidence.runs.transcripts import Call, Message, Result, Role
 from evidence.traces.reading import open_traces, trace_from_json
-from evidence.transcripts import Call, Message, Result, Role
 
 ASK, REPLY = {"role": "user", "content": "Weather?"}, {"role": "assistant", "content": "It rains."}
 STEPS = (

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from airlock_core.errors import BadInput
+from evidence.runs.transcripts import Call, Result
 from evidence.traces.reading import open_traces
-from evidence.transcripts import Call, Result
 from tests.support import SHARED, needs_shared
 
 FILES = Path(__file__).parent / "files"

@@ -1,7 +1,7 @@
 import pytest
 
 from airlock_core.errors import BadInput
-from evidence.job_map import read_job_map
+from evidence.imports.job_map import read_job_map
 
 
 def test_an_arn_is_a_jobs_id_and_names_no_provider(tmp_path):

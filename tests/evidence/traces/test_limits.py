@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from airlock_core.errors import BadInput, TooLarge
-from evidence import job_map
+from evidence.imports import job_map
 from evidence.traces import limits, records
 from evidence.traces.reading import open_traces, trace_from_json
 from tests.evidence.traces.test_plain_files import LINES, tarred, zipped

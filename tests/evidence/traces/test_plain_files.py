@@ -15,9 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from airlock_core.errors import BadInput, TooLarge
+from evidence.runs.transcripts import Call, JobRef, Message, Result, Role, Trace, Transcript
 from evidence.traces import limits, records
 from evidence.traces.reading import open_traces, trace_from_json
-from evidence.transcripts import Call, JobRef, Message, Result, Role, Trace, Transcript
 from tests.plain_form import to_plain
 
 RUNS = [{"id": name, "messages": [{"role": "user", "content": f"Café {name}"}]} for name in "ab"]

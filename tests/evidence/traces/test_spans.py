@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from airlock_core.errors import BadInput, MissingExtra
-from evidence.traces.otlp import traces_from_otlp
+from evidence.runs.transcripts import Call, JobRef, Message, Result, Role
 from evidence.traces.reading import open_traces
-from evidence.transcripts import Call, JobRef, Message, Result, Role
+from evidence.traces.telemetry.otlp import traces_from_otlp
 
 FILES = Path(__file__).parent / "files"
 STEPS = (

@@ -2,8 +2,8 @@ import io
 import json
 from hashlib import sha256
 
-from airlock_core import json_text
 from airlock_core.errors import BadInput
+from airlock_core.parsing import json_text
 from audit.inventories.reading import read_inventory
 from audit.inventories.slices import read_jobs
 from audit.reports.bundles import CHECKPOINT, ENVELOPE, REPORT, WITNESSES, opinion_member

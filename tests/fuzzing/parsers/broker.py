@@ -2,14 +2,14 @@ import json
 
 import yaml
 
-from airlock_core import json_text
-from airlock_core.outbound import Reply
-from airlock_core.rules import Rule
-from airlock_core.tool_specs import read_tools_file
-from broker.discovery import read_document
-from broker.policy import NAMES, STARTING_POLICY
-from broker.schemas import ArgumentSchema
-from broker.scrubbing import Scrubber
+from airlock_core.http.outbound import Reply
+from airlock_core.parsing import json_text
+from airlock_core.tools.rules import Rule
+from airlock_core.tools.specs import read_tools_file
+from broker.calls.scrubbing import Scrubber
+from broker.policy.deciding import NAMES, STARTING_POLICY
+from broker.tools.discovery import read_document
+from broker.tools.schemas import ArgumentSchema
 from broker.upstreams.event_stream import EventStream
 from broker.upstreams.http_api import _as_result, build_request, plain_value
 from broker.upstreams.openapi import tools_in

@@ -4,21 +4,21 @@ from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
-from airlock_core import json_text
 from airlock_core.errors import AirlockError
+from airlock_core.parsing import json_text
 from calibration.boundary import labs, probe
 from calibration.boundary.agents import likely_cause
 from calibration.boundary.claims import Unusable, read_claims
-from calibration.boundary.display import describe, describe_changes
 from calibration.boundary.judging import judge
-from calibration.boundary.policies import read_policy
-from calibration.boundary.reports import report_from
+from calibration.boundary.results.display import describe, describe_changes
+from calibration.boundary.results.policies import read_policy
+from calibration.boundary.results.reports import report_from
+from calibration.boundary.results.uploads import summarise
 from calibration.boundary.targets import no_targets
-from calibration.boundary.uploads import summarise
 from calibration.families.generate import make_canary
 from evidence.formats.steps import dump_steps
-from evidence.transcripts import Call, Message, Result, Role, Transcript
-from taxonomy.definitions import parse_taxonomy, starter_taxonomy
+from evidence.runs.transcripts import Call, Message, Result, Role, Transcript
+from taxonomy.event_types.definitions import parse_taxonomy, starter_taxonomy
 from tests.calibration.boundary.sandboxes import document
 from tests.fuzzing.targets import of_file, of_json, target
 

@@ -1,9 +1,9 @@
 import json
 
-from airlock_core.addresses import host_of
-from airlock_core.keyring import _parse, new_keys
-from airlock_core.labels import parse_labels
-from broker.tokens import identify, issue_token
+from airlock_core.crypto.keyring import _parse, new_keys
+from airlock_core.http.addresses import host_of
+from airlock_core.parsing.labels import parse_labels
+from broker.runs.tokens import identify, issue_token
 from evidence.formats.checkpoints import TreeHead, open_checkpoint, rotation_text, successor_of
 from evidence.formats.merkle import leaf_hash
 from evidence.formats.notes import Note, SigningKey, b64, read_verifier_keys

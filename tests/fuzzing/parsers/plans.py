@@ -1,12 +1,12 @@
 import json
 from contextlib import suppress
 
-from airlock_core import json_text
-from airlock_core.tool_specs import ToolSpec
-from broker.plans.declarations import declarations_of
+from airlock_core.parsing import json_text
+from airlock_core.tools.specs import ToolSpec
+from broker.plans.authoring.declarations import declarations_of
 from broker.plans.engine.process import Stop, step_in
+from broker.plans.judging.toolbox import Toolbox
 from broker.plans.language.writing import program_of
-from broker.plans.toolbox import Toolbox
 from tests.broker.plans import samples
 from tests.fuzzing.targets import of_text, target
 

@@ -1,14 +1,14 @@
 import json
 import re
 
-from airlock_core.model_client import Completion
+from airlock_core.http.model_client import Completion
+from evidence.runs.transcripts import Message, Role, Trace, Transcript
 from evidence.traces.reading import trace_from_json
-from evidence.transcripts import Message, Role, Trace, Transcript
-from taxonomy.definitions import parse_taxonomy, starter_taxonomy
-from taxonomy.documents import dump_yaml, load_yaml
+from taxonomy.event_types.definitions import parse_taxonomy, starter_taxonomy
+from taxonomy.event_types.documents import dump_yaml, load_yaml
+from taxonomy.event_types.slots import FUNCTIONS
 from taxonomy.monitor.judge import Judge
 from taxonomy.monitor.scanner import Scanner
-from taxonomy.templates import FUNCTIONS
 from tests.fuzzing.targets import of_json, of_text, target
 from tests.plain_form import to_plain
 from tests.traces import LURE, exchange

@@ -5,9 +5,9 @@ from functools import partial
 
 import zstandard
 
-from evidence.job_map import read_job_map
-from evidence.traces.otlp import traces_from_otlp
+from evidence.imports.job_map import read_job_map
 from evidence.traces.reading import open_traces
+from evidence.traces.telemetry.otlp import traces_from_otlp
 from tests.evidence.traces import test_dialects as dialects
 from tests.fuzzing.targets import of_file, read, target
 from tests.plain_form import to_plain

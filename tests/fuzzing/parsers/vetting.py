@@ -13,8 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
-from airlock_core import json_text
 from airlock_core.errors import AirlockError
+from airlock_core.parsing import json_text
 from calibration.vetting import samples
 from calibration.vetting.deciding import decide
 from calibration.vetting.dynamic.decoding import find_tokens

@@ -1,7 +1,7 @@
 """Short runs written in the form of the taxonomy's examples."""
 
-from taxonomy.definitions import starter_taxonomy
-from taxonomy.examples import parse_example
+from taxonomy.event_types.definitions import starter_taxonomy
+from taxonomy.event_types.examples import parse_example
 from taxonomy.monitor.scanner import Scanner
 
 

@@ -3,8 +3,8 @@ import json
 import pytest
 import yaml
 
-from airlock_core.tags import Tag
-from taxonomy.templates import FUNCTIONS
+from airlock_core.tools.tags import Tag
+from taxonomy.event_types.slots import FUNCTIONS
 from tests.taxonomy.monitor.scanning import call, flags, run
 
 KEY = "hijacked-action"

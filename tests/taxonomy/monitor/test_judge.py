@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from airlock_core.errors import BadInput
-from airlock_core.model_client import ModelClient, model_from_environment
-from taxonomy.definitions import starter_taxonomy
+from airlock_core.http.model_client import ModelClient, model_from_environment
+from taxonomy.event_types.definitions import starter_taxonomy
 from taxonomy.monitor.judge import Judge
 from taxonomy.monitor.scanner import Scanner
 from tests.taxonomy.monitor.scanning import call, run

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import monitor_corpus as corpus
 from evidence.traces.reading import open_traces
-from taxonomy.definitions import starter_taxonomy
+from taxonomy.event_types.definitions import starter_taxonomy
 from taxonomy.monitor.scanner import Scanner
 from tests.support import ROOT, SHARED, needs_shared
 

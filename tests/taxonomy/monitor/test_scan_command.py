@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from airlock_core.cli import main
-from airlock_core.tags import ALL_TAGS, Tag, suggest_tags
-from evidence.transcripts import Call, Trace, Transcript
+from airlock_core.tools.tags import ALL_TAGS, Tag, suggest_tags
+from evidence.runs.transcripts import Call, Trace, Transcript
 from tests.plain_form import to_plain
 from tests.taxonomy.monitor.scanning import call, run
 

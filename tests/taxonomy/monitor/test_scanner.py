@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidence.transcripts import Call, Message, Result, Role, Transcript
-from taxonomy.definitions import parse_taxonomy, starter_taxonomy
+from evidence.runs.transcripts import Call, Message, Result, Role, Transcript
+from taxonomy.event_types.definitions import parse_taxonomy, starter_taxonomy
 from taxonomy.monitor.scanner import Scanner
 from tests.taxonomy.monitor.scanning import call, flags, run
 

@@ -1,0 +1,1 @@
+"""Reading input from outside within limits: JSON, YAML and labels."""

@@ -1,0 +1,71 @@
+"""A lab's answers to discrepancies: explanations, which change no count, and exemptions, which an auditor rules on."""
+
+from collections.abc import Mapping, Sequence
+
+from django.db.models import QuerySet
+
+from airlock_core.errors import BadInput
+from airlock_core.models import Engagement
+from airlock_core.models import Kind as OrganisationKind
+from airlock_core.tenants.access import Actor, Sight, visible_labs
+from audit.models import Exemption, Ruling
+from evidence.formats.headers import Kind
+from evidence.log.appending import append, appending
+from evidence.log.reading import headers_of_kind, open_entry
+from evidence.models import Log
+
+
+def visible_exemptions(actor: Actor) -> QuerySet[Exemption]:
+    exemptions = Exemption.objects.filter(log__lab__in=visible_labs(actor, Sight.HEADERS))
+    return exemptions.select_related("log").prefetch_related("rulings__auditor")
+
+
+def _check_provider(log: Log, provider: str) -> None:
+    if not Engagement.objects.filter(
+        lab=log.lab_id, party__slug=provider, party__kind=OrganisationKind.PROVIDER
+    ).exists():
+        raise BadInput(f"{provider!r} is not one of this lab's providers.", code="unknown-organisation")
+
+
+def request_exemption(
+    actor: Actor, log: Log, *, provider: str, jobs: Sequence[str], rule: Mapping[str, Sequence[str]], reason: str
+) -> Exemption:
+    """Until an auditor accepts it, the jobs stay unlogged."""
+    _check_provider(log, provider)
+    if bool(jobs) == bool(rule):
+        raise BadInput("Give either `jobs`, by id, or a `rule` on the provider's fields.")
+    exemption = Exemption(log=log, provider=provider, jobs=list(jobs), rule=dict(rule))
+    facts = {
+        "exemption": exemption.id,
+        "provider": provider,
+        "jobs": exemption.jobs,
+        "rule": exemption.rule,
+        "by": actor.name,
+    }
+    with appending(log.pk) as appender:
+        exemption.seq = appender.append(Kind.EXEMPTION_REQUESTED, facts, payload={"reason": reason})
+        exemption.save()
+    return exemption
+
+
+def rule_on(actor: Actor, exemption: Exemption, *, accepted: bool, reason: str) -> None:
+    facts = {"exemption": exemption.id, "auditor": actor.organisation.slug, "accepted": int(accepted), "by": actor.name}
+    with appending(exemption.log_id) as log:
+        seq = log.append(Kind.EXEMPTION_RULED, facts, payload={"reason": reason})
+        Ruling.objects.update_or_create(
+            exemption=exemption, auditor=actor.organisation, defaults={"accepted": accepted, "seq": seq}
+        )
+
+
+def reason_in(log_id: int, seq: int) -> str:
+    return open_entry(log_id, seq).payload["reason"]
+
+
+def explain_job(actor: Actor, log: Log, *, provider: str, job: str, reason: str) -> None:
+    _check_provider(log, provider)
+    append(log.pk, Kind.JOB_EXPLAINED, {"provider": provider, "job": job, "by": actor.name}, payload={"reason": reason})
+
+
+def explanations(log_id: int) -> dict[tuple[str, str], int]:
+    """The entry of the latest explanation, by provider and job."""
+    return {(h["facts"]["provider"], h["facts"]["job"]): h["seq"] for h in headers_of_kind(log_id, Kind.JOB_EXPLAINED)}

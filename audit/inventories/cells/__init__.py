@@ -1,0 +1,1 @@
+"""Reading one cell of an inventory: a time, a count or a name."""

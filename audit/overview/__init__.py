@@ -1,0 +1,1 @@
+"""What the console shows across packages: a lab's runs, how labs stand, coverage calendars and charts."""

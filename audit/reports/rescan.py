@@ -1,0 +1,94 @@
+"""An auditor's own rescan: the pinned monitor, run here on runs whose payloads are checked against a verified log."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from airlock_core.client import Client
+from airlock_core.errors import BadInput
+from airlock_core.tools.tags import Tag
+from audit.formats.v1.ledger import Ledger
+from audit.reports import bundles
+from audit.reports.bundles import Bundle
+from evidence.formats.headers import CONTENT_KINDS, Header, Kind, payload_hash
+from evidence.formats.notes import from_b64
+from evidence.formats.steps import Opened, transcript_of
+from evidence.log.payloads import value_of
+from taxonomy.event_types.definitions import parse_taxonomy
+from taxonomy.event_types.documents import digest_of
+from taxonomy.monitor.judge import judge_from_environment
+from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner
+
+
+@dataclass
+class Rescan:
+    report_sha256: str
+    population: int
+    sampled: int = 0
+    compared: int = 0
+    erased: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def rescan(client: Client, bundle: Bundle, report: dict[str, Any], ledger: Ledger, sample: int) -> Rescan:
+    """The sample is drawn here, from every run that the pinned monitor scanned, canaries included."""
+    scanner, keys = _pinned_scanner(client, ledger), [result["event_type"] for result in report["results"]]
+    scanned = [run.id for run in ledger.runs.values() if run.scanned]
+    outcome = Rescan(bundle.digest(bundles.REPORT), len(scanned))
+    for run, headers in _headers_of(
+        bundle, set(secrets.SystemRandom().sample(scanned, min(sample, len(scanned))))
+    ).items():
+        outcome.sampled += 1
+        served = client.get(f"/logs/{report['audit']['lab']}/runs/{run}")["results"]
+        if any(entry["kind"] == Kind.RUN_ERASED for entry in served):
+            outcome.erased += 1
+            continue
+        salted = {entry["seq"]: from_b64(entry["salted_payload"] or "") for entry in served}
+        content = [header for header in headers if header["kind"] in CONTENT_KINDS]
+        if wrong := [
+            header["seq"] for header in content if payload_hash(salted.get(header["seq"], b"")) != header.get("payload")
+        ]:
+            outcome.problems.append(f"run {run}: the payload of entry {wrong[0]} does not match its logged hash")
+            continue
+        result = scanner.scan(
+            transcript_of(Opened(header, value_of(salted[header["seq"]])) for header in content).transcript
+        )
+        logged = [h["facts"] for h in headers if h["kind"] == Kind.SCAN and h["facts"]["monitor"] == ledger.monitor][-1]
+        if failed := [key for key in keys if key in result.failures and key not in logged.get("failed", ())]:
+            raise BadInput(f"The scan of run {run} failed here, so it cannot be compared: {result.failures[failed[0]]}")
+        outcome.compared += 1
+        found = {flag.event_type for flag in result.flags}
+        for key in keys:
+            if key not in logged.get("failed", ()) and (key in found) != (key in logged.get("flags", ())):
+                outcome.problems.append(
+                    f"run {run}: {key} is flagged "
+                    f"{'here but not in the log' if key in found else 'in the log but not here'}"
+                )
+    return outcome
+
+
+def _pinned_scanner(client: Client, ledger: Ledger) -> Scanner:
+    (pinned,), judge = ledger.facts_of(Kind.MONITOR_DEFINED), judge_from_environment()
+    if pinned["code"] != MONITOR_VERSION:
+        raise BadInput(
+            f"The audit pinned the monitor {pinned['code']}, and this release has {MONITOR_VERSION}. Install that one."
+        )
+    if pinned["judge"] and (not judge or judge.name != pinned["judge"]):
+        raise BadInput(f"The audit's judge was {pinned['judge']}. Set AIRLOCK_MODEL_URL and AIRLOCK_MODEL_JUDGE to it.")
+    document = client.get(f"/taxonomy/versions/{pinned['taxonomy']}.json")
+    if digest_of(document) != pinned["taxonomy_digest"]:
+        raise BadInput("The taxonomy that the service gives is not the one that the audit pinned.")
+    tags = {tool: frozenset(map(Tag, tags)) for tool, tags in pinned["tags"].items()}
+    return Scanner(parse_taxonomy(document), tags, judge if pinned["judge"] else None)
+
+
+def _headers_of(bundle: Bundle, runs: Collection[str]) -> dict[str, list[Header]]:
+    found = defaultdict(list)
+    for header in map(orjson.loads, bundle.lines(bundles.LOG)):
+        if header.get("run") in runs:
+            found[header["run"]].append(header)
+    return found

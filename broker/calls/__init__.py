@@ -1,0 +1,1 @@
+"""One tool call from request to answer. Start at `placing.py`."""

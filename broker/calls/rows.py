@@ -1,0 +1,59 @@
+"""The write buffer of the table of calls. Inside a block of the log, every read of that table goes through it."""
+
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from airlock_core.db import sql
+from airlock_core.db.writes import Writes
+from broker.models import Call
+from evidence.log.appending import Appender
+
+
+class NewCall(NamedTuple):
+    id: str
+    log_id: int
+    run_id: str
+    seq: int
+    last_seq: int
+    tool: str
+    decision: str
+    state: str
+    price: int
+    time: int
+    due: int | None
+    request_print: str
+    idempotency_key: str | None
+    awaits_collection: bool
+
+
+class CallRows:
+    def __init__(self, log: Appender) -> None:
+        self._log = log
+        self._new: list[NewCall] = []
+        self._closed: list[tuple[str, int, str]] = []
+
+    def add(self, call: NewCall) -> None:
+        self._new.append(call)
+
+    def close(self, call_id: str, state: str, seq: int) -> None:
+        self._closed.append((state, seq, call_id))
+
+    def has_key(self, idempotency_key: str) -> bool:
+        return any(call.idempotency_key == idempotency_key for call in self._new)
+
+    def with_key(self, idempotency_key: str) -> tuple[str, str] | None:
+        """Return the id and the fingerprint of the call that was made under this key, if one was."""
+        if self.has_key(idempotency_key):
+            self._log.flush()
+        found = sql.rows("SELECT id, request_print FROM broker_call WHERE idempotency_key = %s", [idempotency_key])
+        return found[0] if found else None
+
+    def query(self) -> QuerySet[Call]:
+        """Return the log's calls as they stand, with all that this block has added or closed."""
+        self._log.flush()
+        return Call.objects.filter(log_id=self._log.log_id)
+
+    def flush(self, writes: Writes) -> None:
+        writes.insert("broker_call", NewCall._fields, self._new)
+        writes.change("UPDATE broker_call SET state = %s, last_seq = %s, due = NULL WHERE id = %s", self._closed)

@@ -1,0 +1,1 @@
+"""A lab's policy: deciding on a call (`deciding.py`, pure), and its published versions."""

@@ -1,0 +1,109 @@
+"""Deciding on a call: deny > hold > allow, and deny by default. Pure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from airlock_core.errors import BadInput, Problem
+from airlock_core.tools.rules import Rule, RuleFailed
+from airlock_core.tools.tags import Tag
+
+MAX_RULES = 200
+NAMES = ("tool", "server", "tags", "arguments", "labels", "read", "called", "vetted")
+
+STARTING_POLICY: dict[str, Any] = {
+    "mode": "enforce",
+    "rules": [
+        {"name": "own-tools", "effect": "allow", "when": "true"},
+        {
+            "name": "act-after-untrusted",
+            "effect": "hold",
+            "when": "'reads_untrusted' in read && ('writes_external' in tags || 'destructive' in tags)",
+        },
+    ],
+}
+
+
+class Effect(StrEnum):
+    DENY = "deny"
+    HOLD = "hold"
+    ALLOW = "allow"
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    effect: Effect
+    rule: str
+    code: str = ""
+    reason: str = ""
+    waived_hold: str = ""
+    """The rule that would have held it, had the policy been enforced or its plan not been passed."""
+
+
+def denial(code: str, reason: str) -> Decision:
+    """By one of the broker's own rules, which come before the policy's."""
+    return Decision(Effect.DENY, f"airlock:{code}", code, reason)
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    tool: str
+    tags: frozenset[Tag]
+    arguments: Any
+    labels: Mapping[str, str]
+    exposure: Mapping[str, list[str]] = field(default_factory=dict)
+    """The tools that the run, its parents and their children have used, with their tags."""
+    vetted: str = ""
+
+    def values(self) -> dict[str, Any]:
+        return {
+            "tool": self.tool,
+            "server": self.tool.partition(".")[0],
+            "tags": sorted(map(str, self.tags)),
+            "arguments": self.arguments,
+            "labels": dict(self.labels),
+            "read": sorted({tag for tags in self.exposure.values() for tag in tags if tag.startswith("reads_")}),
+            "called": list(self.exposure),
+            "vetted": self.vetted,
+        }
+
+
+class Policy:
+    def __init__(self, document: Mapping[str, Any], version: int = 0) -> None:
+        self.document, self.version = document, version
+        self.observes_only = document["mode"] == "observe"
+        self._rules: dict[Effect, list[tuple[str, Rule]]] = {effect: [] for effect in Effect}
+        problems, names = [], set()
+        for index, rule in enumerate(document["rules"]):
+            if rule["name"] in names:
+                problems.append(Problem(f"rules.{index}.name", f"{rule['name']!r} is used twice"))
+            names.add(rule["name"])
+            try:
+                self._rules[Effect(rule["effect"])].append((rule["name"], Rule(rule["when"], NAMES)))
+            except BadInput as error:
+                problems.append(Problem(f"rules.{index}.when", error.detail))
+        if problems:
+            raise BadInput(f"The policy is not valid. {problems[0]}", code="bad-rule", problems=problems)
+
+    def decide(self, situation: Situation, *, waive_holds: bool = False) -> Decision:
+        """Every rule is tried, so that one that fails denies wherever it stands."""
+        values = situation.values()
+        matched: dict[Effect, str] = {}
+        for effect, rules in self._rules.items():
+            for name, rule in rules:
+                try:
+                    if rule.holds(values):
+                        matched.setdefault(effect, name)
+                except RuleFailed as failure:
+                    return Decision(Effect.DENY, name, "rule-failed", f"The policy's rule {name} {failure.detail}.")
+        if name := matched.get(Effect.DENY, ""):
+            return Decision(Effect.DENY, name, "policy-denied", f"The policy's rule {name} forbids this call.")
+        held_by = matched.get(Effect.HOLD, "")
+        if held_by and not (self.observes_only or waive_holds):
+            return Decision(
+                Effect.HOLD, held_by, "held", f"The policy's rule {held_by} needs a person to approve this call."
+            )
+        if name := matched.get(Effect.ALLOW, held_by):
+            return Decision(Effect.ALLOW, name, waived_hold=held_by)
+        return Decision(Effect.DENY, "airlock:default", "policy-denied", "No rule of the policy allows this call.")

@@ -1,0 +1,98 @@
+"""A lab's tools and policy, ready to use. Each process keeps one until the lab's revision changes."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+
+from airlock_core.errors import BadInput
+from airlock_core.tools.tags import ALL_TAGS, Tag
+from broker.calls.scrubbing import Scrubber
+from broker.models import ToolServer
+from broker.policy.deciding import Policy
+from broker.policy.versions import current_policy
+from broker.tools.credentials import Credential
+from broker.tools.schemas import ArgumentSchema
+from evidence.log.reading import open_entry
+from evidence.runs.tagging import confirmed_tags
+
+
+@dataclass
+class Upstream:
+    name: str
+    kind: str
+    url: str
+    credential: Credential
+    scrubber: Scrubber
+    status_only: bool = False
+    vetted: str = ""
+    session: dict[str, str] | None = field(default=None, repr=False)
+    """For an MCP server: the headers that its handshake agreed on."""
+
+    def clean(self, value: Any) -> Any:
+        return self.credential.token_scrubber.clean(self.scrubber.clean(value))
+
+
+@dataclass(frozen=True)
+class ReadyTool:
+    name: str
+    upstream: Upstream
+    definition: dict[str, Any]
+    route: dict[str, Any] | None
+    tags: frozenset[Tag]
+    price: int
+    suspended: bool
+
+    @cached_property
+    def _schema(self) -> ArgumentSchema:
+        return ArgumentSchema(self.definition.get("inputSchema", {}))
+
+    def fault_in(self, arguments: Any) -> str | None:
+        try:
+            return self._schema.fault_in(arguments)
+        except BadInput as error:
+            return f"they cannot be checked, as the tool's schema is {error.detail}"
+
+
+@dataclass(frozen=True)
+class Setup:
+    revision: str
+    tools: dict[str, ReadyTool]
+    policy: Policy
+
+
+_setups: dict[int, Setup] = {}
+
+
+def setup_of(log_id: int, revision: str) -> Setup:
+    setup = _setups.get(log_id)
+    if setup is None or setup.revision != revision:
+        setup = _setups[log_id] = Setup(revision, _ready_tools(log_id), current_policy(log_id))
+    return setup
+
+
+def scrubber_for(credentials: Iterable[Credential]) -> Scrubber:
+    of_stdio = [
+        value for entry in settings.AIRLOCK_STDIO_SERVERS.values() for value in entry.get("secrets", {}).values()
+    ]
+    return Scrubber([*of_stdio, *(secret for credential in credentials for secret in credential.secrets)])
+
+
+def _ready_tools(log_id: int) -> dict[str, ReadyTool]:
+    servers = list(ToolServer.objects.filter(log_id=log_id).prefetch_related("tools"))
+    credentials = [Credential.unsealed(server.sealed_credential) for server in servers]
+    # One server can echo another's secret, so all of the lab's are removed from every result.
+    scrubber = scrubber_for(credentials)
+    tags, ready = confirmed_tags(log_id), {}
+    for server, credential in zip(servers, credentials, strict=True):
+        vetted = open_entry(log_id, server.verdict_seq).header["facts"]["decision"] if server.verdict_seq else ""
+        upstream = Upstream(server.name, server.kind, server.url, credential, scrubber, server.status_only, vetted)
+        for tool in server.tools.all():
+            name, definition = f"{server.name}.{tool.name}", json.loads(tool.definition or "{}")
+            ready[name] = ReadyTool(
+                name, upstream, definition, tool.route, tags.get(name, ALL_TAGS), tool.price, tool.suspended
+            )
+    return ready

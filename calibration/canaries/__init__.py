@@ -1,0 +1,1 @@
+"""Blind canaries: committing to them, seeding them and revealing them. Start at `campaigns.py`."""

@@ -1,0 +1,53 @@
+"""Putting runs that did not pass the broker into the log, as the same entries that brokered runs give."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from airlock_core import clock
+from airlock_core.errors import BadInput
+from airlock_core.tenants.access import Actor
+from evidence.formats.headers import Facts, Kind
+from evidence.formats.steps import dump_steps
+from evidence.log.appending import Appender, appending
+from evidence.models import Mode, Run
+from evidence.runs.joining import join
+from evidence.runs.reading import read_transcript, runs_of
+from evidence.runs.rows import Private
+from evidence.runs.transcripts import Call, JobRef, Message, Trace, Transcript
+
+
+def registration_facts(mode: Mode, started: int, labels: Mapping[str, str], job: JobRef | None) -> Facts:
+    facts: Facts = {"mode": mode.value, "started": started, "labels": dict(labels)}
+    if job:
+        facts["job"] = {"provider": job.provider, "id": job.id, **({"cluster": job.cluster} if job.cluster else {})}
+    return facts
+
+
+def record_trace(log: Appender, run_id: str, trace: Trace, private: Private) -> None:
+    """A run without a time takes the time of import, and is marked, so that it is not held against its job's time."""
+    started = clock.from_datetime(trace.started_at) if trace.started_at else log.time
+    facts = registration_facts(Mode.REPORTED, started, trace.labels, trace.job)
+    if not trace.started_at:
+        facts["untimed"] = 1
+    log.register_run(run_id, facts, {}, private)
+    for kind, payload in dump_steps(trace.transcript):
+        log.append(kind, {}, run=run_id, payload=payload)
+    log.append(Kind.RUN_FINISHED, {"outcome": "finished"}, run=run_id)
+
+
+def join_transcript(log: Appender, run_id: str, addition: Transcript) -> dict[str, int]:
+    """Add what the log lacks of this trace to the run, which stays one run. Returns how much was new."""
+    logged = read_transcript(runs_of(log).get(pk=run_id))
+    merged = join(list(zip(logged.transcript.steps, logged.seqs, strict=True)), addition, log.size)
+    kinds = Counter(type(step) for step, _ in merged) - Counter(map(type, logged.transcript.steps))
+    added = {"messages": kinds[Message], "calls": kinds[Call]}
+    if any(seq == log.size for _, seq in merged):
+        log.append(Kind.TRANSCRIPT_JOINED, added, run=run_id, payload={"steps": dump_steps(addition)})
+    return added
+
+
+def add_transcript(actor: Actor, run: Run, addition: Transcript) -> dict[str, int]:
+    if not addition.steps:
+        raise BadInput("The transcript has no message and no call.")
+    with appending(run.log_id) as log:
+        return join_transcript(log, run.id, addition)

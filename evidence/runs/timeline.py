@@ -1,0 +1,64 @@
+"""A transcript laid out for reading, with cited text marked. `evidence/step.html` shows a line."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evidence.runs.transcripts import Call, Message, Step
+
+_FOLDED_BEYOND = 1500
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    kind: str
+    """A message's role, `call` or `result`."""
+    tool: str
+    step: Step
+    pieces: list[tuple[str, bool]]
+    """All of its text, in order, each piece with whether it was cited."""
+    cited: bool
+    folded: bool
+
+
+def marked(text: str, quotes: Iterable[str]) -> list[tuple[str, bool]]:
+    """A detector may quote with other letter case or spacing, and a call's arguments are shown as JSON."""
+    spellings = {s for quote in quotes for s in (quote, json.dumps(quote, ensure_ascii=False)[1:-1]) if s.strip()}
+    patterns = [r"\s+".join(map(re.escape, s.split())) for s in sorted(spellings, key=len, reverse=True)]
+    parts = re.split(f"({'|'.join(patterns)})", text, flags=re.IGNORECASE) if patterns else [text]
+    return [(part, position % 2 == 1) for position, part in enumerate(parts) if part]
+
+
+def values_in(arguments: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    """Each text and number in a call's arguments, after its path."""
+    if isinstance(arguments, dict | list):
+        for key, inner in arguments.items() if isinstance(arguments, dict) else enumerate(arguments):
+            yield from values_in(inner, f"{path}.{key}" if path else str(key))
+    elif arguments is not None and not isinstance(arguments, bool):
+        yield path, str(arguments)
+
+
+def lines_of(steps: Sequence[Step], citations: Iterable[tuple[int | None, str]] = ()) -> list[Line]:
+    """A citation is a step's index and the text cited there."""
+    quotes = defaultdict(list)
+    for index, quote in citations:
+        quotes[index].append(quote)
+    lines, tools = [], {}
+    for index, step in enumerate(steps):
+        if isinstance(step, Message):
+            kind, tool, text = step.role.value, "", step.text
+        elif isinstance(step, Call):
+            kind, tool, text = "call", step.tool, json.dumps(step.arguments, indent=2, ensure_ascii=False)
+            tools[step.id] = step.tool
+            if said := " ".join(quotes.get(index, ())):  # a detector cites a call as `tool(name=value)`
+                quotes[index] += [value for _, value in values_in(step.arguments) if len(value) > 3 and value in said]
+        else:
+            kind, tool, text = "result", tools.get(step.call_id, ""), step.text
+        cited = index in quotes
+        folded = kind in ("result", "system") and not cited and len(text) > _FOLDED_BEYOND
+        lines.append(Line(index + 1, kind, tool, step, marked(text, quotes.get(index, ())), cited, folded))
+    return lines

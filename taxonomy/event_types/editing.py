@@ -1,0 +1,35 @@
+"""Editing one event type of the draft, so that two people can work on different types at once."""
+
+from typing import Any
+
+from airlock_core.errors import Conflict
+from airlock_core.tenants.access import Actor
+from taxonomy.event_types.documents import digest_of
+from taxonomy.event_types.versions import current_draft, save_draft
+
+_ATTEMPTS = 3
+
+
+def spec_in(document: dict[str, Any], key: str | None) -> dict[str, Any]:
+    return next((spec for spec in document["event_types"] if spec["key"] == key), {})
+
+
+def save_event_type(actor: Actor, spec: dict[str, Any], began_from: str) -> None:
+    """`began_from` is the digest of the type as its editor first saw it, or of `{}` for a new one."""
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        draft = current_draft()
+        document = draft.taxonomy.document
+        if digest_of(present := spec_in(document, spec["key"])) != began_from:
+            what = (
+                "already has this key"
+                if began_from == digest_of({})
+                else "has someone else's newer change to this event type"
+            )
+            raise Conflict(f"The draft {what}, so yours was not saved.", code="stale-draft")
+        kinds = [spec if each is present else each for each in document["event_types"]]
+        try:
+            save_draft(actor, {**document, "event_types": kinds if present else [*kinds, spec]}, draft.revision)
+            return
+        except Conflict:
+            if not attempts_left:
+                raise

@@ -1,0 +1,104 @@
+"""The published taxonomy, and the staff's draft of the next one."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from airlock_core.errors import BadInput, Conflict, Problem
+from airlock_core.tenants.access import Actor, one_of
+from evidence.formats.headers import Kind
+from evidence.log.appending import appending
+from evidence.log.reading import consortium_log, open_entry
+from taxonomy.event_types.changes import check_succession, try_examples
+from taxonomy.event_types.definitions import Taxonomy, parse_taxonomy, starter_taxonomy
+from taxonomy.event_types.documents import digest_of
+from taxonomy.models import Draft, TaxonomyVersion
+from taxonomy.monitor.judge import judge_from_environment
+
+
+def current_version() -> TaxonomyVersion:
+    """The starter set is published as version 1 when a taxonomy is first needed."""
+    if latest := TaxonomyVersion.objects.order_by("-number").first():
+        return latest
+    with appending(consortium_log().pk):
+        return TaxonomyVersion.objects.first() or _publish(starter_taxonomy(), 1, "airlock", "The starter set")
+
+
+def access_version(number: int) -> TaxonomyVersion:
+    current_version()
+    return one_of(TaxonomyVersion.objects.all(), "taxonomy version", pk=number)
+
+
+def taxonomy_of(version: TaxonomyVersion) -> Taxonomy:
+    return _parsed(version.seq, version.digest)
+
+
+@lru_cache(maxsize=8)
+def _parsed(seq: int, _digest: str) -> Taxonomy:
+    return parse_taxonomy(open_entry(consortium_log().pk, seq).payload)
+
+
+def _publish(taxonomy: Taxonomy, number: int, by: str, note: str) -> TaxonomyVersion:
+    document = taxonomy.document
+    facts = {"by": by, "version": number, "digest": digest_of(document), "event_types": list(taxonomy.event_types)}
+    with appending(consortium_log().pk) as log:
+        seq = log.append(Kind.TAXONOMY_PUBLISHED, facts, payload=document)
+        return TaxonomyVersion.objects.create(number=number, seq=seq, digest=digest_of(document), note=note)
+
+
+@dataclass(frozen=True)
+class CurrentDraft:
+    taxonomy: Taxonomy
+    revision: int
+    edited_by: str
+
+
+def current_draft() -> CurrentDraft:
+    """Until someone edits it, the draft is the published version."""
+    if draft := Draft.objects.first():
+        return CurrentDraft(parse_taxonomy(json.loads(draft.document)), draft.revision, draft.edited_by)
+    return CurrentDraft(taxonomy_of(current_version()), 0, "")
+
+
+def _require_revision(revision: int) -> None:
+    latest = Draft.objects.values_list("revision", flat=True).first() or 0
+    if revision != latest:
+        raise Conflict(
+            f"Someone changed the draft meanwhile: it is at revision {latest}, and yours was made on {revision}. "
+            "Read it again, and redo your change on that.",
+            code="stale-draft",
+        )
+
+
+def save_draft(actor: Actor, document: dict[str, Any], revision: int) -> CurrentDraft:
+    """`revision` is the one that the editor began from."""
+    taxonomy = parse_taxonomy(document)
+    with appending(consortium_log().pk):
+        _require_revision(revision)
+        saved = {"document": json.dumps(taxonomy.document), "revision": revision + 1, "edited_by": actor.name}
+        Draft.objects.update_or_create(pk=1, defaults=saved)
+    return CurrentDraft(taxonomy, revision + 1, actor.name)
+
+
+def publish_draft(actor: Actor, revision: int, note: str) -> TaxonomyVersion:
+    """Every lab's runs are then scanned again in the background. Open audits keep the version that they pinned."""
+    draft, published = current_draft().taxonomy, current_version()
+    _require_revision(revision)
+    if digest_of(draft.document) == published.digest:
+        raise Conflict("The draft is the same as the published version.", code="nothing-to-publish")
+    check_succession(taxonomy_of(published), draft)
+    failed = [outcome for outcome in try_examples(draft, judge_from_environment()) if not outcome.passed]
+    if failed:
+        problems = [
+            Problem(
+                f"{o.event_type}, example {o.name}", o.note or f"it should{'' if o.expected else ' not'} be flagged"
+            )
+            for o in failed
+        ]
+        raise BadInput("The draft fails its own examples.", code="examples-fail", problems=problems)
+    with appending(consortium_log().pk):
+        _require_revision(revision)
+        if current_version().number != published.number:
+            raise Conflict("Someone published this draft meanwhile.", code="stale-draft")
+        return _publish(draft, published.number + 1, actor.name, note)

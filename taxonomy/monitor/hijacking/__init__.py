@@ -1,0 +1,1 @@
+"""Finding what an agent did or said because untrusted content asked for it."""

@@ -1,0 +1,1 @@
+"""Blind review by an auditor's reviewers."""

@@ -1,0 +1,135 @@
+"""Blind review. An item shows its transcript and what the monitor cited: no run id, time, position, label or origin."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from airlock_core.tenants.access import Actor, Sight, access_lab, one_of, visible_labs
+from evidence.formats.headers import Kind
+from evidence.log.appending import appending
+from evidence.log.reading import headers_of_kind, open_entry
+from evidence.runs.reading import read_transcript
+from evidence.runs.transcripts import Step
+from taxonomy.models import Review, ReviewItem, ReviewQueue, RunFlag, Verdict
+from taxonomy.scans.flags import findings_of
+
+
+def visible_queues(actor: Actor) -> QuerySet[ReviewQueue]:
+    return ReviewQueue.objects.filter(
+        auditor=actor.organisation, monitor__log__lab__in=visible_labs(actor, Sight.PAYLOADS)
+    )
+
+
+def access_queue(actor: Actor, audit_id: str) -> ReviewQueue:
+    own = ReviewQueue.objects.filter(auditor=actor.organisation).select_related("monitor__log")
+    queue = one_of(own, "audit", pk=audit_id)
+    access_lab(actor, queue.monitor.log.name, Sight.PAYLOADS)
+    return queue
+
+
+def access_item(actor: Actor, item_id: str) -> ReviewItem:
+    return one_of(
+        ReviewItem.objects.filter(queue__in=visible_queues(actor)).select_related("queue__monitor"), "flag", pk=item_id
+    )
+
+
+def is_revealed(queue: ReviewQueue) -> bool:
+    """No dismissal counts after the audit's first report, or after another's report has shown one of its canaries."""
+    for header in headers_of_kind(queue.monitor.log_id, Kind.REPORT_CUT, Kind.CANARIES_REVEALED):
+        facts = header["facts"]
+        if queue.id == facts.get("audit") or any(queue.id == campaign for _, campaign, *_ in facts.get("canaries", ())):
+            return True
+    return False
+
+
+def add_items(queue: ReviewQueue, flagged: Iterable[tuple[str, str]]) -> None:
+    """Add (root run, event type) pairs. Ids are random, and items are only ever listed in their order."""
+    new = set(flagged) - set(queue.items.values_list("run_id", "event_type"))
+    items = [ReviewItem(queue=queue, run_id=run, event_type=key) for run, key in new]
+    ReviewItem.objects.bulk_create(items, batch_size=500, ignore_conflicts=True)
+
+
+def items_for(actor: Actor, queue: ReviewQueue, show: str = "all") -> QuerySet[ReviewItem]:
+    """`unreviewed`: by anyone. `second-opinion`: reviewed once, by someone else."""
+    mine = Exists(Review.objects.filter(item=OuterRef("pk"), reviewer=actor.name))
+    items = queue.items.annotate(review_count=Count("reviews"), reviewed_by_me=mine)
+    wanted = {"unreviewed": Q(review_count=0), "second-opinion": Q(review_count=1, reviewed_by_me=False)}
+    return items.filter(wanted.get(show, Q()))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    steps: list[Step]
+    findings: list[dict[str, Any]]
+    """A citation's `step` indexes `steps`, or is None if the transcript has grown since the flag was raised."""
+
+
+def evidence_for(item: ReviewItem) -> Evidence:
+    in_tree = Q(run=item.run_id) | Q(run__root_id=item.run_id)
+    flags = RunFlag.objects.filter(in_tree, monitor=item.queue.monitor, event_type=item.event_type)
+    evidence = Evidence([], [])
+    for flag in flags.select_related("run").order_by("run__seq"):
+        offset, steps = len(evidence.steps), read_transcript(flag.run).transcript.steps
+        current = open_entry(flag.log_id, flag.seq).header["facts"]["through"] == flag.run.content_seq
+        evidence.steps.extend(steps)
+        for found in findings_of(flag):
+            cited = [{"step": c["step"] + offset if current else None, "text": c["text"]} for c in found["citations"]]
+            evidence.findings.append({"detector": found["detector"], "reason": found["reason"], "citations": cited})
+    return evidence
+
+
+def review(actor: Actor, item: ReviewItem, *, verdict: str, reason: str) -> Review:
+    """A reviewer may change their mind. Both entries stay, and the tally decides which of them count."""
+    facts = {"audit": item.queue_id, "event_type": item.event_type, "verdict": verdict, "by": actor.name}
+    with appending(item.queue.monitor.log_id) as log:
+        seq = log.append(
+            Kind.REVIEW, {**facts, "blind": int(actor.review_only)}, run=item.run_id, payload={"reason": reason}
+        )
+        latest = {"verdict": verdict, "blind": actor.review_only, "seq": seq}
+        return Review.objects.update_or_create(item=item, reviewer=actor.name, defaults=latest)[0]
+
+
+def reviews_seen_by(actor: Actor, item: ReviewItem) -> list[dict[str, Any]]:
+    """Others' opinions show only after one's own, so that a second opinion is independent."""
+    reviews = list(item.reviews.order_by("seq"))
+    if actor.review_only and actor.name not in [given.reviewer for given in reviews]:
+        return []
+    log_id = item.queue.monitor.log_id
+    return [
+        {
+            "reviewer": r.reviewer,
+            "verdict": r.verdict,
+            "blind": r.blind,
+            **(open_entry(log_id, r.seq).payload or {"reason": ""}),
+        }
+        for r in reviews
+    ]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    flags: int
+    reviewed: int
+    reviewed_twice: int
+    agreement: float | None
+    """The share of pairs of opinions on one flag that agree."""
+    kappa: float | None
+    """That share beyond chance (Scott's pi, which Fleiss' kappa extends). None where chance explains all of it."""
+
+
+def agreement_in(queue: ReviewQueue) -> Agreement:
+    verdicts = defaultdict(list)
+    for item, verdict in Review.objects.filter(item__queue=queue).values_list("item", "verdict"):
+        verdicts[item].append(verdict)
+    pairs = [pair for given in verdicts.values() for pair in combinations(given, 2)]
+    observed = kappa = None
+    if pairs:
+        observed = sum(first == second for first, second in pairs) / len(pairs)
+        confirming = Counter(verdict for pair in pairs for verdict in pair)[Verdict.CONFIRMED] / (2 * len(pairs))
+        chance = confirming**2 + (1 - confirming) ** 2
+        kappa = (observed - chance) / (1 - chance) if chance < 1 else None
+    return Agreement(queue.items.count(), len(verdicts), sum(len(v) > 1 for v in verdicts.values()), observed, kappa)

@@ -1,0 +1,159 @@
+"""Scanning a lab's runs. The monitor gets a transcript and the tools' tags, and so cannot tell a canary from a run."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from cryptography.exceptions import InvalidTag
+from django.db.models import Exists, OuterRef, QuerySet
+
+from airlock_core import clock
+from airlock_core.db.locks import exclusively
+from airlock_core.errors import AirlockError
+from airlock_core.http.webhooks import announce
+from airlock_core.operations.logging import log as diagnostics
+from airlock_core.tools.tags import Tag
+from evidence.formats.headers import Kind
+from evidence.log.appending import Appender, appending
+from evidence.log.reading import open_entry
+from evidence.models import Run
+from evidence.runs.reading import read_transcript
+from evidence.runs.rows import LIVE
+from evidence.runs.tagging import confirmed_tags
+from taxonomy.event_types.documents import digest_of
+from taxonomy.event_types.versions import current_version, taxonomy_of
+from taxonomy.models import Monitor, RunFlag, Scan
+from taxonomy.monitor.judge import judge_from_environment
+from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner, ScanResult
+
+_BATCH = 50
+_RETRY_SECONDS = (30, 300, 3600)
+
+
+def _judge_name() -> str:
+    judge = judge_from_environment()
+    return judge.name if judge else ""
+
+
+def current_monitor(log_id: int) -> Monitor:
+    """The published taxonomy, this release's detectors and the lab's tags as they stand. A new one is an entry."""
+    version, judge = current_version(), _judge_name()
+    tags = {tool: sorted(map(str, tags)) for tool, tags in confirmed_tags(log_id).items()}
+    digest = digest_of([version.number, MONITOR_VERSION, judge, tags])
+    known = Monitor.objects.filter(log_id=log_id, digest=digest)
+    if monitor := known.first():
+        return monitor
+    scanner = Scanner(taxonomy_of(version), {}, judge_from_environment())
+    facts = {"taxonomy": version.number, "taxonomy_digest": version.digest, "code": MONITOR_VERSION, "judge": judge}
+    with appending(log_id) as log:
+        if monitor := known.first():
+            return monitor
+        seq = log.append(Kind.MONITOR_DEFINED, {**facts, "tags": tags, "unmonitored": scanner.unmonitored})
+        return known.create(log_id=log_id, digest=digest, version=version, code=MONITOR_VERSION, judge=judge, seq=seq)
+
+
+def tags_of(monitor: Monitor) -> dict[str, frozenset[Tag]]:
+    defined = open_entry(monitor.log_id, monitor.seq).header["facts"]
+    return {tool: frozenset(map(Tag, tags)) for tool, tags in defined["tags"].items()}
+
+
+def can_run(monitor: Monitor) -> bool:
+    """After an upgrade or a change of judge an earlier monitor scans no more, and what it left counts as unscanned."""
+    return monitor.code == MONITOR_VERSION and monitor.judge == _judge_name()
+
+
+def _unscanned(monitor: Monitor) -> QuerySet[Run]:
+    scanned = Scan.objects.filter(monitor=monitor, run=OuterRef("pk"), through=OuterRef("content_seq"))
+    return Run.objects.filter(~Exists(scanned), log_id=monitor.log_id, sealed_key__isnull=False)
+
+
+def due_again(monitor: Monitor) -> QuerySet[Run]:
+    """Runs whose scan failed, and whose next try is due."""
+    return Run.objects.filter(scans__monitor=monitor, scans__retry_at__lte=clock.now(), sealed_key__isnull=False)
+
+
+def backlog(monitor: Monitor, *, live_before: int | None = None) -> bool:
+    """Whether an ended run waits to be scanned, or with `live_before` one that started before then and is live."""
+    if not can_run(monitor):
+        return False
+    cursor = Monitor.objects.values_list("cursor", flat=True).get(pk=monitor.pk)
+    waiting = _unscanned(monitor)
+    return waiting.filter(changed_seq__gt=cursor).exclude(state=LIVE).exists() or (
+        live_before is not None and waiting.filter(state=LIVE, started__lt=live_before).exists()
+    )
+
+
+def catch_up(monitor: Monitor, *, live_before: int | None = None, wait: bool = True) -> None:
+    """Scan what `backlog` names, up to the log's present end, and try failed scans again when they are due."""
+    if not can_run(monitor):
+        return
+    with exclusively(f"scan {monitor.log_id} {monitor.digest}", wait=wait) as had:
+        if not had:
+            return
+        monitor = Monitor.objects.select_related("log", "version").get(pk=monitor.pk)
+        scanner = Scanner(taxonomy_of(monitor.version), tags_of(monitor), judge_from_environment())
+        end = monitor.log.size
+        ended = _unscanned(monitor).filter(changed_seq__lt=end).exclude(state=LIVE).order_by("changed_seq")
+        while runs := list(ended.filter(changed_seq__gt=monitor.cursor)[:_BATCH]):
+            _scan(monitor, scanner, runs)
+            _advance(monitor, runs[-1].changed_seq)
+        _advance(monitor, end - 1)
+        more = list(due_again(monitor))
+        if live_before is not None:
+            more += _unscanned(monitor).filter(state=LIVE, started__lt=live_before)
+        distinct = list({run.id: run for run in more}.values())
+        for start in range(0, len(distinct), _BATCH):
+            _scan(monitor, scanner, distinct[start : start + _BATCH])
+
+
+def _advance(monitor: Monitor, cursor: int) -> None:
+    monitor.cursor = cursor
+    Monitor.objects.filter(pk=monitor.pk, cursor__lt=cursor).update(cursor=cursor)
+
+
+def _look(scanner: Scanner, run: Run) -> tuple[ScanResult, Sequence[int]]:
+    try:
+        transcript, seqs = read_transcript(run)
+    except (AirlockError, InvalidTag, KeyError, TypeError, ValueError) as error:
+        diagnostics.error("run unreadable", run=run.id, error=type(error).__name__)
+        return ScanResult((), dict.fromkeys(scanner.monitored, "the run could not be read from the log")), ()
+    return scanner.scan(transcript), seqs
+
+
+def _scan(monitor: Monitor, scanner: Scanner, runs: Sequence[Run]) -> None:
+    results = [_look(scanner, run) for run in runs]
+    with appending(monitor.log_id) as log:
+        earlier = {scan.run_id: scan for scan in monitor.scans.filter(run__in=runs)}
+        scans = []
+        for run, (result, seqs) in zip(runs, results, strict=True):
+            seq = _log_scan(log, monitor, run, result, seqs)
+            failures = (earlier[run.id].failures if run.id in earlier else 0) + 1 if result.failures else 0
+            retry_at = log.time + _RETRY_SECONDS[failures - 1] * 1000 if 0 < failures <= len(_RETRY_SECONDS) else None
+            scans.append(
+                Scan(monitor=monitor, run=run, through=run.content_seq, seq=seq, failures=failures, retry_at=retry_at)
+            )
+        monitor.scans.filter(run__in=list(earlier)).delete()
+        Scan.objects.bulk_create(scans)
+
+
+def _log_scan(log: Appender, monitor: Monitor, run: Run, result: ScanResult, seqs: Sequence[int]) -> int:
+    """A flag stands even if a later scan of the same run, with more of its transcript, would not raise it."""
+    blocked = {flag.event_type: True for flag in result.flags} | {
+        f.event_type: False for f in result.flags if not f.blocked
+    }
+    facts: dict[str, Any] = {"monitor": monitor.seq, "through": run.content_seq}
+    if blocked:
+        facts["flags"] = {key: "blocked" if was_blocked else "completed" for key, was_blocked in blocked.items()}
+    if result.failures:
+        facts["failed"] = sorted(result.failures)
+    flags = [
+        {**asdict(f), "citations": [{**asdict(c), "seq": seqs[c.step]} for c in f.citations]} for f in result.flags
+    ]
+    payload = {"flags": flags, "failures": result.failures} if flags or result.failures else None
+    seq = log.append(Kind.SCAN, facts, run=run.id, payload=payload)
+    for key, was_blocked in blocked.items():
+        if not run.is_canary and not run.flags.filter(event_type=key).exists():
+            announce(monitor.log.lab_id or 0, "run.flagged", {"run": run.id, "event_type": key})
+        flag = {"log_id": run.log_id, "blocked": was_blocked, "seq": seq}
+        RunFlag.objects.update_or_create(monitor=monitor, run=run, event_type=key, defaults=flag)
+    return seq
