@@ -12,7 +12,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from airlock_core.report_files import download_report, wait_until_ready
+from airlock_core.http.report_files import download_report, wait_until_ready
 from tests.servers import Service
 from tests.support import ROOT
 from tests.traces import END, START

@@ -5,7 +5,7 @@ import tarfile
 from pathlib import Path
 
 from airlock_core.client import Client
-from airlock_core.report_files import download_report
+from airlock_core.http.report_files import download_report
 from tests.servers import Service
 from tests.support import airlock
 
