@@ -1501,7 +1501,7 @@ paths:
     post:
       operationId: request_exemption
       description: |-
-        Say that some jobs ran no agent: singly, or by a standing rule such as `{"partition": ["training"]}`.
+        Say that some jobs ran no agent: singly, or by a rule such as `{"partition": ["training"]}`.
 
         For lab; role operator or above.
       tags:

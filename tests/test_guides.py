@@ -48,3 +48,18 @@ def test_links_between_the_docs_lead_somewhere():
     for page in (ROOT / "README.md", *DOCS.glob("*.md")):
         for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_files_that_the_architecture_names_exist():
+    named = re.findall(r"`(\w+/[\w/]+\.py)`", (DOCS / "architecture.md").read_text())
+    assert len(named) > 30 and [file for file in named if not (ROOT / file).exists()] == []
+
+
+def test_public_names_import_without_django_and_the_example_runs():
+    page = (DOCS / "python-api.md").read_text()
+    rows = re.findall(r"\| `([\w.]+)` \| (`.*`) \|", page)
+    imports = [f"from {module} import {names.replace('`', '')}" for module, names in rows]
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    script = "\n".join([*imports, example, "import sys; assert 'django' not in sys.modules"])
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert len(rows) > 10 and done.stdout.startswith("1 of 30 flagged"), done.stderr
