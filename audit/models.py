@@ -58,6 +58,7 @@ class Ruling(models.Model):
 
 class AuditState(models.TextChoices):
     SEEDING = "seeding"
+    STALLED = "stalled"
     READY = "ready"
     REPORTED = "reported"
 

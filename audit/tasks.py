@@ -18,9 +18,13 @@ def build_reports(audit_id: str) -> None:
 
 @background("quick", every=1)
 def sweep_audits() -> None:
+    from audit.lifecycle.stalls import update_alarms
+
     for audit_id in set(Report.objects.filter(bundle=None, error="").values_list("audit", flat=True)):
         enqueue(build_reports.name, audit_id)
-    for audit in Audit.objects.filter(is_open=True).select_related("monitor"):
+    open_audits = list(Audit.objects.filter(is_open=True).select_related("monitor"))
+    update_alarms(open_audits)
+    for audit in open_audits:
         from audit.lifecycle.audits import has_work
 
         if has_work(audit):

@@ -5458,7 +5458,13 @@ components:
         state:
           type: string
           readOnly: true
-          description: '`seeding`, `ready` or `reported`.'
+          description: '`seeding`, `stalled`, `ready` or `reported`.'
+        monitor_problem:
+          type:
+          - string
+          - 'null'
+          readOnly: true
+          description: Why its monitor cannot run, if it cannot.
         lab:
           type: string
         auditor:
@@ -5477,6 +5483,7 @@ components:
       - end
       - id
       - lab
+      - monitor_problem
       - start
       - state
     AuditAnswerPage:
@@ -5502,7 +5509,13 @@ components:
         state:
           type: string
           readOnly: true
-          description: '`seeding`, `ready` or `reported`.'
+          description: '`seeding`, `stalled`, `ready` or `reported`.'
+        monitor_problem:
+          type:
+          - string
+          - 'null'
+          readOnly: true
+          description: Why its monitor cannot run, if it cannot.
         lab:
           type: string
         auditor:
@@ -5567,6 +5580,7 @@ components:
       - lab
       - labels
       - method
+      - monitor_problem
       - reports
       - scope
       - spent_sets

@@ -6,16 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from airlock_core.client import Client
+from airlock_core.errors import Conflict
 from airlock_core.operations.home import whole_file
 
 _FILES = {"report.json": "", "report.html": ".html", "report.csv": ".csv", "bundle.zip": "/bundle"}
 
 
 def wait_until_ready(client: Client, audit_id: str, progress: Callable[[Any], None] = lambda _: None) -> Any:
+    """Wait until the audit is seeded and scanned, and return it. Raise `Conflict` if it has stalled."""
     pause = 0.1
     while (audit := client.get(f"/audits/{audit_id}"))["state"] == "seeding":
         progress(audit)
         time.sleep(pause := min(pause * 1.2, 5))
+    if audit["state"] == "stalled":
+        raise Conflict(f"The audit cannot become ready. {audit['monitor_problem']}", code="audit-stalled")
     return audit
 
 

@@ -14,7 +14,7 @@ from airlock_core.tenants.access import Actor, Permission
 from audit.bounds.confidence import LEAST_CONFIDENCE, MOST_CONFIDENCE
 from audit.bounds.methods import METHODS
 from audit.bounds.planning import plan_sample
-from audit.lifecycle import audits
+from audit.lifecycle import audits, stalls
 from audit.models import Audit
 
 
@@ -76,7 +76,8 @@ class VersionSummary(serializers.Serializer):
 
 class AuditAnswer(serializers.Serializer):
     id = serializers.CharField()
-    state = serializers.SerializerMethodField(help_text="`seeding`, `ready` or `reported`.")
+    state = serializers.SerializerMethodField(help_text="`seeding`, `stalled`, `ready` or `reported`.")
+    monitor_problem = serializers.SerializerMethodField(help_text="Why its monitor cannot run, if it cannot.")
     lab = serializers.CharField(source="log.name")
     auditor = serializers.CharField(source="auditor.slug")
     start = Moment(source="terms.start")
@@ -85,6 +86,9 @@ class AuditAnswer(serializers.Serializer):
 
     def get_state(self, audit: Audit) -> str:
         return audits.state_of(audit)
+
+    def get_monitor_problem(self, audit: Audit) -> str | None:
+        return stalls.monitor_problem(audit)
 
 
 class AuditDetail(AuditAnswer):

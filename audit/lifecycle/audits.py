@@ -185,7 +185,16 @@ def progress_of(audit: Audit) -> dict[str, int]:
 def state_of(audit: Audit) -> AuditState:
     if audit.reports.exclude(bundle=None).exists():
         return AuditState.REPORTED
+    if _is_stalled(audit):
+        return AuditState.STALLED
     return AuditState.SEEDING if has_work(audit) or _unseeded(audit).exists() else AuditState.READY
+
+
+def _is_stalled(audit: Audit) -> bool:
+    """Tell whether runs or canaries wait for a monitor that cannot run."""
+    if scanning.can_run(audit.monitor):
+        return False
+    return _unseeded(audit).exists() or scanning.runs_wait(audit.monitor, live_before=_live_before(audit))
 
 
 def _unseeded(audit: Audit) -> QuerySet[Canary]:

@@ -15,6 +15,7 @@ from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, done, needs_you, page
 from airlock_core.tenants.access import Actor, Permission, Sight, visible_labs
 from audit.lifecycle.audits import access_audit, best_bounds, progress_of, state_of, terms_of, visible_audits
+from audit.lifecycle.stalls import monitor_problem
 from audit.models import Audit, AuditState, Report
 from audit.reports.issuing import request_report
 from taxonomy.review.flag_queue import agreement_in, visible_queues
@@ -69,6 +70,7 @@ def audit(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
         audit=found,
         form=form,
         state=state,
+        monitor_problem=monitor_problem(found),
         seen=seen,
         moving=bool(building) or state == AuditState.SEEDING,
         canaries=canaries,

@@ -21,6 +21,7 @@ from evidence.log.payloads import value_of
 from taxonomy.event_types.definitions import parse_taxonomy
 from taxonomy.event_types.documents import digest_of
 from taxonomy.monitor.judge import judge_from_environment
+from taxonomy.monitor.releases import RUNNABLE_VERSIONS
 from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner
 
 
@@ -73,7 +74,7 @@ def rescan(client: Client, bundle: Bundle, report: dict[str, Any], ledger: Ledge
 
 def _pinned_scanner(client: Client, ledger: Ledger) -> Scanner:
     (pinned,), judge = ledger.facts_of(Kind.MONITOR_DEFINED), judge_from_environment()
-    if pinned["code"] != MONITOR_VERSION:
+    if pinned["code"] not in RUNNABLE_VERSIONS:
         raise BadInput(
             f"The audit pinned the monitor {pinned['code']}, and this release has {MONITOR_VERSION}. Install that one."
         )

@@ -8,6 +8,7 @@ from evidence.runs.transcripts import Call, Transcript
 from taxonomy.event_types.definitions import EventType, Taxonomy
 from taxonomy.monitor.detectors import Detector
 from taxonomy.monitor.judge import Judge
+from taxonomy.monitor.releases import MONITOR_VERSION
 from taxonomy.monitor.results import Citation, Flag, ScanResult, cite
 from taxonomy.monitor.runs import RunView
 
@@ -15,8 +16,6 @@ __all__ = ["MONITOR_VERSION", "Citation", "Flag", "ScanResult", "Scanner"]
 
 MAX_FLAGS = 5
 """For each detector and run, of blocked and of completed steps. A run counts once however many it has."""
-
-MONITOR_VERSION = "8bbceb81acfc9e86"
 
 
 class Scanner:

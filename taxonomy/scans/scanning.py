@@ -24,6 +24,7 @@ from taxonomy.event_types.documents import digest_of
 from taxonomy.event_types.versions import current_version, taxonomy_of
 from taxonomy.models import Monitor, RunFlag, Scan
 from taxonomy.monitor.judge import judge_from_environment
+from taxonomy.monitor.releases import RUNNABLE_VERSIONS
 from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner, ScanResult
 
 _BATCH = 50
@@ -57,9 +58,22 @@ def tags_of(monitor: Monitor) -> dict[str, frozenset[Tag]]:
     return {tool: frozenset(map(Tag, tags)) for tool, tags in defined["tags"].items()}
 
 
+def why_it_cannot_run(monitor: Monitor) -> str:
+    """Say why this service cannot scan as the monitor did, and how to mend that. The text is empty if it can."""
+    if monitor.code not in RUNNABLE_VERSIONS:
+        return f"This release does not have the monitor's version {monitor.code}. Install a release that has."
+    if monitor.judge and monitor.judge != _judge_name():
+        return f"The monitor's judge is {monitor.judge}, which this service is no longer set to use. Set it again."
+    return ""
+
+
 def can_run(monitor: Monitor) -> bool:
-    """After an upgrade or a change of judge an earlier monitor scans no more, and what it left counts as unscanned."""
-    return monitor.code == MONITOR_VERSION and monitor.judge == _judge_name()
+    return not why_it_cannot_run(monitor)
+
+
+def scanner_of(monitor: Monitor) -> Scanner:
+    """Build the scanner that the monitor pinned. One that pinned no judge asks none, even if one is set now."""
+    return Scanner(taxonomy_of(monitor.version), tags_of(monitor), judge_from_environment() if monitor.judge else None)
 
 
 def _unscanned(monitor: Monitor) -> QuerySet[Run]:
@@ -73,9 +87,12 @@ def due_again(monitor: Monitor) -> QuerySet[Run]:
 
 
 def backlog(monitor: Monitor, *, live_before: int | None = None) -> bool:
-    """Whether an ended run waits to be scanned, or with `live_before` one that started before then and is live."""
-    if not can_run(monitor):
-        return False
+    """Tell whether the monitor can run and has runs to scan."""
+    return can_run(monitor) and runs_wait(monitor, live_before=live_before)
+
+
+def runs_wait(monitor: Monitor, *, live_before: int | None = None) -> bool:
+    """Tell whether an ended run is not scanned yet, or with `live_before` a live one that started before then."""
     cursor = Monitor.objects.values_list("cursor", flat=True).get(pk=monitor.pk)
     waiting = _unscanned(monitor)
     return waiting.filter(changed_seq__gt=cursor).exclude(state=LIVE).exists() or (
@@ -91,7 +108,7 @@ def catch_up(monitor: Monitor, *, live_before: int | None = None, wait: bool = T
         if not had:
             return
         monitor = Monitor.objects.select_related("log", "version").get(pk=monitor.pk)
-        scanner = Scanner(taxonomy_of(monitor.version), tags_of(monitor), judge_from_environment())
+        scanner = scanner_of(monitor)
         end = monitor.log.size
         ended = _unscanned(monitor).filter(changed_seq__lt=end).exclude(state=LIVE).order_by("changed_seq")
         while runs := list(ended.filter(changed_seq__gt=monitor.cursor)[:_BATCH]):
