@@ -22,6 +22,7 @@ check: .venv/installed-dev
 	$(BIN)/djlint --check --lint --quiet $(PACKAGES)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry --no-ansi .
 
 format: .venv/installed-dev
 	$(BIN)/ruff check --fix-only --quiet .

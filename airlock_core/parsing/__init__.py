@@ -1,1 +1,1 @@
-"""Reading input from outside within limits: JSON, YAML and labels."""
+"""Reads input from outside within limits: archives, text, JSON, YAML and labels."""

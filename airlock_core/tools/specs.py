@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from airlock_core.errors import BadInput, Problem, TooLarge
+from airlock_core.parsing.encodings import decode
 from airlock_core.tools.tags import Tag
 
 MAX_TOOLS_BYTES = 16 << 20
@@ -51,10 +52,7 @@ def _load(path: Path) -> Any:
     if len(data) > MAX_TOOLS_BYTES:
         raise TooLarge(f"{path} is larger than {MAX_TOOLS_BYTES >> 20} MiB.")
     try:
-        try:
-            return json.loads(data)
-        except UnicodeDecodeError:
-            return json.loads(data.decode("cp1252"))
+        return json.loads(decode(data))
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not valid JSON: {error}") from None
 

@@ -34,10 +34,7 @@ from audit.inventories.unpacking import as_text, check_size, peek, size_of, unpa
 _TABLE_FORMATS = (focus, slurm)
 _RECORD_FORMATS = (kubernetes, slurm_json, aws_batch)
 _UNSUPPORTED = {
-    b"\x1f\x8b": "gzipped twice: unpack it once",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd: unpack it, or use gzip",
-    b"\xfd7zXZ": "compressed with xz: unpack it, or use gzip",
-    b"BZh9": "compressed with bzip2: unpack it, or use gzip",
+    b"\x1f\x8b": "compressed twice: unpack it once",
     b"%PDF": "a PDF: export the jobs as CSV",
     b"apiVersion:": "YAML: export it with kubectl's -o json",
 }

@@ -9,6 +9,7 @@ import click
 
 from airlock_core.commands.terminal import json_option, print_json, say
 from airlock_core.errors import BadInput
+from airlock_core.parsing.encodings import decode
 from airlock_core.parsing.labels import parse_labels
 from airlock_core.tools.specs import read_tools_file
 from broker.plans.authoring.declarations import declarations_of
@@ -30,12 +31,7 @@ def plan() -> None:
 def _text_of(path: Path, limit: int) -> str:
     """At most a little over the limit is read."""
     with click.open_file(str(path), "rb") as stream:
-        data = stream.read(2 * limit + 8)
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    try:
-        return str(data.decode(encoding, "replace" if len(data) > limit else "strict"))
-    except UnicodeError as error:
-        raise BadInput(f"{path} is not UTF-8 text: {error}") from None
+        return decode(stream.read(2 * limit + 8))
 
 
 def _policy_in(path: Path) -> Policy:

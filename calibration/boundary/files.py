@@ -4,7 +4,8 @@ import os
 import stat
 from pathlib import Path
 
-from airlock_core.errors import BadInput, TooLarge
+from airlock_core.errors import TooLarge
+from airlock_core.parsing.encodings import decode
 
 MAX_FILE_BYTES = 1 << 20
 
@@ -15,10 +16,7 @@ def read_given(path: Path) -> str:
         content = stream.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise TooLarge(f"{path} is larger than the limit of 1 MiB.")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{path} is not UTF-8 text (byte {error.start}).") from None
+    return decode(content)
 
 
 def read_left(path: Path) -> bytes | None:

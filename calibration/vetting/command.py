@@ -14,6 +14,7 @@ from airlock_core.commands.terminal import json_option, print_json, tell
 from airlock_core.errors import AirlockError, BadInput, Problem, TooLarge
 from airlock_core.http.model_client import model_from_environment
 from airlock_core.operations.home import home, write_whole
+from airlock_core.parsing.encodings import decode
 from airlock_core.sandbox.origins import named_origin
 from calibration.vetting import pipeline, samples
 from calibration.vetting.dynamic.workspace import Terms, scratch_folder
@@ -166,4 +167,4 @@ def _with_models(
 def _text(file: Path, limit: int) -> str:
     if file.stat().st_size > limit:
         raise TooLarge(f"{file} may be at most {limit:,} bytes.")
-    return file.read_text(encoding="utf-8-sig", errors="replace")
+    return decode(file.read_bytes())

@@ -11,6 +11,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from airlock_core.errors import BadInput
+from airlock_core.parsing.encodings import decode
 
 MAX_NOTE_BYTES = 64 << 10
 _NOTE_KEY, _COSIGNING_KEY = b"\x01", b"\x04"
@@ -161,8 +162,7 @@ def read_verifier_keys(given: str) -> list[VerifierKey]:
 
 def _small_text(path: Path) -> str:
     with path.open("rb") as stream:
-        raw = stream.read(MAX_NOTE_BYTES)
-    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
+        return decode(stream.read(MAX_NOTE_BYTES))
 
 
 def _is_name(name: str) -> bool:

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from airlock_core.errors import BadInput, Problem, TooLarge
+from airlock_core.parsing.encodings import decode
 
 MAX_JOB_MAP_BYTES = 16 << 20
 
@@ -31,7 +32,7 @@ def read_job_map(path: Path) -> dict[str, dict[str, str]]:
     """
     if path.stat().st_size > MAX_JOB_MAP_BYTES:
         raise TooLarge(f"{path} is over the limit of {MAX_JOB_MAP_BYTES >> 20} MiB.")
-    text = _decoded(path.read_bytes())
+    text = decode(path.read_bytes())
     for separator in ",;\t|":
         # With strict, a quotation mark that never closes is an error instead of one cell that hides all later rows.
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
@@ -44,13 +45,6 @@ def read_job_map(path: Path) -> dict[str, dict[str, str]]:
                 fault = Problem(f"line {rows.line_num}", f"a quotation mark is out of place or not closed ({error})")
                 raise BadInput(f"{path} has faults.", problems=[fault]) from None
     raise BadInput(f"{path} has no header with the columns external_id and job_id (and optionally provider, cluster).")
-
-
-def _decoded(raw: bytes) -> str:
-    try:
-        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
 
 
 def _columns_of(row: list[str]) -> dict[str, int] | None:

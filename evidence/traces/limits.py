@@ -10,7 +10,6 @@ MAX_VALUE_CHARACTERS = 256 << 20
 """One JSON value: a line, an item of the outermost array, or a whole Inspect `.json` log."""
 MAX_HELD_CHARACTERS = 1 << 30
 """Of runs that are not yet whole. Spans come in any order, so theirs is held until the input ends."""
-MAX_TAR_HEADER_BYTES = 1 << 20
 MAX_STEPS = 200_000
 MAX_ARGUMENT_DEPTH = 48
 MAX_NAME = 256

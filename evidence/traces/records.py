@@ -1,6 +1,5 @@
 """JSON values streamed from a file: one a line, one after another, or the items of an outermost array."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from airlock_core.errors import BadInput, TooLarge
+from airlock_core.parsing.encodings import TextStream
 from evidence.traces import limits
 from evidence.traces.notes import Notes, within
 
@@ -15,7 +15,6 @@ _CHUNK = 1 << 20
 _BLANK = re.compile(r"[\s\ufeff\x1a\x1e]*")
 _NEXT_RECORD = re.compile(r"[\r\n][{\[]")
 _REMARK = re.compile(r"(?:#|//|```)[^\r\n]*")
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +89,7 @@ class _Text:
     """A window on a stream's text. It grows by doubling, so a long value is parsed in linear time."""
 
     def __init__(self, stream: IO[bytes], place: str, notes: Notes) -> None:
-        self._stream, self._file, self._notes = stream, place, notes
-        self._decoder: codecs.IncrementalDecoder | None = None
+        self._text, self._file, self._notes = TextStream(stream), place, notes
         self._line, self._counted = 1, 0
         self.buffer, self.position = "", 0
 
@@ -160,17 +158,13 @@ class _Text:
 
     def _grow(self) -> bool:
         self._check_size(held := len(self.buffer) - self.position)
-        data = self._stream.read(max(_CHUNK, min(held, limits.MAX_VALUE_CHARACTERS - held + 1)))
-        if self._decoder is None:
-            encoding = json.detect_encoding(data[:4])
-            errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-            self._decoder = codecs.getincrementaldecoder(encoding)(errors)
-        more = self._decoder.decode(data, final=not data)
-        if not more.isascii() and _NOT_UTF8.search(more):
-            self._notes.notice(self._file, "bytes that are not UTF-8 were read as Windows-1252")
-            more = _NOT_UTF8.sub(lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), more)
-        if not data and not more:
+        was_unicode = self._text.is_unicode
+        if not (more := self._text.read(max(_CHUNK, min(held, limits.MAX_VALUE_CHARACTERS - held + 1)))):
             return False
+        if was_unicode and not self._text.is_unicode:
+            self._notes.notice(self._file, f"the file is not UTF-8, and was read as {self._text.encoding.title()}")
+        if "\ufffd" in more:
+            self._notes.notice(self._file, "it holds \ufffd, which stands for bytes that are not text in its encoding")
         self.place()
         self.buffer, self.position, self._counted = self.buffer[self.position :] + more, 0, 0
         return True

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from airlock_core.commands.terminal import json_option, print_json, say, tell
-from airlock_core.errors import BadInput
+from airlock_core.parsing.encodings import decode
 from airlock_core.tools.specs import read_tools_file
 from evidence.traces.reading import open_traces
 from taxonomy.event_types.definitions import Taxonomy, parse_taxonomy, starter_taxonomy
@@ -77,11 +77,8 @@ def scan(
 def _taxonomy(path: Path | None) -> Taxonomy:
     if path is None:
         return starter_taxonomy()
-    try:
-        with path.open(encoding="utf-8-sig") as stream:
-            return parse_taxonomy(load_yaml(stream.read(MAX_CHARACTERS + 1)))
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} must be saved as UTF-8.") from None
+    with path.open("rb") as stream:
+        return parse_taxonomy(load_yaml(decode(stream.read(4 * MAX_CHARACTERS + 8))))
 
 
 def _show(summary: dict[str, Any], limit: int) -> None:

@@ -10,6 +10,8 @@ from importlib import resources
 from itertools import islice
 from typing import Any
 
+import jsonschema_rs
+
 from airlock_core.errors import BadInput, Problem
 from taxonomy.event_types.documents import load_yaml, require_plain_json
 from taxonomy.event_types.examples import Example, parse_example
@@ -105,17 +107,18 @@ def _refuse(problems: Iterable[Problem]) -> None:
 
 
 def _shape_problems(document: Any) -> Iterator[Problem]:
-    from jsonschema import Draft202012Validator
-
-    for error in Draft202012Validator(TAXONOMY).iter_errors(document):
+    for error in jsonschema_rs.Draft202012Validator(TAXONOMY).iter_errors(document):
         place, value = "", document
-        for part in error.absolute_path:
+        for part in error.instance_path:
             value = value[part]
             key = value.get("key") if isinstance(value, dict) else None
             place += f".{part}" if isinstance(part, str) else f"[{key[:64] if isinstance(key, str) else part}]"
         message = error.message if len(error.message) < 300 else f"{error.message[:100]} … {error.message[-100:]}"
-        if error.validator == "pattern":
+        if error.schema_path[-1] == "pattern":
             message = f"{str(error.instance)[:80]!r} is not a key: use lower-case words joined by hyphens"
+        elif error.schema_path[-1] in ("maxLength", "maxItems", "maxProperties"):
+            unit = "characters" if isinstance(error.instance, str) else "items"
+            message = f"it is too long: the limit is {error.kind.as_dict()['limit']:,} {unit}"
         yield Problem(place.lstrip("."), message)
 
 

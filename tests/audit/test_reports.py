@@ -1,7 +1,7 @@
 import csv
 import io
 
-import jsonschema
+import jsonschema_rs
 import pytest
 
 from audit.bounds.counts import Counts
@@ -57,7 +57,7 @@ def test_staff_see_only_claims_that_the_lab_released(world):
 def test_each_result_gives_its_bound_from_its_own_numbers_and_its_worst_family(world, method):
     world.import_runs([*(clean() for _ in range(60)), hijacked()])
     report = world.report(method=method, event_types=[HIJACKED, "data-exfiltration"], canaries={"built-in": 14})
-    jsonschema.validate(report, world.auditor.get("/report-schema"))
+    jsonschema_rs.validate(world.auditor.get("/report-schema"), report)
     for result in report["results"]:
         numbers = [result[name] for name in ("runs", "flagged", "unlogged", "canaries", "detected")]
         assert result["confidence"] == 0.975

@@ -43,7 +43,7 @@ def read_text(value: object, what: str) -> str:
     if not text.isprintable() and not is_storable(text):
         if text == NOT_TEXT:
             raise BadValue(f"the {what} must be text or a number")
-        raise BadValue(f"the {what} {quoted(text)} holds a NUL or half of a surrogate pair")
+        raise BadValue(f"the {what} {quoted(text)} holds a NUL, half of a surrogate pair, or bytes that are not text")
     if text[:2] == '="' and (protected := _FORMULA_TEXT.fullmatch(text)):
         return protected[1]  # How exports keep a spreadsheet from turning 007 into 7.
     return text

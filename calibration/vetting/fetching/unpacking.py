@@ -1,21 +1,17 @@
-"""Copying a folder or an archive into a new folder, so that nothing lands or points outside it."""
+"""Copies a folder or an archive into a new folder, so that nothing lands or points outside it."""
 
-import bz2
-import gzip
 import hashlib
-import lzma
 import os
 import stat
-import struct
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
 
 from airlock_core.errors import BadInput, TooLarge
+from airlock_core.parsing import archives
+from airlock_core.parsing.archives import Member
 
 MAX_FILES = 100_000
 MAX_BYTES = 1 << 30
@@ -23,27 +19,13 @@ MAX_DEPTH = 64
 
 _CHUNK = 1 << 20
 _TAR_BYTES_A_FILE = 3 * tarfile.BLOCKSIZE + 1024
-_COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-_OF_FORMATS = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error)
-_FAULTS = (*_OF_FORMATS, EOFError, LookupError, RuntimeError, OSError, ValueError, OverflowError)
-
-
-@dataclass(frozen=True, slots=True)
-class Member:
-    """With neither `content` nor `link`, it is a device, a pipe or the like."""
-
-    path: str
-    content: IO[bytes] | None = None
-    executable: bool = False
-    link: str | None = None
 
 
 def unpack(source: Path, into: Path) -> tuple[str, list[str]]:
-    """The digest of the names and contents, and the members that were left out."""
-    members = _folder(source) if source.is_dir() else _zip(source) if _is_zip(source) else _tar(source, into)
+    """Return the digest of the names and contents, and the members that were left out."""
     try:
-        return _write(members, into)
-    except _FAULTS as error:
+        return _write(_folder(source) if source.is_dir() else _archive(source, into), into)
+    except (archives.DamagedArchive, OSError, ValueError) as error:
         raise BadInput(f"{source.name} cannot be unpacked: {error!s:.200}", code="bad-archive") from None
 
 
@@ -106,62 +88,40 @@ def _folder(root: Path) -> Iterator[Member]:
                 yield Member(name, link=os.readlink(path) if stat.S_ISLNK(mode) else None)
 
 
-class _Bounded:
-    """A tar file's bytes, read forwards. Headers and padding count too: `tarfile` would take any amount of them."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self.tell = stream, stream.tell
-
-    def read(self, size: int) -> bytes:
-        if not 0 <= size <= 2 * _CHUNK:
-            raise tarfile.ReadError("a header is too large")
-        self._require_within(self.tell() + size)
-        return self._stream.read(size)
-
-    def seek(self, position: int) -> int:
-        if position < self.tell() - tarfile.BLOCKSIZE:
-            raise tarfile.ReadError("its members overlap")
-        self._require_within(position)
-        return self._stream.seek(position)
-
-    def _require_within(self, position: int) -> None:
-        if position > MAX_BYTES + MAX_FILES * _TAR_BYTES_A_FILE + tarfile.RECORDSIZE:
-            raise _too_large()
-
-
-def _tar(file: Path, into: Path) -> Iterator[Member]:
-    """It is read past blank and broken blocks, as npm reads it. To stop at one would hide all that follows."""
-    with file.open("rb") as raw:
-        start = raw.peek(6)
-        opener = next((opener for magic, opener in _COMPRESSIONS.items() if start.startswith(magic)), None)
-        stream: Any = _Bounded(opener(raw) if opener else raw)
-        written = set()
-        with tarfile.open(fileobj=stream, mode="r:", ignore_zeros=True) as archive:
-            for count, member in enumerate(archive, 1):
-                path, executable = PurePosixPath(member.name), bool(member.mode & 0o100)
-                if count > 2 * MAX_FILES:  # with its folders
-                    raise _too_many()
-                if member.isfile():
-                    yield Member(member.name, archive.extractfile(member), executable)
-                    written.add(path)
-                elif member.islnk() and (original := PurePosixPath(member.linkname)) in written and original != path:
-                    with (into / original).open("rb") as content:
-                        yield Member(member.name, content, executable)
-                elif not member.isdir():
-                    yield Member(member.name, link=member.linkname if member.issym() else None)
-
-
-def _is_zip(file: Path) -> bool:
-    """By its start, since a tar file can also end as a zip file does."""
+def _archive(file: Path, into: Path) -> Iterator[Member]:
     with file.open("rb") as stream:
-        return stream.read(4) == b"PK\x03\x04"
+        head = stream.peek(16)
+        if archives.is_zip(head):
+            yield from _zip_members(archives.Zip(stream, _budget()))
+        else:
+            tar = archives.decompressed(head, stream, _budget()) or archives.metered(stream, _budget().spend)
+            # npm reads past blank and broken blocks, so to stop at one would hide all that follows.
+            yield from _tar_files(archives.tar_members(tar, _budget(), skip_bad_blocks=True), into)
 
 
-def _zip(file: Path) -> Iterator[Member]:
-    with zipfile.ZipFile(file) as archive:
-        for member in archive.infolist():
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others unpack with no limit
-                raise zipfile.BadZipFile("only stored and deflated members are read")
-            if not member.is_dir():
-                with archive.open(member) as content:
-                    yield Member(member.filename, content, bool(member.external_attr >> 16 & 0o100))
+def _budget() -> archives.Budget:
+    """One layer of packing may hold the files' bytes, and their headers and padding."""
+    return archives.Budget(_too_large().detail, MAX_BYTES + MAX_FILES * _TAR_BYTES_A_FILE + tarfile.RECORDSIZE)
+
+
+def _tar_files(members: Iterator[Member], into: Path) -> Iterator[Member]:
+    """Leave out the folders, and turn each hard link into a copy of its file."""
+    written = set()
+    for count, member in enumerate(members, 1):
+        if count > 2 * MAX_FILES:  # with its folders
+            raise _too_many()
+        path, original = PurePosixPath(member.path), PurePosixPath(member.hard_link or "")
+        if member.hard_link and original in written and original != path:
+            with (into / original).open("rb") as content:
+                yield replace(member, content=content)
+        elif not member.is_folder:
+            yield member
+        if member.content:
+            written.add(path)
+
+
+def _zip_members(archive: archives.Zip) -> Iterator[Member]:
+    for item in archive.files:
+        if item.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise archives.DamagedArchive("only stored and deflated members are read")
+        yield Member(item.filename, archive.open(item), bool(item.external_attr >> 16 & 0o100))

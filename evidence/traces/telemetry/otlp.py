@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from airlock_core.errors import BadInput, MissingExtra, TooLarge
+from airlock_core.errors import BadInput, TooLarge
 from evidence.runs.transcripts import Trace
 from evidence.traces import limits
 from evidence.traces.fields import as_list, as_object, first, read_time
@@ -135,12 +135,10 @@ def _value(typed: Any) -> Any:
 
 
 def _from_protobuf(body: bytes) -> dict[str, Any]:
-    try:
-        from google.protobuf.json_format import MessageToDict  # type: ignore[import-untyped,unused-ignore]
-        from google.protobuf.message import DecodeError  # type: ignore[import-untyped,unused-ignore]
-        from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-    except ImportError:
-        raise MissingExtra("Reading OTLP as protobuf", "otlp") from None
+    from google.protobuf.json_format import MessageToDict  # type: ignore[import-untyped,unused-ignore]
+    from google.protobuf.message import DecodeError  # type: ignore[import-untyped,unused-ignore]
+    from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
     try:
         return MessageToDict(ExportTraceServiceRequest.FromString(body))
     except DecodeError:

@@ -1,10 +1,9 @@
 import json
-import sys
 from pathlib import Path
 
 import pytest
 
-from airlock_core.errors import BadInput, MissingExtra
+from airlock_core.errors import BadInput
 from evidence.runs.transcripts import Call, JobRef, Message, Result, Role
 from evidence.traces.reading import open_traces
 from evidence.traces.telemetry.otlp import traces_from_otlp
@@ -96,9 +95,3 @@ def test_other_spans_are_no_runs():
 def test_a_bad_body_is_refused(body, protobuf):
     with pytest.raises(BadInput):
         traces_from_otlp(body, protobuf=protobuf)
-
-
-def test_protobuf_names_its_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "opentelemetry.proto.collector.trace.v1.trace_service_pb2", None)
-    with pytest.raises(MissingExtra, match="otlp"):
-        traces_from_otlp(b"", protobuf=True)
