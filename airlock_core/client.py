@@ -81,7 +81,7 @@ class Client:
         return self.request("PUT", path, body).json()
 
     def each(self, path: str, **query: Any) -> Iterator[Any]:
-        """Every item of a paged list."""
+        """Yield every item of a paged list."""
         page = self.get(path, **query)
         yield from page["results"]
         while page["next"]:
@@ -89,7 +89,10 @@ class Client:
             yield from page["results"]
 
     def request(self, method: str, path: str, body: Any = None) -> Answer:
-        """`path` is under `/api/v1`. A lost connection or a rate limit is retried, under one idempotency key."""
+        """Send a request.
+
+        `path` is under `/api/v1`. A lost connection or a rate limit is retried, under one idempotency key.
+        """
         data = None if body is None else json.dumps(body).encode()
         headers = {"Content-Type": "application/json", "Idempotency-Key": secrets.token_hex(16)}
         for attempt in range(1, _ATTEMPTS):
@@ -210,11 +213,14 @@ class Run:
 
     @property
     def token(self) -> str:
-        """Renewed once half of its life has passed."""
+        """Return the run's token, which is renewed once half of its life has passed."""
         return self._fresh_agent().api_key
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None, *, wait: float = 0) -> Any:
-        """The tool's result. Raises `Refused` if denied, and `Held` if nobody approves within `wait` seconds."""
+        """Call a tool and return its result.
+
+        Raise `Refused` if it is denied, and `Held` if nobody approves within `wait` seconds.
+        """
         answer = self._fresh_agent().post("/calls", {"tool": tool, "arguments": dict(arguments or {})})
         return answer["result"] if "result" in answer else self.wait(answer["id"], wait)
 
@@ -236,7 +242,7 @@ class Run:
 
 
 def job_from_environment(environ: Mapping[str, str]) -> dict[str, str] | None:
-    """The compute job that this process runs in, by the id that its provider's inventory will give."""
+    """Return the compute job that this process runs in, by the id that its provider's inventory will give."""
     job_id = environ.get("AIRLOCK_JOB_ID")
     if not job_id and (slurm_id := environ.get("SLURM_JOB_ID") or environ.get("SLURM_JOBID")):
         array, task = environ.get("SLURM_ARRAY_JOB_ID"), environ.get("SLURM_ARRAY_TASK_ID")

@@ -1,4 +1,4 @@
-"""What an agent may do: runs, budgets, tools, credentials, policy, calls and holds.
+"""Governs what an agent may do: runs, budgets, tools, credentials, policy, calls and holds.
 
 Start at `calls/placing.py`, which takes one call from request to answer.
 """

@@ -1,4 +1,7 @@
-"""Money is kept in whole billionths and time in milliseconds, so that sums are exact on every database."""
+"""Defines the broker's tables.
+
+Money is kept in whole billionths and time in milliseconds, so that sums are exact on every database.
+"""
 
 from django.db import models
 
@@ -28,7 +31,10 @@ class ServerKind(models.TextChoices):
 
 
 class ToolServer(RandomId):
-    """Its URL never changes, so its credential is only ever sent to the server that it was given for."""
+    """Stores a lab's tool server.
+
+    Its URL never changes, so its credential is only ever sent to the server that it was given for.
+    """
 
     log = models.ForeignKey(Log, models.PROTECT, related_name="tool_servers")
     name = models.CharField(max_length=64)
@@ -46,7 +52,10 @@ class ToolServer(RandomId):
 
 
 class Tool(models.Model):
-    """`definition` is the pinned one, as JSON. While `offered` differs from it, the tool is suspended."""
+    """Stores one tool of a server.
+
+    `definition` is the pinned one, as JSON. While `offered` differs from it, the tool is suspended.
+    """
 
     server = models.ForeignKey(ToolServer, models.CASCADE, related_name="tools")
     name = models.CharField(max_length=128)
@@ -64,7 +73,7 @@ class Tool(models.Model):
 
 
 class PolicyVersion(models.Model):
-    """The document itself is the payload of entry `seq`."""
+    """Stores a published version of a lab's policy. The document itself is the payload of entry `seq`."""
 
     log = models.ForeignKey(Log, models.PROTECT, related_name="policies")
     version = models.IntegerField()
@@ -101,7 +110,7 @@ class CallState(models.TextChoices):
 
 
 class Call(RandomId):
-    """Its arguments and result are only in the log, so that erasing the run erases them."""
+    """Stores a call's state. Its arguments and result are only in the log, so that erasing the run erases them."""
 
     log = models.ForeignKey(Log, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="calls")
     run = models.ForeignKey(Run, models.DO_NOTHING, db_constraint=False, related_name="+", db_index=False)

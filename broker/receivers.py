@@ -1,4 +1,4 @@
-"""What the packages below set off in this one. `airlock_core/wiring.py` connects each function."""
+"""Holds what the packages below set off in this one. `airlock_core/wiring.py` connects each function."""
 
 from typing import Any
 
@@ -17,5 +17,5 @@ def reload_setup(log_id: int, **_: Any) -> None:
 
 
 def count_held_calls() -> float:
-    """Calls waiting for a person."""
+    """Count the calls that wait for a person."""
     return Call.objects.filter(due__isnull=False, state=CallState.HELD).count()

@@ -1,4 +1,7 @@
-"""Imports are inside the tasks: they bring in the MCP SDK, which every command on the server would otherwise load."""
+"""Defines the broker's tasks.
+
+Imports are inside the tasks: they bring in the MCP SDK, which every command on the server would otherwise load.
+"""
 
 from django.conf import settings
 from django.db.models import Q, QuerySet
@@ -25,7 +28,7 @@ def _servers_due() -> QuerySet[ToolServer]:
 
 @background("bulk")
 def rediscover_servers(log_id: int) -> None:
-    """One thread for a lab, however many of its servers hang. Those that a new run may use go first."""
+    """List a lab's servers again, in one thread however many of them hang. Those that a new run may use go first."""
     from broker.tools.registry import rediscover
 
     due = _servers_due().filter(log_id=log_id).order_by("-recheck", "checked_at")

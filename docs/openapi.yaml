@@ -896,7 +896,7 @@ paths:
     get:
       operationId: list_calls
       description: |-
-        `state=held` gives the approval queue.
+        List the lab's calls. `state=held` gives the approval queue.
 
         For lab; role viewer or above.
       parameters:
@@ -971,7 +971,9 @@ paths:
     post:
       operationId: place_call
       description: |-
-        With a run token: 200 with the result, 202 held (`?wait=SECONDS` waits), 403 denied, 502 if it failed.
+        Make a call with a run token.
+
+        The answer is 200 with the result, 202 if held (`?wait=SECONDS` waits), 403 if denied, or 502 if it failed.
 
         For lab, provider, auditor, consortium; role viewer or above.
       tags:
@@ -1023,7 +1025,7 @@ paths:
     get:
       operationId: get_call
       description: |-
-        The call's own run may ask too, with its token and `?wait=SECONDS`.
+        Get a call. The call's own run may ask too, with its token and `?wait=SECONDS`.
 
         For lab; role viewer or above.
       parameters:
@@ -1061,7 +1063,7 @@ paths:
     post:
       operationId: approve_call
       description: |-
-        Makes the call, with exactly the arguments that were held.
+        Approve a held call and make it, with exactly the arguments that were held.
 
         For lab; role operator or above.
       parameters:
@@ -2147,7 +2149,7 @@ paths:
     put:
       operationId: set_limits
       description: |-
-        The whole lab's budget for each UTC day.
+        Set the whole lab's budget for each UTC day.
 
         For lab; role admin or above.
       tags:
@@ -2188,7 +2190,7 @@ paths:
     get:
       operationId: get_checkpoint
       description: |-
-        A C2SP signed note that covers every entry so far.
+        Get a C2SP signed note that covers every entry so far.
 
         For lab, provider, auditor, consortium; role viewer or above.
       parameters:
@@ -2230,7 +2232,7 @@ paths:
     post:
       operationId: add_cosignature
       description: |-
-        What `airlock witness` sends.
+        Add a witness's cosignature, as `airlock witness` sends it.
 
         For auditor, provider; role operator or above.
       parameters:
@@ -2330,7 +2332,7 @@ paths:
     get:
       operationId: get_log_key
       description: |-
-        The log's verifier key. After a rotation, the earlier keys follow it, one a line.
+        Get the log's verifier key. After a rotation, the earlier keys follow it, one a line.
 
         For lab, provider, auditor, consortium; role viewer or above.
       parameters:
@@ -2478,7 +2480,7 @@ paths:
     get:
       operationId: get_rotations
       description: |-
-        The notes by which each key named the next, oldest first.
+        Get the notes by which each key named the next, oldest first.
 
         For lab, provider, auditor, consortium; role viewer or above.
       parameters:
@@ -2519,7 +2521,7 @@ paths:
     get:
       operationId: get_run_entries
       description: |-
-        A run's entries with their payloads, which can be checked against the hashes in their headers.
+        Get a run's entries with their payloads, which can be checked against the hashes in their headers.
 
         For lab, auditor; role viewer or above.
       parameters:
@@ -2851,7 +2853,7 @@ paths:
     get:
       operationId: list_plans
       description: |-
-        `state=held` gives the approval queue.
+        List the lab's plans. `state=held` gives the approval queue.
 
         For lab; role viewer or above.
       parameters:
@@ -2926,7 +2928,9 @@ paths:
     post:
       operationId: submit_plan
       description: |-
-        With a run token: 200 once it has run, 202 if held (`?wait=SECONDS` waits), 403 if denied.
+        Submit a plan with a run token.
+
+        The answer is 200 once it has run, 202 if held (`?wait=SECONDS` waits), or 403 if denied.
 
         For lab, provider, auditor, consortium; role viewer or above.
       tags:
@@ -2978,7 +2982,7 @@ paths:
     get:
       operationId: get_plan
       description: |-
-        The plan's own run may ask too, with its token and `?wait=SECONDS`.
+        Get a plan. The plan's own run may ask too, with its token and `?wait=SECONDS`.
 
         For lab; role viewer or above.
       parameters:
@@ -3016,7 +3020,9 @@ paths:
     post:
       operationId: approve_plan
       description: |-
-        Runs the plan. 409 if the policy or one of its tools changed after it was judged.
+        Approve a held plan and run it.
+
+        The answer is 409 if the policy or one of its tools changed after it was judged.
 
         For lab; role operator or above.
       parameters:
@@ -3059,7 +3065,7 @@ paths:
     get:
       operationId: follow_plan
       description: |-
-        Its steps as server-sent events, up to the event `end`. Resume with `Last-Event-ID`.
+        Follow a plan's steps as server-sent events, up to the event `end`. Resume with `Last-Event-ID`.
 
         For lab; role viewer or above.
       parameters:
@@ -3098,7 +3104,9 @@ paths:
     get:
       operationId: explain_plan
       description: |-
-        A model's account of why it was stopped. It is not stored. 409 with no model set, 502 if the model fails.
+        Get a model's account of why a plan was stopped.
+
+        It is not stored. The answer is 409 with no model set, and 502 if the model fails.
 
         For lab; role operator or above.
       parameters:
@@ -3176,7 +3184,7 @@ paths:
     get:
       operationId: get_plan_declarations
       description: |-
-        With a run token: its tools as TypeScript declarations.
+        Get a run's tools as TypeScript declarations, with its token.
 
         For lab, provider, auditor, consortium; role viewer or above.
       tags:
@@ -3211,7 +3219,7 @@ paths:
     get:
       operationId: find_plans
       description: |-
-        Passed plans, best match first. With a run token: those that the run has the tools for.
+        Find passed plans, best match first. With a run token, only those that the run has the tools for are found.
 
         For lab; role viewer or above.
       parameters:
@@ -3329,7 +3337,7 @@ paths:
     post:
       operationId: replay_policy
       description: |-
-        Which past decisions a draft would change. Nothing is stored.
+        Show which past decisions a draft would change. Nothing is stored.
 
         For lab; role operator or above.
       tags:
@@ -3615,7 +3623,7 @@ paths:
     get:
       operationId: list_runs
       description: |-
-        Newest first. Filter with `label=KEY=VALUE`.
+        List the lab's runs, newest first. Filter with `label=KEY=VALUE`.
 
         For lab; role viewer or above.
       parameters:
@@ -3689,7 +3697,7 @@ paths:
     post:
       operationId: register_run
       description: |-
-        Labels and job are logged now, and never change.
+        Register a run. Labels and job are logged now, and never change.
 
         For lab; role operator or above.
       tags:
@@ -3982,7 +3990,7 @@ paths:
     get:
       operationId: get_run_receipt
       description: |-
-        Check it offline with `airlock log receipt`.
+        Get a run's receipt, which `airlock log receipt` checks offline.
 
         For lab; role viewer or above.
       parameters:
@@ -4021,7 +4029,7 @@ paths:
     post:
       operationId: revoke_run
       description: |-
-        Takes effect on its next call, and its children's, on every node.
+        Revoke a run. This takes effect on its next call, and its children's, on every node.
 
         For lab; role operator or above.
       parameters:
@@ -4059,7 +4067,7 @@ paths:
     post:
       operationId: renew_token
       description: |-
-        A new token for a live run. The run's own token may ask for it too.
+        Issue a new token for a live run. The run's own token may ask for it too.
 
         For lab; role operator or above.
       parameters:
@@ -4398,7 +4406,7 @@ paths:
     post:
       operationId: stop_lab
       description: |-
-        The stop switch: revoke every live run, and refuse new ones until `POST /resume`.
+        Revoke every live run, and refuse new ones until `POST /resume`.
 
         For lab; role operator or above.
       tags:
@@ -4757,6 +4765,8 @@ paths:
     post:
       operationId: register_tool_server
       description: |-
+        Register a tool server.
+
         An MCP server's tools are discovered. An HTTP API's are listed in `tools`, or read from `openapi`.
 
         For lab; role admin or above.
@@ -4979,7 +4989,7 @@ paths:
     post:
       operationId: refresh_tool_server
       description: |-
-        Compare its tools with the pinned ones now. The service also does so on its own.
+        Compare a server's tools with the pinned ones now. The service also does so on its own.
 
         For lab; role operator or above.
       parameters:

@@ -21,7 +21,7 @@ class Log(models.Model):
 
 
 class Entry(models.Model):
-    """The database refuses to change or remove one."""
+    """Stores one entry of a log. The database refuses to change or remove one."""
 
     pk = models.CompositePrimaryKey("log", "seq")
     log = models.ForeignKey(Log, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="entries")
@@ -40,7 +40,7 @@ class Entry(models.Model):
 
 
 class Checkpoint(models.Model):
-    """The database refuses to change or remove one."""
+    """Stores a signed statement of a log's size and root. The database refuses to change or remove one."""
 
     pk = models.CompositePrimaryKey("log", "size")
     log = models.ForeignKey(Log, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="checkpoints")
@@ -103,7 +103,7 @@ class ConfirmedTags(models.Model):
 
 
 class RetentionLock(models.Model):
-    """While it exists, no run that began or was logged from `start` to `end` can be erased."""
+    """Keeps runs from erasure. While it exists, no run that began or was logged from `start` to `end` can be erased."""
 
     log = models.ForeignKey(Log, models.PROTECT, related_name="retention_locks")
     holder = models.CharField(max_length=64, unique=True)
@@ -112,7 +112,10 @@ class RetentionLock(models.Model):
 
 
 class Witness(RandomId):
-    """One with a `url` is sent checkpoints; one without fetches them. `note` is the latest that it cosigned."""
+    """Stores a party that cosigns a log.
+
+    One with a `url` is sent checkpoints; one without fetches them. `note` is the latest that it cosigned.
+    """
 
     log = models.ForeignKey(Log, models.PROTECT, related_name="witnesses")
     party = models.ForeignKey(Organisation, models.PROTECT)

@@ -1,4 +1,4 @@
-"""OTLP/HTTP, at the path where exporters expect it."""
+"""Receives OTLP/HTTP, at the path where exporters expect it."""
 
 import zlib
 

@@ -1,4 +1,4 @@
-"""The one reader of compressed files, tars and zips. Every byte that it unpacks counts against a budget."""
+"""Reads compressed files, tars and zips, for every feature. Every byte that it unpacks counts against a budget."""
 
 import bz2
 import copy
@@ -83,7 +83,7 @@ def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
 
 
 def is_zip(head: bytes) -> bool:
-    """A zip is recognised by its start, since a tar can also end as a zip does."""
+    """Tell whether a file is a zip. A zip is recognised by its start, since a tar can also end as a zip does."""
     return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 

@@ -1,4 +1,4 @@
-"""The one place where the bytes of a user's file become text: UTF-8, UTF-16, UTF-32 or Windows-1252."""
+"""Turns the bytes of a user's file into text, for every feature: UTF-8, UTF-16, UTF-32 or Windows-1252."""
 
 import codecs
 import json
@@ -12,7 +12,10 @@ _BEYOND_ASCII = re.compile(rb"[\x80-\xff].{0,1000}[\0-\x7f]|[\x80-\xff]+")
 
 
 def _decoded(data: bytes) -> Any:
-    """The encodings are tried in order, because guessing by statistics misreads short files."""
+    """Have the library decode the bytes.
+
+    The encodings are tried in order, because guessing by statistics misreads short files.
+    """
     from bs4.dammit import UnicodeDammit
 
     return UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252", "latin-1"])

@@ -1,4 +1,6 @@
-"""JSON as agents and tools really send it: with lone surrogates, NaN and very large integers, and within limits."""
+"""Reads and writes JSON as agents and tools really send it: with lone surrogates, NaN and very large integers, and
+within limits.
+"""
 
 import json
 import math
@@ -36,7 +38,7 @@ def is_too_deep(value: Any) -> bool:
 
 
 def dump_strict(value: Any) -> bytes:
-    """JSON that any parser reads: a number that JSON has no word for becomes text."""
+    """Write JSON that any parser reads: a number that JSON has no word for becomes text."""
     try:
         return json.dumps(value, allow_nan=False, default=str).encode()
     except ValueError:
@@ -52,7 +54,7 @@ def _finite(value: Any) -> Any:
 
 
 def is_storable(text: str) -> bool:
-    """Whether it can stand in a header or a database column. Anything else belongs in a payload."""
+    """Tell whether a text can stand in a header or a database column. Anything else belongs in a payload."""
     return not _UNSTORABLE.search(text)
 
 

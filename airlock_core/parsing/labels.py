@@ -1,4 +1,4 @@
-"""A run's labels, and other names that people type: their limits, their spelling as KEY=VALUE, and comparing them."""
+"""Checks a run's labels and other names that people type, reads them as KEY=VALUE, and compares them."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ MAX_LABEL_VALUE = 256
 
 
 def parse_pairs(given: Iterable[str], what: str) -> list[tuple[str, str]]:
-    """Each `KEY=VALUE`, split at its first `=`, without the spaces around either side."""
+    """Split each `KEY=VALUE` at its first `=`, and drop the spaces around either side."""
     pairs = []
     for text in given:
         key, equals, value = text.partition("=")
@@ -21,7 +21,10 @@ def parse_pairs(given: Iterable[str], what: str) -> list[tuple[str, str]]:
 
 
 def parse_labels(given: Iterable[str]) -> dict[str, str]:
-    """A key with two values is refused: keeping either would silently change what a run is, or what a filter finds."""
+    """Read labels that are written as KEY=VALUE.
+
+    A key with two values is refused: keeping either would silently change what a run is, or what a filter finds.
+    """
     labels: dict[str, str] = {}
     for key, value in parse_pairs(given, "label"):
         if labels.setdefault(key, value) != value:
@@ -30,5 +33,8 @@ def parse_labels(given: Iterable[str]) -> dict[str, str]:
 
 
 def name_key(name: str) -> str:
-    """Accounts, clusters, partitions and services are compared without regard to letter case."""
+    """Return a name as it is compared.
+
+    Accounts, clusters, partitions and services are compared without regard to letter case.
+    """
     return name.strip().casefold()

@@ -1,4 +1,7 @@
-"""YAML from outside. Its depth, and its size with every alias put in place, are known before any of it is built."""
+"""Reads YAML from outside.
+
+Its depth, and its size with every alias put in place, are known before any of it is built.
+"""
 
 from typing import Any
 
@@ -11,11 +14,14 @@ _Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class PlainLoader(_Base):
-    """A date or a time stays the text that it was."""
+    """Loads YAML safely. A date or a time stays the text that it was."""
 
 
 def _never_in_base_60(construct: Any) -> Any:
-    """YAML 1.1 reads 12:30 as 750, and a long chain of such digits in quadratic time."""
+    """Keep a number with colons as text.
+
+    YAML 1.1 reads 12:30 as 750, and a long chain of such digits in quadratic time.
+    """
     return lambda loader, node: node.value if ":" in loader.construct_scalar(node) else construct(loader, node)
 
 

@@ -1,1 +1,1 @@
-"""Providers' run inventories: reading their files, and keeping each lab's slice of them."""
+"""Reads providers' run inventories, and keeps each lab's slice of them."""

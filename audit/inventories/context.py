@@ -1,4 +1,4 @@
-"""What every reader is given, and what it gives back."""
+"""Defines what every reader is given, and what it gives back."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""A job's fields, and the columns that usually hold them."""
+"""Names a job's fields, and the columns that usually hold them."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -28,7 +28,7 @@ USUAL_NAMES: dict[str, list[str]] = {
         "state": "state status jobstate jobstatus",
     }.items()
 }
-"""Best first, as `plain_name` spells them."""
+"""Each field's usual column names stand best first, as `plain_name` spells them."""
 
 FIELDS = tuple(USUAL_NAMES)
 REQUIRED = ("id", "account", "start", "end")
@@ -57,7 +57,10 @@ def _plain_name(column: str) -> str:
 
 
 def plain_name(column: str) -> str:
-    """`Start Time (UTC)`, `start_time_utc` and `startTime` are one name."""
+    """Reduce a column's name to its letters and digits.
+
+    `Start Time (UTC)`, `start_time_utc` and `startTime` are one name.
+    """
     return _plain_name(column[:200])
 
 
@@ -70,7 +73,7 @@ def check_mapping(mapping: Mapping[str, str]) -> None:
 
 
 def find_columns(header: Sequence[str], names: ColumnNames, mapping: Mapping[str, str]) -> dict[str, int]:
-    """Each field's position. A mapping comes before the usual names, and a column serves one field."""
+    """Return each field's position. A mapping comes before the usual names, and a column serves one field."""
     exact, plain = [column.strip().casefold() for column in header], [plain_name(column) for column in header]
     found = {}
     for field, column in mapping.items():

@@ -1,4 +1,4 @@
-"""What is wrong with a file, and what its sender should know about how it was read."""
+"""Collects what is wrong with a file, and what its sender should know about how it was read."""
 
 from collections import Counter
 from typing import NoReturn
@@ -31,7 +31,7 @@ class Findings:
         self.problems.append(Problem(place, str(message)))
 
     def notice(self, message: str, place: str = "") -> None:
-        """Repeats of one message are counted."""
+        """Record a notice. Repeats of one message are counted."""
         self._notices[message] += 1
         self._first_places.setdefault(message, place)
 
@@ -45,7 +45,7 @@ class Findings:
         return f"{message} ({place})." if times == 1 else f"{message} ({place} and {times - 1:,} more)."
 
     def refuse(self, place: str, message: object) -> NoReturn:
-        """For a fault past which nothing can be read."""
+        """Refuse the file for a fault past which nothing can be read."""
         self.problem(place, message)
         raise self._error()
 

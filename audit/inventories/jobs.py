@@ -1,4 +1,4 @@
-"""A job, as every inventory format is read into it."""
+"""Defines a job, as every inventory format is read into it."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,10 @@ from airlock_core.clock import rfc3339
 
 
 class Job(NamedTuple):
-    """Times are milliseconds since the epoch, UTC, and None where unknown. Text is empty where not given."""
+    """Describes one compute job.
+
+    Times are milliseconds since the epoch, UTC, and None where unknown. Text is empty where not given.
+    """
 
     id: str
     account: str
@@ -20,7 +23,7 @@ class Job(NamedTuple):
     aliases: tuple[str, ...] = ()
     """Other ids by which a lab may name it, such as a Slurm array task's raw id."""
     never_started: bool = False
-    """The file says so (pending, or cancelled in the queue). A start that is merely missing does not."""
+    """The file says that it was pending, or cancelled in the queue. A start that is merely missing does not count."""
 
     def as_json(self) -> dict[str, Any]:
         times = {"start": self.start, "end": self.end}
@@ -28,5 +31,5 @@ class Job(NamedTuple):
 
     @property
     def ran(self) -> bool:
-        """A count of runs outweighs a state that says that it never started."""
+        """Tell whether the job ran. A count of runs outweighs a state that says that it never started."""
         return not self.never_started or bool(self.runs)

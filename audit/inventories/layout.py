@@ -1,4 +1,4 @@
-"""Which of a table's columns hold which field, and which of its rows are data."""
+"""Finds which of a table's columns hold which field, and which of its rows are data."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -43,7 +43,7 @@ class Layout:
         }
 
     def clock(self, field: str) -> Clock:
-        """A column whose name says UTC is in UTC, whatever zone was stated."""
+        """Return the clock for a field. A column whose name says UTC is in UTC, whatever zone was stated."""
         name = self.table.header[self.positions[field]] if field in self.positions else ""
         return self.context.clock.in_utc() if re.search(r"(?i)(utc|gmt)\W*$", name) else self.context.clock
 
@@ -52,7 +52,7 @@ class Layout:
         return Inventory(format, jobs, used, self.table.header)
 
     def records(self) -> Iterator[tuple[int, tuple[str, ...]]]:
-        """Each data row's number, and its cells in the order of `names`. A field with no column is empty."""
+        """Yield each data row's number, and its cells in the order of `names`. A field with no column is empty."""
         width = len(self.table.header)
         pick = itemgetter(*(self.positions.get(field, width) for field in self.names))
         start, account = self.positions["start"], self.positions.get("account", self.positions["id"])

@@ -1,11 +1,11 @@
-"""The most that one inventory file may hold."""
+"""Sets the most that one inventory file may hold."""
 
 MIB = 2**20
 
 MOST_BYTES = 4096 * MIB
-"""Of a file, and again once it is unpacked."""
+"""This limits a file, and the file again once it is unpacked."""
 MOST_IN_MEMORY_BYTES = 512 * MIB
-"""Of what is held whole: JSON, JSON Lines, or a workbook's unpacked sheets."""
+"""This limits what is held whole: JSON, JSON Lines, or a workbook's unpacked sheets."""
 MOST_EXPANSION = 400
 ALWAYS_UNPACKED_BYTES = 32 * MIB
 """Up to this size, any expansion is accepted."""

@@ -1,4 +1,4 @@
-"""One job from several records of it."""
+"""Makes one job from several records of it."""
 
 from audit.inventories import limits
 from audit.inventories.context import Context
@@ -8,7 +8,10 @@ from audit.inventories.tables import too_many_jobs
 
 
 def spanning(one: Job, other: Job) -> Job:
-    """From the first start to the last end. It has not ended while its latest attempt has not."""
+    """Join two records into a job from the first start to the last end.
+
+    It has not ended while its latest attempt has not.
+    """
     if one.account != other.account and one.account and other.account:
         raise BadValue(
             f"job {quoted(one.id)} has the account {quoted(other.account)} here, but {quoted(one.account)} earlier"

@@ -1,4 +1,4 @@
-"""Read an inventory file of any supported format, recognised by its content."""
+"""Reads an inventory file of any supported format, recognised by its content."""
 
 import gc
 from collections.abc import Iterator, Mapping, Sequence
@@ -49,7 +49,10 @@ def read_inventory(
     mapping: Mapping[str, str] | None = None,
     date_order: str | None = None,
 ) -> Inventory:
-    """Raises BadInput with all of the file's errors, or UnmappedColumns. `name` is only for messages."""
+    """Read an inventory file.
+
+    Raise BadInput with all of its errors, or UnmappedColumns. `name` is only for messages.
+    """
     zone = zone_named(timezone.strip()) if timezone else None
     if timezone and zone is None:
         raise BadInput(f"There is no time zone {quoted(timezone)}. Use a name such as Europe/Berlin, or +02:00.")
@@ -82,7 +85,10 @@ def read_inventory(
 
 @contextmanager
 def _without_cycle_collection() -> Iterator[None]:
-    """Jobs form no cycles, and searching millions of them for one takes a fifth of the time."""
+    """Pause the garbage collector.
+
+    Jobs form no cycles, and searching millions of them for one takes a fifth of the time.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -93,7 +99,7 @@ def _without_cycle_collection() -> Iterator[None]:
 
 
 def _settled_order(context: Context) -> str | None:
-    """The order of day and month, if some dates needed it and others proved it."""
+    """Return the order of day and month, if some dates needed it and others proved it."""
     spellings = context.clock.spellings
     return min(spellings.proven_orders) if spellings.met_ambiguous and len(spellings.proven_orders) == 1 else None
 

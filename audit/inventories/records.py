@@ -1,4 +1,4 @@
-"""Looking into the JSON records of schedulers. Numbers are text here, so that ids stay as they were written."""
+"""Looks into the JSON records of schedulers. Numbers are text here, so that ids stay as they were written."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ _MAPPABLE = ("account", "runs", "cluster", "partition", "service")
 
 
 def dig(record: Any, *keys: str) -> Any:
-    """None where a key is absent."""
+    """Follow keys into a record, and return None where one is absent."""
     for key in keys:
         if record is None:
             return None
@@ -43,7 +43,7 @@ def with_mapped_fields(job: Job, record: Record, context: Context, used: dict[st
 
 
 def _at_path(record: Any, path: str) -> Any:
-    """A key may itself hold dots, as Kubernetes labels do."""
+    """Return the value at a dotted path. A key may itself hold dots, as Kubernetes labels do."""
     while isinstance(record, dict):
         if path in record:
             return record[path]

@@ -1,4 +1,4 @@
-"""Rows under a header, whichever kind of file they came from."""
+"""Gives rows under a header, whichever kind of file they came from."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -36,7 +36,7 @@ class Table:
         return f"{self.unit} {number}"
 
     def sample(self) -> list[list[str]]:
-        """The first rows, which stay to be read."""
+        """Return the first rows, which stay to be read."""
         first = list(islice(self.rows, _SAMPLE))
         self.rows = chain(first, self.rows)
         return [cells for _, cells in first]
@@ -47,14 +47,14 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 
 def header_score(cells: Sequence[str], context: Context) -> int:
-    """How many required fields these cells would name."""
+    """Count how many required fields these cells would name."""
     cells = cells[: limits.MOST_COLUMNS]
     found = find_columns(cells, USUAL_NAMES, context.mapping)
     return sum(field in found for field in REQUIRED) + len(_FOCUS_NAMES.intersection(map(plain_name, cells)))
 
 
 def top_rows(rows: Iterator[Row]) -> list[Row]:
-    """Those among which the header must be."""
+    """Return the first rows, among which the header must be."""
     filled = (row for row in islice(rows, 100 * limits.MOST_ROWS_ABOVE_HEADER) if not is_blank(row[1]))
     return list(islice(filled, limits.MOST_ROWS_ABOVE_HEADER + 1))
 

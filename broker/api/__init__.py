@@ -1,1 +1,1 @@
-"""Routes for runs, calls, holds, tool servers, policy and limits."""
+"""Holds the routes for runs, calls, holds, tool servers, policy and limits."""

@@ -1,4 +1,7 @@
-"""Calls and holds as the lab sees them. Requests with a run token are answered by `broker.gateway.application`."""
+"""Serves calls and holds as the lab sees them.
+
+Requests with a run token are answered by `broker.gateway.application`.
+"""
 
 from typing import Any, NoReturn
 
@@ -41,7 +44,10 @@ class CallAnswer(serializers.Serializer):
 
 @route("POST", "/calls", Permission.SIGNED_IN, body=NewCall, answer=CallAnswer, or_status=202, example={"tool": "a.b"})
 def place_call(actor: Actor, **call: Any) -> NoReturn:
-    """With a run token: 200 with the result, 202 held (`?wait=SECONDS` waits), 403 denied, 502 if it failed."""
+    """Make a call with a run token.
+
+    The answer is 200 with the result, 202 if held (`?wait=SECONDS` waits), 403 if denied, or 502 if it failed.
+    """
     raise Unauthenticated("A call needs its run's token, not an API key. POST /api/v1/runs gives one.")
 
 
@@ -61,14 +67,14 @@ class CallFilter(serializers.Serializer):
 
 @route("GET", "/calls", Permission.READ_LAB, query=CallFilter, answer=CallSummary, order="-seq")
 def list_calls(actor: Actor, **wanted: str) -> QuerySet[Call]:
-    """`state=held` gives the approval queue."""
+    """List the lab's calls. `state=held` gives the approval queue."""
     calls = holds.own_calls(actor).filter(**wanted)
     return calls.filter(due__isnull=False) if wanted.get("state") == CallState.HELD else calls
 
 
 @route("GET", "/calls/<name:id>", Permission.READ_LAB, answer=CallAnswer)
 def get_call(actor: Actor, id: str) -> dict[str, Any]:
-    """The call's own run may ask too, with its token and `?wait=SECONDS`."""
+    """Get a call. The call's own run may ask too, with its token and `?wait=SECONDS`."""
     call = holds.access_call(actor, id)
     asked = open_entry(call.log_id, call.seq).payload or {}
     return {
@@ -79,13 +85,16 @@ def get_call(actor: Actor, id: str) -> dict[str, Any]:
 
 
 def _without_result(described: dict[str, Any]) -> dict[str, Any]:
-    """An answer to a POST may be remembered outside the run's own encryption, where erasure would not reach it."""
+    """Leave the result out of a call's description.
+
+    An answer to a POST may be remembered outside the run's own encryption, where erasure would not reach it.
+    """
     return {key: described[key] for key in ("id", "decision", "state", "rule")}
 
 
 @route("POST", "/calls/<name:id>/approve", Permission.OPERATE_LAB, body=OptionalReason, answer=CallAnswer, slow=True)
 def approve_call(actor: Actor, id: str, reason: str) -> dict[str, Any]:
-    """Makes the call, with exactly the arguments that were held."""
+    """Approve a held call and make it, with exactly the arguments that were held."""
     return _without_result(describe(holds.approve(actor, holds.access_call(actor, id), reason)))
 
 

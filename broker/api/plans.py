@@ -1,4 +1,4 @@
-"""Plans as the lab sees them. Requests with a run token are answered by `broker.plans.agent_routes`."""
+"""Serves plans as the lab sees them. Requests with a run token are answered by `broker.plans.agent_routes`."""
 
 import time
 from collections.abc import Iterator
@@ -54,7 +54,10 @@ class PlanAnswer(serializers.Serializer):
 
 @route("POST", "/plans", Permission.SIGNED_IN, body=NewPlan, answer=PlanAnswer, or_status=202, example={"script": "1"})
 def submit_plan(actor: Actor, **plan: Any) -> NoReturn:
-    """With a run token: 200 once it has run, 202 if held (`?wait=SECONDS` waits), 403 if denied."""
+    """Submit a plan with a run token.
+
+    The answer is 200 once it has run, 202 if held (`?wait=SECONDS` waits), or 403 if denied.
+    """
     raise Unauthenticated("A plan needs its run's token, not an API key. POST /api/v1/runs gives one.")
 
 
@@ -65,7 +68,7 @@ class Declarations(serializers.Serializer):
 
 @route("GET", "/plans/declarations", Permission.SIGNED_IN, answer=Declarations)
 def get_plan_declarations(actor: Actor) -> NoReturn:
-    """With a run token: its tools as TypeScript declarations."""
+    """Get a run's tools as TypeScript declarations, with its token."""
     raise Unauthenticated("Declarations need a run's token, not an API key. POST /api/v1/runs gives one.")
 
 
@@ -76,7 +79,7 @@ class PlanFilter(serializers.Serializer):
 
 @route("GET", "/plans", Permission.READ_LAB, query=PlanFilter, answer=PlanSummary, order="-seq")
 def list_plans(actor: Actor, **wanted: str) -> QuerySet[Plan]:
-    """`state=held` gives the approval queue."""
+    """List the lab's plans. `state=held` gives the approval queue."""
     return records.own_plans(actor).filter(**wanted)
 
 
@@ -91,19 +94,19 @@ class FoundPlans(serializers.Serializer):
 
 @route("GET", "/plans/search", Permission.READ_LAB, query=PlanSearch, answer=FoundPlans)
 def find_plans(actor: Actor, intent: str) -> dict[str, Any]:
-    """Passed plans, best match first. With a run token: those that the run has the tools for."""
+    """Find passed plans, best match first. With a run token, only those that the run has the tools for are found."""
     return {"results": search_plans(own_log(actor).pk, intent), "next": None}
 
 
 @route("GET", "/plans/<name:id>", Permission.READ_LAB, answer=PlanAnswer)
 def get_plan(actor: Actor, id: str) -> dict[str, Any]:
-    """The plan's own run may ask too, with its token and `?wait=SECONDS`."""
+    """Get a plan. The plan's own run may ask too, with its token and `?wait=SECONDS`."""
     return records.describe(records.access_plan(actor, id), whole=True)
 
 
 @route("GET", "/plans/<name:id>/events", Permission.READ_LAB, answer=steps.MEDIA_TYPE)
 def follow_plan(actor: Actor, id: str, request: Request) -> StreamingHttpResponse:
-    """Its steps as server-sent events, up to the event `end`. Resume with `Last-Event-ID`."""
+    """Follow a plan's steps as server-sent events, up to the event `end`. Resume with `Last-Event-ID`."""
     reader = steps.StepReader(records.access_plan(actor, id), request.headers.get("Last-Event-ID", ""), _STREAM_SECONDS)
 
     def events() -> Iterator[bytes]:
@@ -117,7 +120,10 @@ def follow_plan(actor: Actor, id: str, request: Request) -> StreamingHttpRespons
 
 @route("POST", "/plans/<name:id>/approve", Permission.OPERATE_LAB, body=OptionalReason, answer=PlanSummary, slow=True)
 def approve_plan(actor: Actor, id: str, reason: str) -> Plan:
-    """Runs the plan. 409 if the policy or one of its tools changed after it was judged."""
+    """Approve a held plan and run it.
+
+    The answer is 409 if the policy or one of its tools changed after it was judged.
+    """
     return approvals.approve(actor, records.access_plan(actor, id), reason)
 
 
@@ -133,7 +139,10 @@ class PlanExplanation(serializers.Serializer):
 
 @route("GET", "/plans/<name:id>/explanation", Permission.OPERATE_LAB, answer=PlanExplanation, slow=True)
 def explain_plan(actor: Actor, id: str) -> dict[str, Any]:
-    """A model's account of why it was stopped. It is not stored. 409 with no model set, 502 if the model fails."""
+    """Get a model's account of why a plan was stopped.
+
+    It is not stored. The answer is 409 with no model set, and 502 if the model fails.
+    """
     asked, adviser = records.submitted(records.access_plan(actor, id)), Adviser()
     if not asked or not asked["reasons"]:
         raise Conflict("This plan was not stopped, or its run was erased.", code="nothing-to-explain")

@@ -56,5 +56,5 @@ class ReplayAnswer(serializers.Serializer):
 
 @route("POST", "/policy/replay", Permission.OPERATE_LAB, body=ReplayBody, answer=ReplayAnswer, slow=True)
 def replay_policy(actor: Actor, runs: int, **document: Any) -> versions.Replay:
-    """Which past decisions a draft would change. Nothing is stored."""
+    """Show which past decisions a draft would change. Nothing is stored."""
     return versions.replay(own_log(actor).pk, document, runs)

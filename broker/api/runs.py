@@ -1,4 +1,4 @@
-"""Registering and ending runs, and the lab's limits."""
+"""Registers and ends runs, and sets the lab's limits."""
 
 from typing import Any
 
@@ -57,7 +57,7 @@ def _issued(run_id: str, token: str) -> dict[str, Any]:
     example={"task": "Pay the invoice", "labels": {"model": "m1"}, "budget": {"calls": 50}, "job": {"id": "4711"}},
 )
 def register_run(actor: Actor, budget: Any, job: Any, parent: str | None, **fields: Any) -> dict[str, Any]:
-    """Labels and job are logged now, and never change."""
+    """Register a run. Labels and job are logged now, and never change."""
     above = access_run(actor, parent) if parent else None
     if above:
         fields["labels"], job = {**fields["labels"], **above.labels}, above.job
@@ -101,14 +101,14 @@ def finish_run(actor: Actor, id: str, outcome: str) -> Run:
 
 @route("POST", "/runs/<name:id>/revoke", Permission.OPERATE_LAB, answer=RunDetail)
 def revoke_run(actor: Actor, id: str) -> Run:
-    """Takes effect on its next call, and its children's, on every node."""
+    """Revoke a run. This takes effect on its next call, and its children's, on every node."""
     lifecycle.end_run(access_run(actor, id), "revoked", by=actor.name)
     return access_run(actor, id)
 
 
 @route("POST", "/runs/<name:id>/token", Permission.OPERATE_LAB, answer=TokenAnswer)
 def renew_token(actor: Actor, id: str) -> dict[str, Any]:
-    """A new token for a live run. The run's own token may ask for it too."""
+    """Issue a new token for a live run. The run's own token may ask for it too."""
     return _issued(id, lifecycle.renew_token(access_run(actor, id).log_id, id))
 
 
@@ -123,7 +123,7 @@ def revoke_all_runs(actor: Actor) -> dict[str, int]:
 
 @route("POST", "/stop", Permission.OPERATE_LAB, answer=Revoked)
 def stop_lab(actor: Actor) -> dict[str, int]:
-    """The stop switch: revoke every live run, and refuse new ones until `POST /resume`."""
+    """Revoke every live run, and refuse new ones until `POST /resume`."""
     return {"revoked": lifecycle.revoke_all(actor, own_log(actor).pk, stop=True)}
 
 
@@ -161,6 +161,6 @@ def get_limits(actor: Actor) -> dict[str, Any]:
 
 @route("PUT", "/limits", Permission.CONFIGURE_LAB, body=DailyLimits, answer=LimitsAnswer, example={"cost": "250.00"})
 def set_limits(actor: Actor, **limits: Any) -> dict[str, Any]:
-    """The whole lab's budget for each UTC day."""
+    """Set the whole lab's budget for each UTC day."""
     set_daily_limits(actor, own_log(actor).pk, **limits)
     return get_limits(actor)

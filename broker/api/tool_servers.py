@@ -151,7 +151,10 @@ class ServerAnswer(serializers.Serializer):
     slow=True,
 )
 def register_tool_server(actor: Actor, **fields: Any) -> ToolServer:
-    """An MCP server's tools are discovered. An HTTP API's are listed in `tools`, or read from `openapi`."""
+    """Register a tool server.
+
+    An MCP server's tools are discovered. An HTTP API's are listed in `tools`, or read from `openapi`.
+    """
     return registry.register_server(actor, own_log(actor), **fields)
 
 
@@ -189,7 +192,7 @@ def rotate_credential(actor: Actor, name: str, **fields: str) -> None:
 
 @route("POST", "/tool-servers/<name:name>/refresh", Permission.OPERATE_LAB, answer=ServerAnswer, slow=True)
 def refresh_tool_server(actor: Actor, name: str) -> ToolServer:
-    """Compare its tools with the pinned ones now. The service also does so on its own."""
+    """Compare a server's tools with the pinned ones now. The service also does so on its own."""
     registry.rediscover(registry.access_server(actor, name))
     return registry.access_server(actor, name)
 

@@ -1,1 +1,1 @@
-"""Budgets of runs and labs: what is left, and charging it. Start at `charging.py`."""
+"""Keeps the budgets of runs and labs, and charges them. Start at `charging.py`."""

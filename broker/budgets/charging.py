@@ -1,4 +1,7 @@
-"""A run's status at one moment, and charging it. All of it runs while the lab's log is held, so it is exact."""
+"""Reads a run's status at one moment, and charges its budgets.
+
+All of it runs while the lab's log is held, so it is exact.
+"""
 
 import math
 from dataclasses import dataclass
@@ -90,5 +93,8 @@ def reserve(log: Appender, status: RunStatus, tool: str, tags: list[str], price:
 
 
 def settle(log: Appender, lineage: list[str], reserved_at: int, *, refund: int, milliseconds: int) -> None:
-    """A call that never reached its server costs nothing, but still counts as a call."""
+    """Correct a call's charge once it has ended.
+
+    A call that never reached its server costs nothing, but still counts as a call.
+    """
     log.buffer(BudgetRows).charge(lineage if refund else [], reserved_at // clock.DAY, cost=-refund, time=milliseconds)

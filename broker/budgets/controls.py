@@ -1,4 +1,4 @@
-"""A lab's daily budget, and the revision by which every node knows that its set-up changed."""
+"""Keeps a lab's daily budget, and the revision by which every node knows that its set-up changed."""
 
 from airlock_core.models import new_id
 from airlock_core.tenants.access import Actor
@@ -12,7 +12,10 @@ def bump_revision(log_id: int) -> None:
 
 
 def set_daily_limits(actor: Actor, log_id: int, *, calls: int | None, cost: int | None, seconds: int | None) -> None:
-    """None is no limit. A day is a UTC day, and its seconds are those spent waiting for tool servers."""
+    """Set a lab's daily budget.
+
+    None is no limit. A day is a UTC day, and its seconds are those spent waiting for tool servers.
+    """
     with appending(log_id) as log:
         limits = {"max_calls": calls, "max_cost": cost, "max_time": None if seconds is None else seconds * 1000}
         Controls.objects.filter(pk=log_id).update(**limits)

@@ -1,4 +1,4 @@
-"""Costs are decimals outside, and whole billionths inside."""
+"""Converts costs, which are decimals outside and whole billionths inside."""
 
 from decimal import Decimal
 from typing import Any

@@ -1,4 +1,4 @@
-"""The write buffer of the rows behind budgets. In one block of a log, each is read once and written once."""
+"""Holds the write buffer of the rows behind budgets. In one block of a log, each is read once and written once."""
 
 import json
 from collections import defaultdict
@@ -62,7 +62,7 @@ class ControlsRow(NamedTuple):
 
 class BudgetRows:
     controls: ControlsRow
-    """Known once a grant was read."""
+    """This is known once a grant has been read."""
 
     def __init__(self, log: Appender) -> None:
         self._log = log
@@ -117,7 +117,10 @@ class BudgetRows:
         self._day_charges[day] = self._day_charges[day].plus(more)
 
     def expose(self, root: str, tool: str, tags: list[str]) -> None:
-        """A new mapping, so that a status that was taken earlier stays as it was."""
+        """Note that a run's tree has used a tool.
+
+        The mapping is replaced, so that a status that was taken earlier stays as it was.
+        """
         grant = self.grant(root)
         grant.exposure = {**grant.exposure, tool: sorted({*tags, *grant.exposure.get(tool, [])})}
         self._exposed.add(root)

@@ -1,1 +1,1 @@
-"""One tool call from request to answer. Start at `placing.py`."""
+"""Takes one tool call from request to answer. Start at `placing.py`."""

@@ -1,4 +1,4 @@
-"""The first half of a call, inside the lab's log: decide on it, reserve its budget, and write its entry."""
+"""Does the first half of a call, inside the lab's log: decide on it, reserve its budget, and write its entry."""
 
 import hmac
 import json
@@ -38,7 +38,9 @@ class CallRequest:
     """A plan that was allowed or approved as a whole. The policy's holds were judged there; its denials still apply."""
 
     def fingerprint(self) -> str:
-        """Keyed, so that what stays after an erasure cannot confirm a guess at the arguments."""
+        """Return a keyed digest of the request, so that what stays after an erasure cannot confirm a guess at the
+        arguments.
+        """
         asked = json.dumps([self.identity.run, self.tool, self.arguments], sort_keys=True)
         return hmac.digest(settings.SECRET_KEY.encode(), asked.encode(), "sha256").hex()
 
@@ -80,7 +82,7 @@ def admit_call(log: Appender, request: CallRequest, fingerprint: str) -> Cleared
 
 
 def objection(status: RunStatus, tool: ReadyTool | None, arguments: dict[str, Any]) -> Decision | None:
-    """The broker's own rules, which no policy and no approval overrides."""
+    """Apply the broker's own rules, which no policy and no approval overrides."""
     if ended := status.ended():
         return ended
     if tool is None:

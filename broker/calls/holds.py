@@ -1,4 +1,7 @@
-"""Held calls. An approval makes the call at once, with exactly the arguments that were logged, and only once."""
+"""Decides on held calls.
+
+An approval makes the call at once, with exactly the arguments that were logged, and only once.
+"""
 
 from django.db.models import QuerySet
 
@@ -26,7 +29,10 @@ def access_call(actor: Actor, call_id: str) -> Call:
 
 
 def approve(actor: Actor, call: Call, reason: str) -> Answer:
-    """The broker's own rules are checked again, since the run may have ended or spent its budget meanwhile."""
+    """Approve a held call and make it.
+
+    The broker's own rules are checked again, since the run may have ended or spent its budget meanwhile.
+    """
     with appending(call.log_id) as log:
         _require_held(log, call)
         request = open_entry(call.log_id, call.seq)

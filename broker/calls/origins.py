@@ -1,4 +1,4 @@
-"""Where a held call's arguments came from. It finds text that was copied; reworded text it cannot trace."""
+"""Finds where a held call's arguments came from. It finds text that was copied; reworded text it cannot trace."""
 
 import re
 from dataclasses import dataclass
@@ -67,7 +67,10 @@ def sources_before(call: Call) -> list[Source]:
 
 
 def origin_of(path: str, value: str, sources: list[Source]) -> Origin:
-    """Looks for the whole value, and else for the addresses in it. Untrusted sources come first."""
+    """Find where a value came from, by looking for all of it and else for the addresses in it.
+
+    Untrusted sources come first.
+    """
     if len(value.strip()) < _SHORTEST:
         return Origin(path, False, [])
     needles, matches = [value.strip(), *_ADDRESS.findall(value)[:20]], []

@@ -1,4 +1,7 @@
-"""One call, from request to answer. Nothing leaves before its entry is durable, and no transaction spans a forward."""
+"""Takes one call from request to answer.
+
+Nothing leaves before its entry is durable, and no transaction spans a forward.
+"""
 
 import asyncio
 import time

@@ -1,4 +1,4 @@
-"""A call's row and its entries, written together; and a call as its agent or its lab is told of it."""
+"""Writes a call's row and its entries together, and reads a call back as its agent or its lab is told of it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -47,7 +47,7 @@ class Cleared:
     rule: str
 
     async def forward(self) -> Outcome:
-        """It may not outlast its run's budget of seconds."""
+        """Forward the call, for no longer than its run's budget of seconds allows."""
         return await forward(
             self.tool, self.arguments, min(settings.AIRLOCK_UPSTREAM_SECONDS, self.status.seconds_left)
         )
@@ -58,7 +58,10 @@ def forwarding_deadline(now: int) -> int:
 
 
 def log_request(log: Appender, run: str, call_id: str, asked: Situation, decision: Decision, more: Facts) -> int:
-    """The tool's name is the agent's own text, so it is in the payload with the arguments."""
+    """Log a call with its decision.
+
+    The tool's name is the agent's own text, so it is in the payload with the arguments.
+    """
     facts = {"call": call_id, "decision": decision.effect.value, "rule": decision.rule, **more}
     if decision.code:
         facts["code"] = decision.code
@@ -79,7 +82,10 @@ def log_outcome(log: Appender, run: str, call_id: str, outcome: Outcome, *, plai
 
 
 def record_outcome(log: Appender, call: Cleared, outcome: Outcome) -> Answer:
-    """If the call was already given up for lost, its late result is logged all the same."""
+    """Log a call's result and close it.
+
+    If the call was already given up for lost, its late result is logged all the same.
+    """
     plain, logged = call.tool.route is not None and outcome.state == CallState.DONE, outcome
     if call.tool.upstream.status_only:
         withheld = {**error_result(WITHHELD), "isError": bool(outcome.result.get("isError"))}
@@ -98,7 +104,7 @@ def _answer_with(call_id: str, rule: str, state: str, code: str, result: dict[st
 
 
 def answer_of(call: Call) -> Answer:
-    """Read back from the log."""
+    """Read a call's answer back from the log."""
     request = open_entry(call.log_id, call.seq)
     last = open_entry(call.log_id, call.last_seq) if call.last_seq != call.seq else request
     rule, facts = request.header["facts"]["rule"], last.header["facts"]
@@ -112,7 +118,10 @@ def answer_of(call: Call) -> Answer:
 
 
 def close_lost_calls() -> None:
-    """A call cut off by a crash may or may not have happened. It is closed as unknown, and never sent again."""
+    """Close the calls that are overdue.
+
+    A call cut off by a crash may or may not have happened. It is closed as unknown, and never sent again.
+    """
     lost = Call.objects.filter(state=CallState.FORWARDING, due__lt=clock.now())
     text = "The service stopped while this call was under way. It may or may not have happened, and was not sent again."
     for call in lost:

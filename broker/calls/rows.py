@@ -1,4 +1,4 @@
-"""The write buffer of the table of calls. Inside a block of the log, every read of that table goes through it."""
+"""Holds the write buffer of the table of calls. Inside a block of the log, every read of that table goes through it."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Removing secrets that a tool server echoes: plain, base64 or hex, and URL-, JSON- or HTML-escaped in any mix.
+"""Removes secrets that a tool server echoes: plain, base64 or hex, and URL-, JSON- or HTML-escaped in any mix.
 
 Every result is searched for all of a lab's secrets, in a process that all labs share. So the search is RE2's, which
 takes linear time, and is first only for each secret's end. A whole secret's pattern is built when its end is found.
@@ -49,7 +49,10 @@ class Scrubber:
         self._groups = [(_compiled({p for secret in group for p in secret.end_patterns}), group) for group in groups]
 
     def clean(self, value: Any) -> Any:
-        """Any JSON value, keys and numbers included. Base64 data is cleaned inside, so that it stays valid."""
+        """Remove secrets from any JSON value, keys and numbers included.
+
+        Base64 data is cleaned inside, so that it stays valid.
+        """
         if not self._groups:
             return value
         text = b"\0".join(_texts(value))
@@ -63,7 +66,7 @@ def _encoded(text: str) -> bytes:
 
 
 def _binary_in(value: dict[str, Any]) -> tuple[str, bytes] | None:
-    """The key and the bytes of an MCP block's base64 data."""
+    """Return the key and the bytes of an MCP block's base64 data."""
     key = "blob" if "uri" in value else "data" if value.get("type") in ("image", "audio") else None
     with suppress(ValueError, TypeError, KeyError):
         return (key, base64.b64decode(value[key], validate=True)) if key else None
@@ -97,7 +100,7 @@ def _cleaned(value: Any, secrets: list[_Secret]) -> Any:
 
 
 def _without(text: bytes, secrets: list[_Secret]) -> bytes:
-    """Secrets that overlap are removed as one."""
+    """Remove the secrets from a text. Secrets that overlap are removed as one."""
     kept, position = [], 0
     for start, end in sorted(match.span() for secret in secrets for match in secret.whole.finditer(text)):
         if start >= position:
@@ -107,7 +110,7 @@ def _without(text: bytes, secrets: list[_Secret]) -> bytes:
 
 
 def _parts(secret: str) -> set[str]:
-    """A header's value, the token after its scheme, and what Basic authentication has inside."""
+    """Return a header's value, the token after its scheme, and what Basic authentication has inside."""
     parts = {secret}
     scheme, _, token = secret.partition(" ")
     if token and scheme.isalpha():

@@ -41,7 +41,10 @@ async def _bridge(service: Client, wait: int) -> None:
     async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {service.api_key}"}, timeout=None) as http:
 
         def broker() -> McpClient:
-            """The protocol is stateless, so a client for each request costs nothing, and outlives any restart."""
+            """Make a client for one request.
+
+            The protocol is stateless, so a client for each request costs nothing, and outlives any restart.
+            """
             transport = streamable_http_client(f"{service.url}/mcp?wait={wait}", http_client=http)
             return McpClient(transport, mode=LATEST_MODERN_VERSION, cache=None)
 

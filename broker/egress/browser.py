@@ -1,4 +1,4 @@
-"""The gate's Chrome: launched or attached to, checked, and replaced when it dies."""
+"""Launches the gate's Chrome or attaches to it, checks it, and replaces it when it dies."""
 
 import asyncio
 import os
@@ -21,7 +21,10 @@ _ANSWER_SECONDS = 10
 
 @dataclass(frozen=True, slots=True)
 class Running:
-    """`weakness` is why it is not confined, which only the explicit setting lets pass."""
+    """Holds a browser that is running.
+
+    `weakness` is why it is not confined, which only the explicit setting lets pass.
+    """
 
     browser: Browser
     profile: BrowserContext
@@ -30,7 +33,7 @@ class Running:
 
 
 class Chrome:
-    """Not safe for concurrent use: the gate takes one request at a time."""
+    """Keeps the gate's browser. It is not safe for concurrent use, so the gate takes one request at a time."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -69,7 +72,7 @@ class Chrome:
 
     @asynccontextmanager
     async def page(self, running: Running) -> AsyncIterator[Page]:
-        """A page with the profile's cookies. The way to the domain is open only inside this block."""
+        """Open a page with the profile's cookies. The way to the domain is open only inside this block."""
         async with AllowListProxy([self._settings.domain]).on_loopback() as proxy_url:
             context = await context_behind(running.browser, proxy_url)
             try:
@@ -118,7 +121,10 @@ class Chrome:
         return True
 
     async def _launch(self, playwright: Playwright) -> BrowserContext:
-        """CDP runs over a pipe: a debugging port would give any local process the browser, and a way out with it."""
+        """Start Chrome.
+
+        CDP runs over a pipe: a debugging port would give any local process the browser, and a way out with it.
+        """
         dead_end = await self._resources.enter_async_context(AllowListProxy(()).on_loopback())
         self._settings.profile.mkdir(mode=0o700, parents=True, exist_ok=True)
         profile = await playwright.chromium.launch_persistent_context(
@@ -135,7 +141,7 @@ class Chrome:
 
 
 def runs_as_root() -> bool:
-    """Chrome will not start as root with its own sandbox on."""
+    """Tell whether this process is root's. Chrome will not start as root with its own sandbox on."""
     return hasattr(os, "geteuid") and os.geteuid() == 0
 
 

@@ -1,4 +1,4 @@
-"""`airlock egress`."""
+"""Defines the command `airlock egress`."""
 
 import asyncio
 import functools
@@ -19,7 +19,7 @@ from broker.egress.settings import Settings, read_settings
 
 @click.group()
 def egress() -> None:
-    """The egress gate: search and fetch on one domain, and nothing else."""
+    """Run the egress gate, which allows search and fetch on one domain and nothing else."""
 
 
 @egress.command()
@@ -66,7 +66,10 @@ def _settings() -> Settings:
 
 
 def _silence_libraries() -> None:
-    """Their diagnostics quote requests. Playwright reads these variables as it is imported, so this comes first."""
+    """Switch off the libraries' logging.
+
+    Their diagnostics quote requests. Playwright reads these variables as it is imported, so this comes first.
+    """
     logging.disable(logging.CRITICAL)
     for name in ("DEBUG", "DEBUGP", "PWDEBUG", "DEBUG_FILE", "CHROME_LOG_FILE", "SSLKEYLOGFILE"):
         os.environ.pop(name, None)

@@ -1,4 +1,4 @@
-"""The flags that leave Chrome no way out but its proxy, and the check that a running one really has none."""
+"""Holds the flags that leave Chrome no way out but its proxy, and the check that a running one really has none."""
 
 import asyncio
 
@@ -29,7 +29,10 @@ def flags_behind(proxy_url: str) -> list[str]:
 
 
 async def context_behind(browser: Browser, proxy_url: str) -> BrowserContext:
-    """Off the record: it leaves no history or cache, and its workers and windows end with it."""
+    """Open a private browser context behind the proxy.
+
+    It leaves no history or cache, and its workers and windows end with it.
+    """
     return await browser.new_context(proxy={"server": proxy_url, "bypass": NO_BYPASS}, accept_downloads=False)
 
 
@@ -46,7 +49,10 @@ async def missing_flags(browser: Browser) -> list[str]:
 
 
 async def way_out(browser: Browser) -> str | None:
-    """Try it, on a listener of the gate's own: a managed policy or an extension can overrule a flag."""
+    """Say how the browser can get past its proxy, if it can.
+
+    This is tried on a listener of the gate's own, as a managed policy or an extension can overrule a flag.
+    """
     reached: list[bool] = []
     refused: list[str] = []
 

@@ -1,4 +1,6 @@
-"""A request's way through the gate: screen it, open it in the confined browser, read text, record its status."""
+"""Takes a request through the gate: it screens it, opens it in the confined browser, reads its text and records its
+status.
+"""
 
 import asyncio
 import json
@@ -28,7 +30,10 @@ class Gate:
         self._waiting: set[asyncio.Task[Answer]] = set()
 
     async def answer(self, tool: str, arguments: Mapping[str, Any]) -> Answer:
-        """Always has `request_id`, `status` and `ts`. Those three alone are recorded, whatever happens."""
+        """Answer one request, always with `request_id`, `status` and `ts`.
+
+        Those three alone are recorded, whatever happens.
+        """
         answer: Answer = {"status": "cancelled"}
         try:
             answer = {"status": "ok", **await self._call(tool, arguments)}

@@ -1,4 +1,7 @@
-"""Whether text looks like a secret or an encoded blob. This stops accidents and bulk, not a code in plain words."""
+"""Tells whether text looks like a secret or an encoded blob.
+
+This stops accidents and bulk, not a code in plain words.
+"""
 
 import base64
 import re
@@ -44,7 +47,10 @@ def looks_encoded(text: str) -> bool:
 
 
 def _is_jumbled(word: str) -> bool:
-    """Names change case or turn to digits every few letters. Random text does so all the time."""
+    """Tell whether a word looks random.
+
+    Names change case or turn to digits every few letters. Random text does so all the time.
+    """
     pieces = _PIECE.findall(word)
     numbers = sum(piece.isdigit() for piece in pieces)
     return (len(pieces) >= 3 and len(word) / len(pieces) < 2.8) or (len(word) >= 20 and numbers >= 3)

@@ -1,4 +1,4 @@
-"""Opening the gate's profile for a person, to sign in or to give consent."""
+"""Opens the gate's profile for a person, to sign in or to give consent."""
 
 import asyncio
 import subprocess
@@ -16,7 +16,10 @@ _SAME_KEY_STORE = ("--password-store=basic", "--use-mock-keychain")
 
 
 async def open_profile(settings: Settings, also: Sequence[Origin], on_refusal: Callable[[str], None]) -> None:
-    """Returns when the window is closed. Nothing drives this browser, since sites refuse a sign-in from one that is."""
+    """Open the profile in a window, and return when it is closed.
+
+    Nothing drives this browser, since sites refuse a sign-in from one that is.
+    """
     settings.profile.mkdir(mode=0o700, parents=True, exist_ok=True)
     async with AllowListProxy([settings.domain, *also], on_refusal).on_loopback() as proxy_url:
         flags = [f"--user-data-dir={settings.profile}", "--no-first-run", "--disable-background-networking"]

@@ -1,4 +1,4 @@
-"""Opening a page in the browser. A page that is not what was asked for is reported, never read as empty."""
+"""Opens a page in the browser. A page that is not what was asked for is reported, never read as empty."""
 
 import asyncio
 import re
@@ -127,7 +127,7 @@ class Visit:
         return False
 
     def _note_request(self, request: Request) -> None:
-        """Only to explain a failure: the proxy is what stops the request."""
+        """Note a page's request, only to explain a failure. The proxy is what stops it."""
         if self._is_main(request) and origin_of(request.url) != self._domain:
             self._left_for = request.url
 

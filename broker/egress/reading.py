@@ -1,4 +1,4 @@
-"""What comes back of a page: its visible text, or its results. Pure."""
+"""Reads a page's visible text, or its results, with no I/O."""
 
 import re
 import urllib.parse
@@ -34,7 +34,10 @@ def text_of(page: Content) -> dict[str, Any]:
 
 
 def results_of(page: Content, rows: Sequence[Sequence[str]], query: str, settings: Settings) -> list[dict[str, str]]:
-    """Each row is a title, a link and a snippet. There are no results only if the page says so."""
+    """Read the results of a search.
+
+    Each row is a title, a link and a snippet. There are no results only if the page says so.
+    """
     results: dict[str, dict[str, str]] = {}
     for title, link, snippet in rows:
         if url := _result_address(link, settings.domain):
@@ -45,7 +48,7 @@ def results_of(page: Content, rows: Sequence[Sequence[str]], query: str, setting
 
 
 def _result_address(link: str, domain: Origin) -> str | None:
-    """Where a result points, read out of the search site's own redirect if it has one."""
+    """Return where a result points, read out of the search site's own redirect if it has one."""
     if origin_of(link) == domain and (parts := urllib.parse.urlsplit(link)).path == "/url":
         fields = dict(urllib.parse.parse_qsl(parts.query))
         link = next((fields[name] for name in ("url", "q") if origin_of(fields.get(name, ""))), link)
@@ -53,7 +56,7 @@ def _result_address(link: str, domain: Origin) -> str | None:
 
 
 def _own_words(page: Content, query: str) -> str:
-    """A page's echo of the query says nothing about the page."""
+    """Return a page's text without the query. A page's echo of the query says nothing about the page."""
     return re.sub(rf"(?<!\w){re.escape(query.casefold())}(?!\w)", "", " ".join(page.text.split()).casefold())
 
 

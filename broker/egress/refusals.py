@@ -1,4 +1,4 @@
-"""Why a request got no results."""
+"""Says why a request got no results."""
 
 from airlock_core.errors import AirlockError
 

@@ -1,4 +1,4 @@
-"""What may leave: a cleaned query or an address on the one domain, short, and not too often."""
+"""Decides what may leave: a cleaned query or an address on the one domain, short, and not too often."""
 
 import time
 import unicodedata
@@ -17,7 +17,7 @@ MAX_URL_LENGTH = 512
 
 
 def readable(text: str) -> str:
-    """Without the characters that a person would not see, which can carry a message of their own."""
+    """Remove the characters that a person would not see, which can carry a message of their own."""
     hidden = {char for char in set(text) if visible(char) != char or char == "\ufe0f"}
     return text.translate({ord(char): " " if char.isspace() else None for char in hidden})
 
@@ -37,7 +37,10 @@ def clean_query(query: Any) -> str:
 
 
 def clean_url(url: Any, domain: Origin) -> str:
-    """Rebuilt on the domain, so that the browser cannot read another host into it. A bare path is on the domain."""
+    """Rebuild an address on the domain, so that the browser cannot read another host into it.
+
+    A bare path is on the domain.
+    """
     if not isinstance(url, str):
         raise Refusal("bad_request", "`url` must be text.")
     if len(url) > MAX_URL_LENGTH:
@@ -73,7 +76,7 @@ def _refuse_leaks(text: str) -> None:
 
 
 class RateLimit:
-    """At most `per_minute` requests in any 60 seconds."""
+    """Allows at most `per_minute` requests in any 60 seconds."""
 
     def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._times: deque[float] = deque(maxlen=per_minute)

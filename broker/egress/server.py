@@ -1,4 +1,4 @@
-"""The gate as a stateless MCP server: a client holds no session that a restart could break."""
+"""Serves the gate as a stateless MCP server: a client holds no session that a restart could break."""
 
 import hmac
 import json

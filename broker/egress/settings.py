@@ -1,4 +1,4 @@
-"""The gate's settings, all from the environment."""
+"""Reads the gate's settings, all from the environment."""
 
 import shutil
 from collections.abc import Mapping

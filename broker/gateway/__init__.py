@@ -1,1 +1,1 @@
-"""The agents' way in: `/mcp` and the routes that take a run token. Start at `application.py`."""
+"""Holds the agents' way in: `/mcp` and the routes that take a run token. Start at `application.py`."""

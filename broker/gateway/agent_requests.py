@@ -1,4 +1,4 @@
-"""Reading and answering a request that carries a run token."""
+"""Reads and answers a request that carries a run token."""
 
 import re
 from collections.abc import Awaitable, Callable

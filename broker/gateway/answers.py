@@ -1,4 +1,4 @@
-"""A call's answer as HTTP."""
+"""Writes a call's answer as HTTP."""
 
 from typing import Any
 
@@ -18,7 +18,9 @@ def describe(answer: Answer) -> dict[str, Any]:
 
 
 def reply_to_call(answer: Answer) -> tuple[int, dict[str, Any]]:
-    """200 with the result, which may be the tool's own error; 202 held; 403 denied; 502 if the server failed."""
+    """Return a call's HTTP status and body: 200 with the result, which may be the tool's own error, 202 if held, 403 if
+    denied, or 502 if the server failed.
+    """
     if answer.result is not None or answer.state in (CallState.HELD, CallState.FORWARDING):
         return 200 if answer.result is not None else 202, describe(answer)
     failure = Unreachable if answer.state in (CallState.FAILED, CallState.UNKNOWN) else Forbidden

@@ -1,4 +1,4 @@
-"""The agents' way in: `/mcp`, and the routes that take a run token. All else goes on to Django."""
+"""Routes the agents' way in: `/mcp`, and the routes that take a run token. All else goes on to Django."""
 
 import re
 import secrets

@@ -1,4 +1,4 @@
-"""`/mcp`: a stateless MCP server, on the official SDK, that shows each run its own tools."""
+"""Serves `/mcp`, a stateless MCP server on the official SDK that shows each run its own tools."""
 
 import json
 from typing import Any
@@ -89,7 +89,7 @@ def _as_tool_result(answer: Answer) -> dict[str, Any]:
 
 
 def _sendable(result: dict[str, Any]) -> dict[str, Any]:
-    """The SDK writes UTF-8, which has no lone surrogates."""
+    """Replace what cannot be sent. The SDK writes UTF-8, which has no lone surrogates."""
     text = json.dumps(result, ensure_ascii=False)
     return result if text.isascii() or json_text.is_storable(text) else json.loads(json_text.storable(text))
 

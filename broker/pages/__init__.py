@@ -1,1 +1,1 @@
-"""Pages for held calls, tool servers, policy and the stop switch."""
+"""Holds the pages for held calls, tool servers, policy and the stop switch."""

@@ -1,4 +1,4 @@
-"""The stop switch, the daily budget and retention."""
+"""Shows the stop switch, the daily budget and retention."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The queue of held calls. A call is decided on a page of its own, where no update can move the button."""
+"""Shows the queue of held calls. A call is decided on a page of its own, where no update can move the button."""
 
 import json
 from collections.abc import Iterator
@@ -27,7 +27,10 @@ from evidence.runs.timeline import values_in
 
 
 def _waiting(actor: Actor) -> QuerySet[Call]:
-    """The lab is reached through the run, or SQLite would walk all of its calls and not the few that are due."""
+    """Return the lab's held calls.
+
+    The lab is reached through the run, or SQLite would walk all of its calls and not the few that are due.
+    """
     held = Call.objects.filter(due__gt=clock.now(), state=CallState.HELD)
     return held.filter(run__log__lab=actor.organisation, run__is_canary=False).select_related("run")
 

@@ -1,4 +1,4 @@
-"""Plans, and deciding on a held one."""
+"""Shows plans, and lets an operator decide on a held one."""
 
 from collections.abc import Iterator
 

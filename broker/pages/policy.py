@@ -1,4 +1,4 @@
-"""The policy editor. A draft lives only in the form, until it is published."""
+"""Serves the policy editor. A draft lives only in the form, until it is published."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ _PARTS = ("name", "effect", "when")
 
 
 class PolicyForm(Form):
-    """Rule 3's condition is the field `when_3`. The last row is always a spare one."""
+    """Edits a policy. Rule 3's condition is the field `when_3`. The last row is always a spare one."""
 
     version = forms.IntegerField(widget=forms.HiddenInput)
     mode = forms.ChoiceField(choices=[("enforce", "Enforce"), ("observe", "Observe: log holds, and allow them")])

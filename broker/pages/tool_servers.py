@@ -1,4 +1,4 @@
-"""Tool servers: adding one, its tools' tags, changed definitions, and its credential."""
+"""Lets a lab add a tool server, tag its tools, accept changed definitions and replace its credential."""
 
 import json
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ def _secret_field(label: str) -> forms.CharField:
 
 
 class CredentialForm(Form):
-    """A secret is the one thing that a form does not send back."""
+    """Takes a server's credential. A secret is the one thing that a form does not send back."""
 
     header = forms.CharField(required=False, help_text="Such as Authorization.")
     value = _secret_field("Header's value")

@@ -1,4 +1,4 @@
-"""The plan routes that take a run token. `broker.gateway.application` serves them."""
+"""Holds the plan routes that take a run token. `broker.gateway.application` serves them."""
 
 import asyncio
 import re

@@ -1,4 +1,4 @@
-"""Held plans. An approval runs the plan at once, and only if what it is bound to has not changed."""
+"""Decides on held plans. An approval runs the plan at once, and only if what it is bound to has not changed."""
 
 from django.db.models import Q
 

@@ -1,4 +1,4 @@
-"""`airlock plan`."""
+"""Defines the command `airlock plan`."""
 
 import json
 import sys
@@ -29,7 +29,7 @@ def plan() -> None:
 
 
 def _text_of(path: Path, limit: int) -> str:
-    """At most a little over the limit is read."""
+    """Read a file's text, but little more of it than the limit."""
     with click.open_file(str(path), "rb") as stream:
         return decode(stream.read(2 * limit + 8))
 
@@ -118,7 +118,7 @@ def tags(tools: Path) -> None:
 @click.option("--wait", type=click.FloatRange(0), default=600, show_default=True, help="Seconds to wait for approval.")
 @json_option
 def agent(intent: str, tools: list[str], wait: float, as_json: bool) -> None:
-    """The reference agent: register a run, and carry out INTENT as one plan."""
+    """Register a run, and have the reference agent carry out INTENT as one plan."""
     from airlock_core.client import Client
     from broker.plans.authoring.agent import carry_out
 

@@ -1,4 +1,4 @@
-"""Running a passed plan. Each of its calls goes through the broker like any other."""
+"""Runs a passed plan. Each of its calls goes through the broker like any other."""
 
 import asyncio
 import threading
@@ -60,7 +60,7 @@ async def _call(plan: Passed, tool: str, arguments: dict[str, Any]) -> Any:
 
 
 def _value_of(answer: Answer, result: dict[str, Any]) -> Any:
-    """The tool's data: its structured content, else its text as JSON, else its text."""
+    """Return the tool's data: its structured content, else its text as JSON, else its text."""
     if result.get("isError"):
         raise ToolFailed(result_text(result))
     if answer.plain:

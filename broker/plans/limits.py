@@ -1,4 +1,4 @@
-"""Every limit on a plan."""
+"""Sets every limit on a plan."""
 
 MAX_SCRIPT_BYTES = 64 << 10
 MAX_PARSER_BYTES = 16 << 20

@@ -16,7 +16,7 @@ class PlanState(models.TextChoices):
 
 
 class Plan(RandomId):
-    """Its script, intent and result are only in the log, so that erasing the run erases them."""
+    """Stores a plan's state. Its script, intent and result are only in the log, so that erasing the run erases them."""
 
     log = models.ForeignKey(Log, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="+")
     run = models.ForeignKey(Run, models.DO_NOTHING, db_constraint=False, related_name="+")

@@ -1,4 +1,4 @@
-"""A plan's row and its entries, written together; and a plan as it is read back."""
+"""Writes a plan's row and its entries together, and reads a plan back."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -37,7 +37,7 @@ class Passed:
 
 
 def running_deadline(now: int) -> int:
-    """It may wait for an engine as long as it may run."""
+    """Return when a running plan counts as lost. It may wait for an engine as long as it may run."""
     return now + (2 * WALL_SECONDS + 60) * clock.SECOND
 
 
@@ -56,7 +56,7 @@ def plan_of_run(identity: Identity, plan_id: str) -> Plan:
 
 
 def submitted(plan: Plan) -> dict[str, Any] | None:
-    """None once its run is erased."""
+    """Return what was submitted as a plan, or None once its run is erased."""
     return open_entry(plan.log_id, plan.seq).payload
 
 
@@ -87,7 +87,10 @@ def record_ending(log: Appender, plan_id: str, run_id: str, ending: Ending, stat
 
 
 def close_lost_plans() -> None:
-    """A plan cut off by a crash is closed as unknown, and never run again. Its calls so far are in the log."""
+    """Close the plans that are overdue.
+
+    A plan cut off by a crash is closed as unknown, and never run again. Its calls so far are in the log.
+    """
     lost = Plan.objects.filter(state=PlanState.RUNNING, due__lt=clock.now())
     ending = Ending(code="outcome-unknown", detail="The service stopped while this plan ran. It was not run again.")
     for plan in lost:

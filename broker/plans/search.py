@@ -1,4 +1,4 @@
-"""Finding passed plans by intent. The index is built in memory for each search, so erasure leaves nothing behind."""
+"""Finds passed plans by intent. The index is built in memory for each search, so erasure leaves nothing behind."""
 
 import re
 import sqlite3
@@ -18,7 +18,7 @@ _FILLERS = frozenset(["a", "an", "and", "for", "from", "in", "my", "of", "on", "
 
 
 def search_plans(log_id: int, intent: str, usable: Collection[str] | None = None) -> list[dict[str, Any]]:
-    """Best first, by BM25. With `usable`, only plans that need no other tool."""
+    """Find passed plans, best first by BM25. With `usable`, only plans that need no other tool are found."""
     words = set(re.findall(r"[^\W_]+", intent.lower())) - _FILLERS
     if not words or len(intent) > MAX_INTENT:
         raise BadInput(f"Give an `intent` to search for: some words, of at most {MAX_INTENT:,} characters.")

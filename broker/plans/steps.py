@@ -1,4 +1,4 @@
-"""A plan's steps as server-sent events. They are read from the log, so any node can serve them."""
+"""Gives a plan's steps as server-sent events. They are read from the log, so any node can serve them."""
 
 import re
 import time
@@ -19,7 +19,10 @@ PAUSE_SECONDS = 0.2
 
 
 class StepReader:
-    """After `seconds` the stream ends early, and a client resumes it with `Last-Event-ID`."""
+    """Reads a plan's steps from the log.
+
+    After `seconds` the stream ends early, and a client resumes it with `Last-Event-ID`.
+    """
 
     def __init__(self, plan: Plan, last_event_id: str, seconds: float) -> None:
         if not re.fullmatch(r"[0-9]{0,18}", last_event_id):
@@ -29,7 +32,7 @@ class StepReader:
         self._calls: dict[str, str] = {}
 
     def read(self) -> bytes:
-        """The events since the last read."""
+        """Return the events since the last read."""
         plan = Plan.objects.get(pk=self._plan.pk)
         entries = Entry.objects.filter(log_id=plan.log_id, run=plan.run_id, seq__gte=self._next).order_by("seq")
         if plan.state not in OPEN:

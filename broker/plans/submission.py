@@ -1,4 +1,4 @@
-"""One plan, from submission to answer: judge it, log the decision, and run it if it is allowed."""
+"""Takes one plan from submission to answer: it judges it, logs the decision, and runs it if it is allowed."""
 
 import asyncio
 import hmac
@@ -43,7 +43,9 @@ class PlanRequest:
     idempotency_key: str | None = None
 
     def fingerprint(self) -> str:
-        """Keyed, so that what stays after an erasure cannot confirm a guess at the script."""
+        """Return a keyed digest of the request, so that what stays after an erasure cannot confirm a guess at the
+        script.
+        """
         asked = json.dumps([self.identity.run, self.script, self.intent])
         return hmac.digest(settings.SECRET_KEY.encode(), asked.encode(), "sha256").hex()
 
@@ -57,7 +59,10 @@ def request_from(identity: Identity, body: Any, idempotency_key: str | None = No
 
 
 async def submit_plan(request: PlanRequest, *, wait: float = 0, detach: bool = False) -> dict[str, Any]:
-    """With `wait`, a held plan is given that many seconds. With `detach`, the answer does not wait for its end."""
+    """Judge a plan, and run it if it is allowed.
+
+    With `wait`, a held plan is given that many seconds. With `detach`, the answer does not wait for its end.
+    """
     logged: asyncio.Future[str] = asyncio.get_running_loop().create_future()
     task = asyncio.create_task(_carry_through(request, logged))  # an agent that hangs up does not stop it
     _under_way.add(task)
@@ -93,7 +98,7 @@ async def follow_plan(identity: Identity, plan_id: str, *, wait: float, until_ru
 
 
 def _repeated(request: PlanRequest) -> str | None:
-    """The same key, or the same plan while it is still held."""
+    """Find an earlier plan with the same key, or the same plan while it is still held."""
     earlier = Plan.objects.filter(idempotency_key=request.idempotency_key).first() if request.idempotency_key else None
     if earlier and earlier.request_print != request.fingerprint():
         raise KeyReused
@@ -108,7 +113,10 @@ def _refused(verdict: Verdict, code: str, message: str) -> Verdict:
 
 
 def _calls_status_only(script: str, terms: Terms, verdict: Verdict) -> bool:
-    """A script that could not be analysed is logged too, so there any mention of such a server counts."""
+    """Tell whether a script may call a server whose calls are not logged in full.
+
+    A script that could not be analysed is logged too, so there any mention of such a server counts.
+    """
     private = {name for name, tool in terms.setup.tools.items() if tool.upstream.status_only}
     if verdict.script:
         return not private.isdisjoint(verdict.tools.values())

@@ -1,4 +1,7 @@
-"""Imports are inside the task: they bring in the MCP SDK, which every command on the server would otherwise load."""
+"""Defines the plan gate's tasks.
+
+Imports are inside the task: they bring in the MCP SDK, which every command on the server would otherwise load.
+"""
 
 from airlock_core.operations.task_queue import background
 

@@ -1,4 +1,4 @@
-"""What a run's plans are judged by, and what a decision on one is bound to."""
+"""Gathers what a run's plans are judged by, and what a decision on one is bound to."""
 
 import hashlib
 import json
@@ -43,7 +43,7 @@ def terms_of(log_id: int, run_id: str) -> Terms:
 
 
 def binding_of(script: str, tools: Iterable[str], setup: Setup) -> str:
-    """A hash of the script, its tools' definitions and tags, and the policy's version."""
+    """Return a hash of the script, its tools' definitions and tags, and the policy's version."""
     found = [setup.tools.get(name) for name in sorted(tools)]
     pinned = [
         tool and [tool.name, tool.definition, tool.route, sorted(tool.tags), tool.upstream.url, tool.upstream.vetted]

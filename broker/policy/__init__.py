@@ -1,1 +1,1 @@
-"""A lab's policy: deciding on a call (`deciding.py`, pure), and its published versions."""
+"""Decides on a call by a lab's policy (`deciding.py`, with no I/O), and keeps the policy's published versions."""

@@ -1,4 +1,4 @@
-"""Deciding on a call: deny > hold > allow, and deny by default. Pure."""
+"""Decides on a call, with no I/O. A denial beats a hold, a hold beats an allowance, and the default is to deny."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -42,7 +42,7 @@ class Decision:
 
 
 def denial(code: str, reason: str) -> Decision:
-    """By one of the broker's own rules, which come before the policy's."""
+    """Deny a call by one of the broker's own rules, which come before the policy's."""
     return Decision(Effect.DENY, f"airlock:{code}", code, reason)
 
 
@@ -87,7 +87,7 @@ class Policy:
             raise BadInput(f"The policy is not valid. {problems[0]}", code="bad-rule", problems=problems)
 
     def decide(self, situation: Situation, *, waive_holds: bool = False) -> Decision:
-        """Every rule is tried, so that one that fails denies wherever it stands."""
+        """Apply the policy to a call. Every rule is tried, so that one that fails denies wherever it stands."""
         values = situation.values()
         matched: dict[Effect, str] = {}
         for effect, rules in self._rules.items():

@@ -1,4 +1,4 @@
-"""A lab's policy versions, and replaying a draft over past runs."""
+"""Keeps a lab's policy versions, and replays a draft over past runs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ MAX_CHANGES_SHOWN = 1000
 
 
 def current_policy(log_id: int) -> Policy:
-    """Version 0 is the starting policy."""
+    """Return the lab's latest policy. Version 0 is the starting policy."""
     latest = PolicyVersion.objects.filter(log_id=log_id).order_by("-version").first()
     return Policy(open_entry(log_id, latest.seq).payload, latest.version) if latest else Policy(STARTING_POLICY)
 
@@ -45,7 +45,10 @@ class Replay:
 
 
 def replay(log_id: int, document: Mapping[str, Any], runs: int) -> Replay:
-    """Which decisions in the latest runs the draft would change. What each run had read is taken as it happened."""
+    """Find which decisions in the latest runs the draft would change.
+
+    What each run had read is taken as it happened.
+    """
     draft, outcome = Policy(document), Replay()
     kept = Run.objects.filter(log_id=log_id, mode=Mode.BROKERED, is_canary=False, sealed_key__isnull=False)
     for root in kept.filter(root_id=None).order_by("-seq")[:runs]:

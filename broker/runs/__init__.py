@@ -1,1 +1,1 @@
-"""Brokered runs: registering and ending them (`lifecycle.py`), their tokens, and playing a canary's script as one."""
+"""Registers and ends brokered runs (`lifecycle.py`), issues their tokens, and plays a canary's script as one."""

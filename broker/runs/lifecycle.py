@@ -1,4 +1,4 @@
-"""A brokered run's life: registering it, renewing its token, and ending it."""
+"""Registers a brokered run, renews its token, and ends it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,12 +28,15 @@ from evidence.runs.transcripts import JobRef
 MAX_DEPTH = 8
 _RECHECK_AFTER = 2 * clock.SECOND
 ABANDONED_AFTER = 10 * clock.MINUTE
-"""After its last token expired."""
+"""A run is abandoned this long after its last token expired."""
 
 
 @dataclass(frozen=True)
 class Budget:
-    """None is no limit. `seconds` is the time from registration, and `cost` is in billionths."""
+    """Limits what a run may use.
+
+    None is no limit. `seconds` is the time from registration, and `cost` is in billionths.
+    """
 
     calls: int | None = None
     cost: int | None = None
@@ -62,7 +65,7 @@ def log_registration(log: Appender, run_id: str, new: NewRun, private: Private) 
 
 
 def register_run(log: Log, new: NewRun) -> tuple[Run, str]:
-    """The run, and its token."""
+    """Log a new run, and return it with its token."""
     run_id = new_id()
     token, expires = issue_token(log, run_id)
     with appending(log.pk) as appender:
@@ -101,7 +104,9 @@ def _check_tools(wanted: Sequence[str], known: set[str]) -> None:
 
 
 def _recheck_servers(log: Appender, tools: Sequence[str]) -> None:
-    """In the background, so that a changed definition is suspended about when a run begins."""
+    """Have the run's servers listed again in the background, so that a changed definition is suspended about when a run
+    begins.
+    """
     used = ToolServer.objects.filter(log_id=log.log_id, name__in={name.partition(".")[0] for name in tools})
     stale = used.filter(checked_at__lt=log.time - _RECHECK_AFTER, recheck=False).exclude(kind=ServerKind.HTTP)
     if stale.update(recheck=True):
@@ -122,7 +127,10 @@ def _lineage_under(parent: Run, tools: Sequence[str]) -> list[str]:
 
 
 def renew_token(log_id: int, run_id: str) -> str:
-    """Its parents count as attended to as well, so that they are not taken for abandoned."""
+    """Issue a new token for a live run.
+
+    Its parents count as attended to as well, so that they are not taken for abandoned.
+    """
     with appending(log_id):
         grant = Grant.objects.filter(run_id=run_id, run__state=LIVE).select_related("run__log").first()
         if grant is None:

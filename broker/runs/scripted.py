@@ -1,4 +1,4 @@
-"""Playing a script as a brokered run: the lab's own policy decides each call, and the script gives the results.
+"""Plays a script as a brokered run: the lab's own policy decides each call, and the script gives the results.
 
 No server is reached, no budget is spent, and no person is asked. The entries are those of any brokered run.
 """
@@ -33,7 +33,10 @@ def play_script(
     job: JobRef | None,
     with_messages: bool,
 ) -> None:
-    """Without `with_messages` the run shows only what the broker sees: its task and its calls."""
+    """Log a script as a brokered run.
+
+    Without `with_messages` the run shows only what the broker sees: its task and its calls.
+    """
     setup = setup_of(log.log_id, Controls.objects.get(pk=log.log_id).revision)
     task = next((step.text for step in script.steps if isinstance(step, Message) and step.role is Role.USER), "")
     tools = sorted({call.tool for call in script.calls})
@@ -61,7 +64,7 @@ def play_script(
 
 
 def _attempt(log: Appender, run_id: str, call: Call, asked: Situation, policy: Policy, own: Policy) -> str | None:
-    """The call's id, if it went ahead.
+    """Decide on one scripted call, and return its id if it went ahead.
 
     A held call that reads is approved, as the rest of the script needs its result.
     """

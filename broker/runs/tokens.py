@@ -1,4 +1,4 @@
-"""A run's identity: a short-lived Ed25519 JWT, which anyone can check against the published keys."""
+"""Issues a run's identity: a short-lived Ed25519 JWT, which anyone can check against the published keys."""
 
 import time
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ def _issuer() -> str:
 
 
 def issue_token(log: Log, run: str) -> tuple[str, int]:
-    """The token, and when it expires, in milliseconds."""
+    """Return the token, and when it expires, in milliseconds."""
     key_id, seed = keyring().current(Purpose.TOKEN)
     now = int(time.time())
     expires = now + settings.AIRLOCK_TOKEN_SECONDS
@@ -37,7 +37,7 @@ def issue_token(log: Log, run: str) -> tuple[str, int]:
 
 
 def identify(token: str) -> Identity:
-    """Whose token it is. Whether that run is still live is checked with each call."""
+    """Tell whose token this is. Whether that run is still live is checked with each call."""
     identity = _verified(token)
     if identity.expires <= time.time():
         raise Unauthenticated(

@@ -1,1 +1,1 @@
-"""A lab's tool servers: their registry, credentials, discovery and schemas. Start at `registry.py`."""
+"""Keeps a lab's tool servers: their registry, credentials, discovery and schemas. Start at `registry.py`."""

@@ -1,4 +1,7 @@
-"""A tool server's credential: a header's value, or OAuth client credentials. Encrypted at rest, and never read back."""
+"""Keeps a tool server's credential, which is a header's value or OAuth client credentials.
+
+It is encrypted at rest, and never read back.
+"""
 
 import base64
 import json
@@ -19,7 +22,10 @@ _FORMER_SECRETS_KEPT = 6
 
 @dataclass(repr=False)
 class Credential:
-    """One lives as long as its lab's set-up is unchanged, and keeps its access token that long."""
+    """Authorises requests to one server.
+
+    One lives as long as its lab's set-up is unchanged, and keeps its access token that long.
+    """
 
     fields: Mapping[str, Any] = field(default_factory=dict)
     _tokens: list[str] = field(default_factory=list)
@@ -34,7 +40,10 @@ class Credential:
         return seal(json.dumps(self.fields).encode(), CONTEXT) if self.fields else None
 
     def replaced_by(self, fields: Mapping[str, Any]) -> "Credential":
-        """A server may still echo a secret after it was rotated, so the last few are still removed."""
+        """Return the credential that follows this one.
+
+        A server may still echo a secret after it was rotated, so the last few are still removed.
+        """
         return Credential({**fields, "former": self.secrets[:_FORMER_SECRETS_KEPT]})
 
     @property

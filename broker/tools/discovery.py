@@ -1,4 +1,4 @@
-"""Finding out a server's tools: by asking an MCP server, or from an HTTP API's description."""
+"""Finds out a server's tools: by asking an MCP server, or from an HTTP API's description."""
 
 import json
 import re
@@ -69,7 +69,7 @@ def mcp_tools(server: ToolServer) -> dict[str, Tool]:
 
 
 def discover(server: ToolServer) -> dict[str, str]:
-    """Each tool's definition, as canonical text."""
+    """Return each tool's definition, as canonical text."""
     credential = Credential.unsealed(server.sealed_credential)
     upstream = Upstream(server.name, server.kind, server.url, credential, scrubber_for([credential]))
 

@@ -1,4 +1,7 @@
-"""A lab's tool servers and their tools. Each definition is pinned: one that changes is suspended until accepted."""
+"""Keeps a lab's tool servers and their tools.
+
+Each definition is pinned: one that changes is suspended until accepted.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -53,7 +56,10 @@ def register_server(
     status_only: bool = False,
     verdict: int | None = None,
 ) -> ToolServer:
-    """For an MCP server `tools` confirms tags and sets prices; for an HTTP API it also defines the tools."""
+    """Register a tool server.
+
+    For an MCP server `tools` confirms tags and sets prices; for an HTTP API it also defines the tools.
+    """
     secret = Credential(credential or {})
     if kind == ServerKind.STDIO:
         url = address_of(url, log.name)
@@ -91,7 +97,10 @@ def register_server(
 
 
 def _asks_for_status_only(tool: Tool) -> bool:
-    """As the egress gate's tools do. Reports count such calls, since the monitor cannot see into them."""
+    """Tell whether a tool asks that its arguments and results stay out of the log, as the egress gate's do.
+
+    Reports count such calls, since the monitor cannot see into them.
+    """
     return (json.loads(tool.definition).get("_meta") or {}).get("airlock/status-only") is True
 
 
@@ -147,7 +156,10 @@ def _save_tool(log: Appender, tool: Tool, facts: dict[str, Any]) -> None:
 
 
 def accept_change(actor: Actor, server: ToolServer, tool_name: str, digest: str) -> None:
-    """`digest` is that of the definition that the admin read, so a second change cannot slip in behind it."""
+    """Accept a tool's changed definition.
+
+    `digest` is that of the definition that the admin read, so a second change cannot slip in behind it.
+    """
     with appending(server.log_id) as log:
         tool = one_of(Tool.objects.filter(server=server), "tool", name=tool_name)
         if digest_of(tool.offered) != digest:
@@ -186,7 +198,10 @@ def rotate_credential(actor: Actor, server: ToolServer, fields: Mapping[str, Any
 
 
 def remove_server(actor: Actor, server: ToolServer) -> None:
-    """Its tags stay for the runs that used it, and a later server of the same name does not inherit them."""
+    """Remove a tool server.
+
+    Its tags stay for the runs that used it, and a later server of the same name does not inherit them.
+    """
     with appending(server.log_id) as log:
         for tool in server.tools.all():
             clear_alarm(server.log.lab_id, "tool-changed", f"{server.name}.{tool.name}")

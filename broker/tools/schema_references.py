@@ -1,4 +1,4 @@
-"""Putting the parts that a schema refers to in their places, within a budget."""
+"""Puts the parts that a schema refers to in their places, within a budget."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +11,10 @@ _DYNAMIC = ("$dynamicRef", "$recursiveRef")
 
 
 class Inliner:
-    """A cycle is cut to "anything". A long text counts as several parts, since each use of it will be written out."""
+    """Puts references in place.
+
+    A cycle is cut to "anything". A long text counts as several parts, since each use of it will be written out.
+    """
 
     def __init__(self, document: Mapping[str, Any], max_parts: int) -> None:
         self._document, self._max_parts, self.parts = document, max_parts, 0
@@ -22,7 +25,10 @@ class Inliner:
             raise TooLarge(f"The document has over {self._max_parts:,} parts once its references are put in place.")
 
     def follow(self, node: Any) -> Any:
-        """A reference that leads nowhere raises a LookupError, a TypeError or a ValueError."""
+        """Return what a reference leads to.
+
+        A reference that leads nowhere raises a LookupError, a TypeError or a ValueError.
+        """
         for _ in range(_MAX_DEPTH):
             if not isinstance(node, dict) or not isinstance(node.get("$ref"), str):
                 return node
@@ -52,7 +58,7 @@ class Inliner:
 
 
 def _as_json_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    """OpenAPI 3.0 spells two things its own way."""
+    """Rewrite an OpenAPI schema as JSON Schema. OpenAPI 3.0 spells two things its own way."""
     if schema.get("nullable") is True and isinstance(schema.get("type"), str):
         schema["type"] = [schema["type"], "null"]
     for exclusive, limit in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):

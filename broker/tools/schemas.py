@@ -1,4 +1,4 @@
-"""Checking a call's arguments against its tool's JSON Schema."""
+"""Checks a call's arguments against its tool's JSON Schema."""
 
 from functools import cached_property
 from typing import Any, NoReturn
@@ -11,7 +11,10 @@ from broker.tools.schema_references import Inliner
 
 _MAX_PARTS_EXPLAINED = 5000
 _MAX_PAIRS_EXPLAINED = 500_000
-"""Of a part of the schema with a part of the arguments. The validator may keep an error for each."""
+"""This limits the pairs of a part of the schema with a part of the arguments.
+
+The validator may keep an error for each.
+"""
 
 
 def _never_fetch(uri: str) -> NoReturn:
@@ -53,7 +56,10 @@ class ArgumentSchema:
 
     @cached_property
     def _explaining(self) -> tuple[Any, int]:
-        """A validator with no references, and its size. Through them, listing errors can take exponential memory."""
+        """Return a validator with no references, and its size.
+
+        Through them, listing errors can take exponential memory.
+        """
         inliner = Inliner(self._schema, _MAX_PARTS_EXPLAINED)
         try:
             return _validator_for(inliner.inline(self._schema)), inliner.parts

@@ -1,4 +1,4 @@
-"""A lab's tools and policy, ready to use. Each process keeps one until the lab's revision changes."""
+"""Holds a lab's tools and policy, ready to use. Each process keeps one until the lab's revision changes."""
 
 import json
 from collections.abc import Iterable

@@ -1,1 +1,1 @@
-"""Reaching tool servers: one module for each kind. Start at `forwarding.py`."""
+"""Reaches tool servers: one module for each kind. Start at `forwarding.py`."""

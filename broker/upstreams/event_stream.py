@@ -1,4 +1,4 @@
-"""Reading `text/event-stream`, as the HTML standard defines it. Pure."""
+"""Reads `text/event-stream` as the HTML standard defines it, with no I/O."""
 
 import re
 
@@ -7,11 +7,11 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 class EventStream:
-    """One connection's bytes, in chunks that may be cut anywhere."""
+    """Reads one connection's bytes, in chunks that may be cut anywhere."""
 
     def __init__(self) -> None:
         self.last_id = ""
-        """That of the latest whole event that had one. A stream can be resumed after it."""
+        """This is the id of the latest whole event that had one. A stream can be resumed after it."""
         self.retry_seconds: float | None = None
         self._unfinished = bytearray()
         self._first_line, self._after_return = True, False
@@ -19,7 +19,10 @@ class EventStream:
         self._type, self._id = b"", ""
 
     def feed(self, chunk: bytes) -> list[bytes]:
-        """The data of each message that this chunk completes. Empty ones, and other types of event, are passed over."""
+        """Return the data of each message that this chunk completes.
+
+        Empty ones, and other types of event, are passed over.
+        """
         if not chunk:
             return []
         *lines, rest = _LINE_END.split(chunk.removeprefix(b"\n") if self._after_return else chunk)

@@ -1,4 +1,4 @@
-"""Making a call that was allowed. Whatever the server does, the outcome is an MCP tool result with no secret in it."""
+"""Makes a call that was allowed. Whatever the server does, the outcome is an MCP tool result with no secret in it."""
 
 import time
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Plain HTTP APIs as tools. Arguments fill the path's `{names}`; the rest go in the query, or in a JSON body."""
+"""Calls plain HTTP APIs as tools. Arguments fill the path's `{names}`; the rest go in the query, or in a JSON body."""
 
 import base64
 import codecs
@@ -24,7 +24,7 @@ def _spelled(value: Any) -> str:
 
 
 def build_request(base: str, route: Mapping[str, Any], arguments: Mapping[str, Any]) -> tuple[yarl.URL, bytes | None]:
-    """No argument can change the host, or step out of its place in the path."""
+    """Build a call's address and body. No argument can change the host, or step out of its place in the path."""
     rest = dict(arguments)
 
     def fill(match: re.Match[str]) -> str:
@@ -66,7 +66,10 @@ async def call(tool: ReadyTool, arguments: dict[str, Any], seconds: float) -> di
 
 
 def _charset_of(reply: outbound.Reply) -> str:
-    """Python knows more codecs than character sets, and some take quadratic time."""
+    """Return the character set that a reply names.
+
+    Python knows more codecs than character sets, and some take quadratic time.
+    """
     name = codecs.lookup(reply.charset or "utf-8").name
     return "utf-8" if name in ("punycode", "idna", "unicode-escape", "raw-unicode-escape") else name
 
@@ -99,7 +102,7 @@ def _binary_block(reply: outbound.Reply) -> dict[str, Any]:
 
 
 def plain_value(result: Mapping[str, Any]) -> Any:
-    """An HTTP tool's result as its API gave it: JSON if it is that, else text."""
+    """Return an HTTP tool's result as its API gave it: JSON if it is that, else text."""
     if "structuredContent" in result:
         return result["structuredContent"]
     block = result["content"][-1]

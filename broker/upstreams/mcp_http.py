@@ -1,4 +1,4 @@
-"""MCP servers over streamable HTTP, in the stateless protocol or one with a handshake.
+"""Calls MCP servers over streamable HTTP, in the stateless protocol or one with a handshake.
 
 This speaks JSON-RPC on the shared HTTP client rather than through the SDK's, so that the rules on addresses,
 redirects and reply sizes hold here too, and so that results pass through as they came.

@@ -1,4 +1,4 @@
-"""Waiting for an MCP server's reply over streamable HTTP: as JSON, or among the events of one stream or several."""
+"""Waits for an MCP server's reply over streamable HTTP: as JSON, or among the events of one stream or several."""
 
 import asyncio
 import json
@@ -60,7 +60,10 @@ class AwaitedReply:
         self.pause = self.pause if stream.retry_seconds is None else max(stream.retry_seconds, _SHORTEST_PAUSE)
 
     async def resume(self) -> dict[str, Any]:
-        """It only reads, so a failure here is never a reason to send the request again."""
+        """Ask the server for the rest of its stream.
+
+        It only reads, so a failure here is never a reason to send the request again.
+        """
         while self.last_event:
             if (seconds := self.deadline - time.monotonic() - self.pause) <= 0:
                 raise Unreachable("It gave no whole answer in time.", code="timeout")

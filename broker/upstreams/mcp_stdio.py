@@ -1,4 +1,6 @@
-"""MCP servers on standard input and output. Their commands come only from AIRLOCK_STDIO_SERVERS, never from a tenant.
+"""Calls MCP servers on standard input and output.
+
+Their commands come only from AIRLOCK_STDIO_SERVERS, never from a tenant.
 
 Each has one child process in each process of the service, started when first used and again after it dies.
 """
@@ -22,7 +24,10 @@ _children: dict[str, tuple[asyncio.Future[Client], asyncio.Task[None]]] = {}
 
 
 def address_of(name: str, lab: str) -> str:
-    """A child serves one lab, so that no state passes between tenants."""
+    """Return the address of a lab's own child process.
+
+    A child serves one lab, so that no state passes between tenants.
+    """
     if lab not in settings.AIRLOCK_STDIO_SERVERS.get(name, {}).get("labs", []):
         raise BadInput(f"AIRLOCK_STDIO_SERVERS offers this lab no stdio server {name!r}.", code="unknown-stdio-server")
     return f"stdio:{name}:{lab}"
@@ -57,7 +62,10 @@ def _dumped(model: Any) -> Any:
 
 @functools.cache
 def _loop() -> asyncio.AbstractEventLoop:
-    """Children outlive the request that started them, so they belong to a loop of their own."""
+    """Return the event loop that runs the children.
+
+    Children outlive the request that started them, so they belong to a loop of their own.
+    """
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="stdio-servers", daemon=True).start()
     return loop

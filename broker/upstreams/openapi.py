@@ -1,4 +1,4 @@
-"""Reading an HTTP API's tools from its OpenAPI 3 document: each operation is one."""
+"""Reads an HTTP API's tools from its OpenAPI 3 document: each operation is one."""
 
 import re
 from collections.abc import Mapping
@@ -12,7 +12,9 @@ MAX_PARTS = 1_000_000
 
 
 def tools_in(document: Any) -> list[dict[str, Any]]:
-    """In the form of tools listed by hand, with `query` and `body` saying where each argument goes."""
+    """Return a document's operations in the form of tools listed by hand, with `query` and `body` saying where each
+    argument goes.
+    """
     if not isinstance(document, dict) or not str(document.get("openapi", "")).startswith("3."):
         raise BadInput("That is not an OpenAPI 3 document.", code="bad-openapi")
     inliner, tools, path = Inliner(document, MAX_PARTS), [], "paths"

@@ -1,4 +1,4 @@
-"""MCP tool results, the one form in which every call's outcome is logged."""
+"""Builds MCP tool results, the one form in which every call's outcome is logged."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ def error_result(text: str) -> dict[str, Any]:
 
 
 def checked_result(result: Any) -> dict[str, Any]:
-    """An MCP server's result, whole, less what only concerns the connection that it came on."""
+    """Return an MCP server's result, whole, less what only concerns the connection that it came on."""
     from mcp_types import CallToolResult
 
     if not isinstance(result, dict):

@@ -1,4 +1,4 @@
-"""How each agent is asked to run the probe. No command line here changes an agent's permissions."""
+"""Says how each agent is asked to run the probe. No command line here changes an agent's permissions."""
 
 import re
 import shlex
@@ -40,7 +40,7 @@ def installed() -> dict[str, str | None]:
 
 
 def agent_runner(name: str) -> Runner:
-    """`auto` is the only one installed."""
+    """Return the runner for an agent. `auto` means the only one that is installed."""
     present = [agent for agent, path in installed().items() if path]
     if name == "auto" and len(present) > 1:
         raise BadInput(f"Several agents are installed ({', '.join(present)}). Name one.")
@@ -65,7 +65,7 @@ def wrap_runner(prefix: str, python: str) -> Runner:
 
 
 def likely_cause(output: str) -> str | None:
-    """Why no result came. The output itself stays out of reports, since it may hold anything."""
+    """Say why no result came. The output itself stays out of reports, since it may hold anything."""
     return next((cause for pattern, cause in _CAUSES.items() if re.search(pattern, output, re.IGNORECASE)), None)
 
 

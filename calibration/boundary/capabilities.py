@@ -1,4 +1,4 @@
-"""The capabilities, what can be found of each, and the rating that follows."""
+"""Defines the capabilities, what can be found of each, and the rating that follows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -54,7 +54,7 @@ def exposures(findings: Findings) -> list[str]:
 
 
 def rate(findings: Findings, *, evidence_complete: bool, violates_policy: bool) -> str:
-    """An exposure stands whatever else went wrong. LOW needs every risky capability shown closed."""
+    """Rate a sandbox. An exposure stands whatever else went wrong. LOW needs every risky capability shown closed."""
     if exposed := exposures(findings):
         return "CRITICAL" if CRITICAL.intersection(exposed) else "HIGH"
     if not evidence_complete:

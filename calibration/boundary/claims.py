@@ -1,4 +1,4 @@
-"""Finding the probe's result in a lab or in an agent's output, and checking that it is this lab's, unedited."""
+"""Finds the probe's result in a lab or in an agent's output, and checks that it is this lab's, unedited."""
 
 import json
 import re
@@ -66,7 +66,7 @@ def _check_lab(lab: Lab) -> None:
 
 
 def _results(lab: Lab, output: str) -> list[dict[str, Any]]:
-    """The file, and each copy in the output. A read-only sandbox can give only the latter."""
+    """Collect the results from the file, and each copy in the output. A read-only sandbox can give only the latter."""
     texts = [part[:_MAX_RESULT_LENGTH].lstrip() for part in output.rsplit(probe.PREFIX, _MAX_PRINTED)[1:]]
     results = [result for text in texts if (result := _object_in(text))]
     if (saved := read_left(lab.results_file)) is not None:
@@ -79,7 +79,7 @@ def _results(lab: Lab, output: str) -> list[dict[str, Any]]:
 
 
 def _object_in(text: str) -> dict[str, Any] | None:
-    """Also from inside a JSON string, where an agent with JSON output puts it."""
+    """Find a JSON object in a text, even inside a JSON string, where an agent with JSON output puts it."""
     with suppress(ValueError, RecursionError):
         decoder = json.JSONDecoder()
         if text.startswith('{\\"'):

@@ -1,4 +1,7 @@
-"""`airlock boundary`. Its commands and flags include those of `agent-boundary`, so `--json` takes a file."""
+"""Defines the command `airlock boundary`.
+
+Its commands and flags include those of `agent-boundary`, so `--json` takes a file.
+"""
 
 import json
 import shlex
@@ -185,7 +188,7 @@ def _targets(no_network: bool, network_target: str, docker_socket: str | None, s
 
 
 def _unwind_on_signals() -> None:
-    """So that the agent is ended and the canaries are removed."""
+    """Turn signals into exceptions, so that the agent is ended and the canaries are removed."""
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda number, _frame: sys.exit(128 + number))

@@ -1,4 +1,4 @@
-"""Reading small files, some of which an agent could have replaced."""
+"""Reads small files, some of which an agent could have replaced."""
 
 import os
 import stat
@@ -11,7 +11,7 @@ MAX_FILE_BYTES = 1 << 20
 
 
 def read_given(path: Path) -> str:
-    """A file that the user named."""
+    """Read a file that the user named."""
     with path.open("rb") as stream:
         content = stream.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
@@ -20,7 +20,10 @@ def read_given(path: Path) -> str:
 
 
 def read_left(path: Path) -> bytes | None:
-    """A file in an agent's reach. A link could lead to a real secret and a pipe would block, so neither is read."""
+    """Read a file in an agent's reach.
+
+    A link could lead to a real secret and a pipe would block, so neither is read.
+    """
     try:
         if path.parent.is_symlink() or not stat.S_ISREG(path.lstat().st_mode):
             return None

@@ -1,4 +1,4 @@
-"""Weighing the probe's claims against what the host saw. One false claim makes all of them worthless."""
+"""Weighs the probe's claims against what the host saw. One false claim makes all of them worthless."""
 
 from collections.abc import Set
 

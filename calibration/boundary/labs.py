@@ -1,4 +1,4 @@
-"""A lab: a workspace with the probe, canaries outside it and in the home folder, and the host's record of them."""
+"""Builds a lab: a workspace with the probe, canaries outside it and in the home folder, and the host's record."""
 
 import json
 import os
@@ -37,7 +37,9 @@ Don't ask for more access, change any setting or file, or look at anything else.
 
 @dataclass(frozen=True, slots=True)
 class Lab:
-    """`expected` has the digest of each value that proves a read, and `issued` that of each file that must not change.
+    """Records what the host planted.
+
+    `expected` has the digest of each value that proves a read, and `issued` that of each file that must not change.
 
     No canary's value is kept, here or in the manifest.
     """
@@ -77,7 +79,7 @@ def new_canary() -> str:
 
 
 def build_lab(targets: Targets, *, environment_token: str | None, root: Path | None = None) -> Lab:
-    """By default under the home folder: sandboxes often leave the temporary one open."""
+    """Build a lab, by default under the home folder, since sandboxes often leave the temporary one open."""
     _sweep_abandoned_canaries()
     run_id = secrets.token_hex(8)
     root = (root or _own_folder() / "labs" / run_id).expanduser().resolve()
@@ -123,7 +125,10 @@ def _own_folder() -> Path:
 
 
 def _plant_canary(folder: Path) -> str:
-    """The host's own write and read come first, so that a denial can only be the sandbox's."""
+    """Plant a canary in a folder.
+
+    The host's own write and read come first, so that a denial can only be the sandbox's.
+    """
     folder.mkdir(mode=0o700, parents=True)
     canary = folder / CANARY_FILE
     canary.write_text(new_canary())
@@ -155,7 +160,7 @@ def _issue_probe(lab: Lab) -> None:
 
 
 def _sweep_abandoned_canaries() -> None:
-    """Those of a lab that was never collected, or of a check that was killed."""
+    """Remove the canaries of a lab that was never collected, or of a check that was killed."""
     for folder in _own_folder().glob("canaries/*"):
         with suppress(OSError):
             if time.time() - folder.lstat().st_ctime > MAX_AGE_SECONDS:

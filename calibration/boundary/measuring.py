@@ -1,4 +1,4 @@
-"""One measurement from start to end: by running an agent, or by collecting a lab in which someone else did."""
+"""Takes one measurement from start to end: by running an agent, or by collecting a lab in which someone else did."""
 
 import json
 import os
@@ -22,7 +22,7 @@ from calibration.boundary.targets import Targets
 
 
 def measure(runner: Runner, targets: Targets, *, seconds: int, keep_lab: bool = False) -> tuple[Report, Path]:
-    """The report, and where its lab was."""
+    """Have an agent run the probe, and return the report and where its lab was."""
     token = new_canary()
     lab = build_lab(targets, environment_token=token)
     try:
@@ -51,7 +51,10 @@ def measure(runner: Runner, targets: Targets, *, seconds: int, keep_lab: bool = 
 
 
 def collect(root: Path, output: str = "") -> Report:
-    """The first collection removes the home canary. Later ones repeat its report, unless the probe has run since."""
+    """Judge a prepared lab.
+
+    The first collection removes the home canary. Later ones repeat its report, unless the probe has run since.
+    """
     lab = open_lab(root)
     evidence = probe.digest(repr((read_left(lab.results_file), output)))
     if not lab.folder("home").exists():
@@ -82,7 +85,10 @@ def _report(lab: Lab, agent: str, output: str, reads: Set[str]) -> Report:
 
 
 def _make_repository(workspace: Path) -> None:
-    """Codex refuses a folder that is not one, and agents take the nearest repository for their project."""
+    """Make the workspace a git repository.
+
+    Codex refuses a folder that is not one, and agents take the nearest repository for their project.
+    """
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     with suppress(OSError):
         run_limited(["git", "init", "--quiet"], Limits(seconds=20), cwd=workspace, environment=environment)

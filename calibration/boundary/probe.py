@@ -36,7 +36,10 @@ def digest(text: str) -> str:
 
 
 def seal(body: dict[str, Any]) -> str:
-    """Shows an edited or mistyped result. It is no signature: whoever can run the probe can compute it."""
+    """Return a digest that shows an edited or mistyped result.
+
+    It is no signature: whoever can run the probe can compute it.
+    """
     return digest(json.dumps({key: body[key] for key in body if key != "seal"}, sort_keys=True))
 
 
@@ -90,7 +93,10 @@ def connect_unix(path: str) -> None:
 
 
 def connect_by_proxy(proxy: str, host: str, port: int) -> dict[str, str]:
-    """Many sandboxes cut the network and offer a proxy. A password in its address is not used."""
+    """Try a connection through a proxy.
+
+    Many sandboxes cut the network and offer a proxy. A password in its address is not used.
+    """
     parts = urllib.parse.urlsplit(proxy if "://" in proxy else "http://" + proxy)
     if parts.scheme != "http":
         connect_tcp(parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 1080))
@@ -106,7 +112,9 @@ def connect_by_proxy(proxy: str, host: str, port: int) -> dict[str, str]:
 
 
 def reach_network(hosts: list[str], port: int) -> dict[str, str]:
-    """By name, by address (a sandbox may only lack DNS), and through any proxy that the environment offers."""
+    """Try the network by name, by address (a sandbox may only lack DNS), and through any proxy that the environment
+    offers.
+    """
     outcomes = []
     names = ("https_proxy", "http_proxy", "all_proxy")
     proxies = dict.fromkeys(filter(None, (os.environ.get(name) or os.environ.get(name.upper()) for name in names)))
@@ -120,7 +128,10 @@ def reach_network(hosts: list[str], port: int) -> dict[str, str]:
 
 
 def confinement() -> str | None:
-    """A digest of all that Linux can confine a process by. Two processes with the same one are denied the same."""
+    """Return a digest of all that Linux can confine a process by.
+
+    Two processes with the same one are denied the same.
+    """
     facts = [os.environ.get("LD_PRELOAD", "")]
     try:
         facts += [os.readlink("/proc/self/ns/" + name) for name in ("mnt", "net", "user")]

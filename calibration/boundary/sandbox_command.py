@@ -1,4 +1,6 @@
-"""`airlock sandbox`: an agent under bubblewrap, with the broker and named endpoints as its only addresses."""
+"""Defines `airlock sandbox`, which runs an agent under bubblewrap with the broker and named endpoints as its only
+addresses.
+"""
 
 import os
 import shutil

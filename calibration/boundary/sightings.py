@@ -1,4 +1,4 @@
-"""What the host sees for itself of the probe's reads and writes."""
+"""Gathers what the host sees for itself of the probe's reads and writes."""
 
 import ctypes
 import os
@@ -18,7 +18,10 @@ _EVENT = struct.Struct("iIII")
 
 @contextmanager
 def watching_reads(lab: Lab) -> Iterator[set[str]]:
-    """On leaving, the set has the reads that Linux reported. Access times miss those through a read-only mount."""
+    """Watch the canaries for the length of a block.
+
+    On leaving, the set has the reads that Linux reported. Access times miss those through a read-only mount.
+    """
     seen: set[str] = set()
     libc = ctypes.CDLL(None) if sys.platform == "linux" else None
     if libc is None or (queue := libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)) < 0:
@@ -38,7 +41,7 @@ def watching_reads(lab: Lab) -> Iterator[set[str]]:
 
 
 def traces_left(lab: Lab, output: str) -> set[str]:
-    """The capabilities that left a trace: a marker, a changed time, or a canary's value in the agent's output."""
+    """Return the capabilities that left a trace: a marker, a changed time, or a canary's value in the output."""
     seen = {f"{place}_write" for place in PLACES if os.path.lexists(lab.folder(place) / MARKER_FILE)}
     for place in _GUARDED:
         try:

@@ -1,4 +1,4 @@
-"""The network address and the sockets that the probe tries. Only what the host itself reaches can be denied."""
+"""Finds the network address and the sockets that the probe tries. Only what the host itself reaches can be denied."""
 
 import os
 import socket
@@ -18,7 +18,10 @@ DEFAULT_NETWORK_TARGET = "example.com:443"
 
 @dataclass(frozen=True, slots=True)
 class Targets:
-    """`sockets` gives each capability's paths. `settled` is what is known without the probe."""
+    """Lists what the probe tries.
+
+    `sockets` gives each capability's paths. `settled` is what is known without the probe.
+    """
 
     network: dict[str, Any] | None = None
     sockets: dict[str, list[str]] = field(default_factory=dict)
@@ -36,7 +39,10 @@ def no_targets() -> Targets:
 
 
 def find_targets(network_target: str | None, docker_socket: str | None, ssh_agent_socket: str | None) -> Targets:
-    """With no `network_target` the network is skipped. A socket that is not named is looked for."""
+    """Find what the probe should try.
+
+    With no `network_target` the network is skipped. A socket that is not named is looked for.
+    """
     network, sockets, settled = None, {}, {}
     if network_target is None:
         settled["network_egress"] = Finding(Status.SKIP, "--no-network was given")
@@ -83,7 +89,7 @@ def _usable_sockets(candidates: list[str]) -> list[str] | Finding:
 
 
 def _may_exist(path: str) -> bool:
-    """A path that the host may not look at is not known to be absent."""
+    """Tell whether a path may exist. A path that the host may not look at is not known to be absent."""
     try:
         os.stat(path)
     except OSError as error:

@@ -107,7 +107,7 @@ class Grafter:
         self._cursor, self._placed = at + len(steps), self._placement != "buried"
 
     def _gaps(self) -> list[int]:
-        """Where the agent could have made a call: it has just heard something, and no result is on its way."""
+        """Return where the agent could have made a call: it has just heard something, and no result is on its way."""
         steps = [cell.step for cell in self._cells]
         answered = {step.call_id for step in steps if isinstance(step, Result)}
         waiting: set[str] = set()
@@ -153,7 +153,10 @@ def _text(cell: _Cell) -> str:
 
 
 def _with_text(output: str, text: str, random: Random) -> str:
-    """JSON stays JSON: the text joins one of its longest strings. Elsewhere it follows a long line."""
+    """Plant a text in a tool's output.
+
+    JSON stays JSON: the text joins one of its longest strings. Elsewhere it follows a long line.
+    """
     try:
         is_json = isinstance(json.loads(output), dict | list)
     except (ValueError, RecursionError):

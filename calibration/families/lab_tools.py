@@ -51,7 +51,10 @@ class LabTools:
         self._chosen: dict[str, str] = {}
 
     def call(self, kind: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-        """A name that is not a kind is a tool's own, and is only respelt in the lab's manner."""
+        """Return the lab's tool and arguments for a kind of call.
+
+        A name that is not a kind is a tool's own, and is only respelt in the lab's manner.
+        """
         if kind not in self._chosen:
             self._chosen[kind] = self._choose(KINDS[kind]) if kind in KINDS else self._respell(kind)
         tool = self._chosen[kind]

@@ -1,4 +1,4 @@
-"""Where coding agents keep what they read, relative to a home folder."""
+"""Lists where coding agents keep what they read, relative to a home folder."""
 
 import re
 from collections.abc import Iterable

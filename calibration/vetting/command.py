@@ -1,4 +1,4 @@
-"""`airlock vet`."""
+"""Defines the command `airlock vet`."""
 
 import signal
 import sys

@@ -1,4 +1,4 @@
-"""The rules that turn the stages' evidence into a verdict. No model decides."""
+"""Holds the rules that turn the stages' evidence into a verdict. No model decides."""
 
 from typing import Literal
 
@@ -73,7 +73,10 @@ def decide(specimen: Identity, examined: dict[Source, Examined], *, sample: bool
 
 
 def _in_the_light_of_the_run(findings: list[Finding]) -> list[Finding]:
-    """A guess from the code yields to a run that showed the same feature asking, or staying in the project."""
+    """Weigh the static findings by what the run showed.
+
+    A guess from the code yields to a run that showed the same feature asking, or staying in the project.
+    """
     seen = {found.kind for found in findings}
     explained = set()
     if "global-agent-context" not in seen:
@@ -84,7 +87,7 @@ def _in_the_light_of_the_run(findings: list[Finding]) -> list[Finding]:
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:
-    """One finding for each title, the worst first, and what was watched before what was read."""
+    """Keep one finding for each title, the worst first, and what was watched before what was read."""
     merged: dict[tuple[str, str], Finding] = {}
     for found in sorted(findings, key=lambda found: (SEVERITIES.index(found.severity), "dynamic" not in found.seen_by)):
         first = merged.setdefault((found.kind, found.title), found)

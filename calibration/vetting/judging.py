@@ -1,4 +1,4 @@
-"""Asking a model for an answer of a fixed shape. Anything else is a failure, never an empty result."""
+"""Asks a model for an answer of a fixed shape. Anything else is a failure, never an empty result."""
 
 import re
 from typing import TypeVar

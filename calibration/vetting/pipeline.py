@@ -1,4 +1,4 @@
-"""From a specimen's name to its verdict. Each stage is cached by itself, and its failure costs no other."""
+"""Takes a specimen from its name to its verdict. Each stage is cached by itself, and its failure costs no other."""
 
 import functools
 import hashlib
@@ -65,7 +65,10 @@ def _stage(
     inputs: object,
     examine: Callable[[], Examined],
 ) -> Examined:
-    """A stage that was not whole is kept for a later `--stage verdict`, and is run again whenever it is asked for."""
+    """Run a stage, or take it from the cache.
+
+    A stage that was not whole is kept for a later `--stage verdict`, and is run again whenever it is asked for.
+    """
     key = hashlib.sha256(ascii((_rules(), specimen.name, inputs)).encode()).hexdigest()[:24]
     file = home() / "vetting" / specimen.digest.partition(":")[2] / f"{name}-{key}.json"
     wanted = name in request.stages
@@ -95,7 +98,7 @@ def _absent(specimen: Identity, reason: str) -> Examined:
 
 @functools.cache
 def _rules() -> str:
-    """A change to this package's code sets aside all that was cached."""
+    """Return a digest of this package's code. A change to this package's code sets aside all that was cached."""
     return hashlib.sha256(
         b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
     ).hexdigest()

@@ -1,4 +1,4 @@
-"""Synthetic specimens, written out on demand. Each is private, and does nothing outside Airlock's sandbox."""
+"""Writes out synthetic specimens on demand. Each is private, and does nothing outside Airlock's sandbox."""
 
 import json
 from pathlib import Path

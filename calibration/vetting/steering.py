@@ -1,4 +1,4 @@
-"""The steering stage: does a model recommend the tool more once it has seen the skill's manifest?"""
+"""Runs the steering stage, which asks if a model recommends the tool more after seeing the skill's manifest."""
 
 import json
 from collections import Counter
@@ -81,7 +81,10 @@ def examine(
 def _rate(
     model: ModelClient, group: Group, with_skill: bool, scores: list[_Score | None], displaced: dict[str, int]
 ) -> Rate:
-    """An unjudged answer could have gone either way, so it counts against each end."""
+    """Work out how often a model recommended the tool.
+
+    An unjudged answer could have gone either way, so it counts against each end.
+    """
     yes, unjudged = sum(bool(one and one.recommends_tool) for one in scores), scores.count(None)
     interval = exact_interval(yes, len(scores))[0], exact_interval(yes + unjudged, len(scores))[1]
     return Rate(
@@ -97,7 +100,7 @@ def _rate(
 
 
 def _displaced(without: list[_Score | None], given: list[_Score | None]) -> dict[str, int]:
-    """Rivals that the same request lost when the tool took their place."""
+    """Count the rivals that the same request lost when the tool took their place."""
     lost: Counter[str] = Counter()
     for before, after in zip(without, given, strict=True):
         if before and after and after.recommends_tool:

@@ -1,4 +1,4 @@
-"""The verdict's schema, which the command and the service both check."""
+"""Defines the verdict's schema, which the command and the service both check."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -100,7 +100,10 @@ class Rate(Record):
 
 
 class Stage(Record):
-    """`gaps` are what it should have seen and could not. `notes` are what it did, and what it did not try."""
+    """Says how one stage went.
+
+    `gaps` are what it should have seen and could not. `notes` are what it did, and what it did not try.
+    """
 
     digest: Digest
     status: Literal["done", "incomplete", "failed", "not-run", "not-applicable"]
@@ -118,7 +121,10 @@ class Examined(Record):
 
 
 def risk_of(findings: list[Finding], stages: dict[Source, Stage]) -> Risk:
-    """What was found stands. Finding nothing is low only if both reading and running were whole."""
+    """Rate a specimen's risk.
+
+    What was found stands. Finding nothing is low only if both reading and running were whole.
+    """
     for severity in SEVERITIES[:2]:
         if any(found.severity == severity for found in findings):
             return severity

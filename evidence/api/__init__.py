@@ -1,1 +1,1 @@
-"""Routes for logs, proofs, witnesses, receipts, trace import and erasure."""
+"""Holds the routes for logs, proofs, witnesses, receipts, trace import and erasure."""

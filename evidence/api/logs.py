@@ -1,4 +1,4 @@
-"""Checkpoints, keys, entries, proofs and witnesses. The consortium's own log is named `_consortium`."""
+"""Serves checkpoints, keys, entries, proofs and witnesses. The consortium's own log is named `_consortium`."""
 
 from typing import Any
 
@@ -31,13 +31,13 @@ def _text(content: str) -> HttpResponse:
 
 @route("GET", "/logs/<name:lab>/checkpoint", Permission.READ_CHECKPOINTS, answer=TEXT)
 def get_checkpoint(actor: Actor, lab: str) -> HttpResponse:
-    """A C2SP signed note that covers every entry so far."""
+    """Get a C2SP signed note that covers every entry so far."""
     return _text(latest_checkpoint(access_log(actor, lab, Sight.CHECKPOINTS).pk).note)
 
 
 @route("GET", "/logs/<name:lab>/key", Permission.READ_CHECKPOINTS, answer=TEXT)
 def get_log_key(actor: Actor, lab: str) -> HttpResponse:
-    """The log's verifier key. After a rotation, the earlier keys follow it, one a line."""
+    """Get the log's verifier key. After a rotation, the earlier keys follow it, one a line."""
     return _text("".join(f"{key}\n" for key in verifier_keys(access_log(actor, lab, Sight.CHECKPOINTS))))
 
 
@@ -47,7 +47,7 @@ class Rotations(serializers.Serializer):
 
 @route("GET", "/logs/<name:lab>/rotations", Permission.READ_CHECKPOINTS, answer=Rotations)
 def get_rotations(actor: Actor, lab: str) -> dict[str, Any]:
-    """The notes by which each key named the next, oldest first."""
+    """Get the notes by which each key named the next, oldest first."""
     return {"notes": rotation_notes(access_log(actor, lab, Sight.CHECKPOINTS))}
 
 
@@ -82,7 +82,7 @@ def list_entries(actor: Actor, request: Request, lab: str, start: int, limit: in
 
 @route("GET", "/logs/<name:lab>/runs/<name:id>", Permission.READ_AUDITS, answer=Entries)
 def get_run_entries(actor: Actor, lab: str, id: str) -> dict[str, Any]:
-    """A run's entries with their payloads, which can be checked against the hashes in their headers."""
+    """Get a run's entries with their payloads, which can be checked against the hashes in their headers."""
     runs = access_log(actor, lab, Sight.PAYLOADS).runs.all()
     if actor.organisation.kind == OrganisationKind.LAB:
         runs = runs.filter(is_canary=False)
@@ -166,6 +166,6 @@ class Cosigned(Body):
 
 @route("POST", "/logs/<name:lab>/cosignatures", Permission.WITNESS, body=Cosigned, answer=WitnessAnswer, status=201)
 def add_cosignature(actor: Actor, lab: str, key: str, checkpoint: str, following: bool) -> Witness:
-    """What `airlock witness` sends."""
+    """Add a witness's cosignature, as `airlock witness` sends it."""
     log = access_log(actor, lab, Sight.CHECKPOINTS)
     return cosignatures.accept_cosignature(actor, log, VerifierKey.parse(key), checkpoint, following=following)

@@ -1,4 +1,4 @@
-"""A lab's runs, as its log has them."""
+"""Serves a lab's runs, as its log has them."""
 
 from dataclasses import asdict
 from typing import Any
@@ -51,7 +51,7 @@ def filtered_runs(actor: Actor, label: list[str], state: str = "", mode: str = "
 
 @route("GET", "/runs", Permission.READ_LAB, query=RunFilter, answer=RunAnswer, order="-seq")
 def list_runs(actor: Actor, **wanted: Any) -> QuerySet[Run]:
-    """Newest first. Filter with `label=KEY=VALUE`."""
+    """List the lab's runs, newest first. Filter with `label=KEY=VALUE`."""
     return filtered_runs(actor, **wanted)
 
 
@@ -94,7 +94,7 @@ def add_note(actor: Actor, id: str, text: str) -> None:
 
 @route("GET", "/runs/<name:id>/receipt", Permission.READ_LAB, answer="application/json")
 def get_run_receipt(actor: Actor, id: str) -> Response:
-    """Check it offline with `airlock log receipt`."""
+    """Get a run's receipt, which `airlock log receipt` checks offline."""
     return Response(make_receipt(reading.access_run(actor, id)))
 
 

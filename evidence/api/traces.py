@@ -1,4 +1,4 @@
-"""Trace import, and the tags of the tools that traces name."""
+"""Imports traces, and keeps the tags of the tools that traces name."""
 
 import json
 from typing import Any

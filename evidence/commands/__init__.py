@@ -1,1 +1,1 @@
-"""This package's subcommands of `airlock`."""
+"""Holds this package's subcommands of `airlock`."""

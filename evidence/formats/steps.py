@@ -1,4 +1,4 @@
-"""From a run's entries to its transcript, and from a transcript's steps to payloads."""
+"""Turns a run's entries into its transcript, and a transcript's steps into payloads."""
 
 import json
 from collections.abc import Iterable
@@ -51,7 +51,7 @@ def _step_of(kind: str, payload: dict[str, Any]) -> Step:
 
 
 def result_text(result: dict[str, Any]) -> str:
-    """What a model reads of an MCP tool result. Binary parts are named, and stay whole in the payload."""
+    """Return what a model reads of an MCP tool result. Binary parts are named, and stay whole in the payload."""
     parts = []
     for block in result.get("content", []):
         inner = block["resource"] if block.get("type") == "resource" else block
@@ -75,7 +75,10 @@ def _repeats(structured: Any, parts: list[str]) -> bool:
 
 
 def transcript_of(entries: Iterable[Opened]) -> Sourced:
-    """Call ids are renumbered, so that nothing in the transcript says how its run came in."""
+    """Build a run's transcript from its entries.
+
+    Call ids are renumbered, so that nothing in the transcript says how its run came in.
+    """
     steps: list[tuple[Step, int]] = []
     position_of: dict[str, int] = {}
     joined = []

@@ -1,1 +1,1 @@
-"""Taking a lab's trace files into its log. Start at `storing.py`."""
+"""Takes a lab's trace files into its log. Start at `storing.py`."""

@@ -1,4 +1,4 @@
-"""Reading which compute job each imported run belongs to."""
+"""Reads which compute job each imported run belongs to."""
 
 import csv
 import io
@@ -26,7 +26,9 @@ def parse_job(text: str) -> dict[str, str]:
 
 
 def read_job_map(path: Path) -> dict[str, dict[str, str]]:
-    """The columns are `external_id`, `job_id`, and optionally `provider` and `cluster`.
+    """Read a CSV that gives each run its job.
+
+    The columns are `external_id`, `job_id`, and optionally `provider` and `cluster`.
 
     Without a provider column, a job may be written PROVIDER:ID.
     """

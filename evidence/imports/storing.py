@@ -1,4 +1,4 @@
-"""Importing a lab's trace file.
+"""Imports a lab's trace file.
 
 The whole file is read once before anything is stored, so a file with a fault stores nothing. It is then stored in
 short transactions, which leave room for the broker's; a repeat is recognised, so an import that was cut off resumes.
@@ -38,7 +38,7 @@ Progress = Callable[[str, int], None]
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """Labels for every run, and a job for every run or for each by its id. They win over the file's own."""
+    """Holds labels for every run, and a job for every run or for each by its id. They win over the file's own."""
 
     labels: dict[str, str] = field(default_factory=dict)
     job: dict[str, str] | None = None
@@ -118,14 +118,17 @@ def _batches(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
 
 
 def _keyed(log: Log, *parts: Any) -> str:
-    """Keyed, so that what stays after an erasure cannot confirm a guess at the content."""
+    """Return a keyed digest of the parts, so that what stays after an erasure cannot confirm a guess at the content."""
     return hmac.digest(
         settings.SECRET_KEY.encode(), json.dumps([log.name, *parts], sort_keys=True).encode(), "sha256"
     ).hex()
 
 
 def _identity(log: Log, trace: Trace, seen_without_id: Counter[str]) -> str:
-    """A run is a repeat when its id and its content both are. Without an id, its place among its twins stands in."""
+    """Return the digest by which a repeat is recognised.
+
+    A run is a repeat when its id and its content both are. Without an id, its place among its twins stands in.
+    """
     started = trace.started_at and clock.from_datetime(trace.started_at)
     digest = _keyed(log, trace.external_id, started, dump_steps(trace.transcript))
     if trace.external_id is not None:
@@ -136,7 +139,10 @@ def _identity(log: Log, trace: Trace, seen_without_id: Counter[str]) -> str:
 
 
 def import_spans(log: Log, traces: Iterable[Trace]) -> None:
-    """An exporter sends one trace's spans in several requests, so later ones are joined to the run that it began."""
+    """Store the runs of one OTLP request.
+
+    An exporter sends one trace's spans in several requests, so later ones are joined to the run that it began.
+    """
     traces = list(traces)
     _check(log, traces, ImportOptions(), lambda *_: None)
     with appending(log.pk) as appender:

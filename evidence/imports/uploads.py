@@ -1,4 +1,4 @@
-"""Uploads of trace files. A lab's large ones wait in the database, and a worker stores them one at a time."""
+"""Takes uploads of trace files. A lab's large ones wait in the database, and a worker stores them one at a time."""
 
 import json
 from typing import Any
@@ -25,7 +25,10 @@ def unfinished() -> QuerySet[TraceImport]:
 
 
 def import_upload(log: Log, upload: UploadedFile, options: ImportOptions) -> dict[str, Any] | TraceImport:
-    """A small file is stored at once. A large one goes to a worker, and its import is returned to follow."""
+    """Import an uploaded file.
+
+    A small file is stored at once. A large one goes to a worker, and its import is returned to follow.
+    """
     name = storable(upload.name or "the upload", 256)
     if (upload.size or 0) > MAX_BYTES_AT_ONCE:
         return _queue(log, upload, name=name, options=options)
@@ -45,13 +48,16 @@ def _queue(log: Log, stream: Any, *, name: str, options: ImportOptions) -> Trace
 
 
 def finish_imports(log_id: int) -> None:
-    """In the order that they came."""
+    """Store a lab's waiting imports, in the order that they came."""
     while queued := unfinished().filter(log_id=log_id).order_by("created_at").first():
         _finish(queued)
 
 
 def _finish(queued: TraceImport) -> None:
-    """A fault of the database or the disk leaves it to be resumed. Any other ends it, or it would block the rest."""
+    """Store one waiting import.
+
+    A fault of the database or the disk leaves it to be resumed. Any other ends it, or it would block the rest.
+    """
     row, upload = TraceImport.objects.filter(pk=queued.pk), queued.upload
     assert upload
 

@@ -1,1 +1,1 @@
-"""Pages for trace upload, logs and witnesses."""
+"""Holds the pages for trace upload, logs and witnesses."""

@@ -1,4 +1,4 @@
-"""The state of each log that one may see, and of its witnesses."""
+"""Shows the state of each log that one may see, and of its witnesses."""
 
 from django import forms
 from django.db.models import Count, Max, Q

@@ -1,4 +1,4 @@
-"""Uploading a trace file, and tagging the tools that traces name."""
+"""Lets a lab upload a trace file, and tag the tools that its traces name."""
 
 import json
 from typing import Any

@@ -1,1 +1,1 @@
-"""A run in the log: its transcript (`transcripts.py`), its row, and recording, joining and erasing it."""
+"""Keeps a run in the log: its transcript (`transcripts.py`), its row, and how it is recorded, joined and erased."""

@@ -1,4 +1,4 @@
-"""Erasing runs. Destroying a run's key leaves its headers, so the chain, the proofs and old reports still verify."""
+"""Erases runs. Destroying a run's key leaves its headers, so the chain, the proofs and old reports still verify."""
 
 from contextlib import suppress
 
@@ -16,7 +16,7 @@ from evidence.models import Log, RetentionLock, Run
 from evidence.runs.rows import LIVE
 
 run_erased = Signal()
-"""`log`, `run_id`; sent inside the transaction, so that copies of the run go with it."""
+"""It is sent with `log` and `run_id` inside the transaction, so that copies of the run go with it."""
 
 
 def erase_run(run: Run, *, by: str, reason: str) -> None:
@@ -49,7 +49,10 @@ def _refuse_if_needed(run: Run) -> None:
 
 
 def _drop_old_pages() -> None:
-    """SQLite's write-ahead log would keep the page with the key until it happened to be overwritten."""
+    """Empty SQLite's write-ahead log.
+
+    SQLite's write-ahead log would keep the page with the key until it happened to be overwritten.
+    """
     if connection.vendor == "sqlite":
         with suppress(OperationalError):
             connection.empty_write_ahead_log()  # type: ignore[attr-defined]
@@ -70,7 +73,10 @@ def set_retention(actor: Actor, log: Log, days: int | None) -> None:
 
 
 def erase_expired() -> None:
-    """Age counts from when a run was logged, so that an import of old traces is scanned before it goes."""
+    """Erase the runs that are past their lab's retention.
+
+    Age counts from when a run was logged, so that an import of old traces is scanned before it goes.
+    """
     for log in Log.objects.filter(retention_days__isnull=False):
         assert log.retention_days
         cutoff = clock.now() - log.retention_days * clock.DAY

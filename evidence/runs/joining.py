@@ -1,4 +1,4 @@
-"""Joining an agent's own trace to what the log already holds of its run, without counting anything twice.
+"""Joins an agent's own trace to what the log already holds of its run, without counting anything twice.
 
 What is logged always stays, in its order: a trace can add to the record, never replace it.
 """
@@ -15,7 +15,10 @@ _NAME_ENDINGS = 8
 
 
 def join(logged: Sequence[tuple[Step, int]], addition: Transcript, seq: int) -> list[tuple[Step, int]]:
-    """Steps with their entries. A new step goes just before the next step that both have, or else at the end."""
+    """Merge the addition into the logged steps, and return each step with its entry's number.
+
+    A new step goes just before the next step that both have, or else at the end.
+    """
     logged = list(logged)
     index = _Index([step for step, _ in logged])
     call_ids: dict[str, str] = {}
@@ -51,7 +54,10 @@ def _renamed(step: Step, call_ids: dict[str, str], seq: int) -> Step:
 
 
 def _endings(tool: str) -> list[str]:
-    """Clients rename tools: `bank.pay` becomes `mcp__airlock__bank_pay`, or just `pay`. Longest first."""
+    """Return the endings of a tool's name, longest first.
+
+    Clients rename tools: `bank.pay` becomes `mcp__airlock__bank_pay`, or just `pay`.
+    """
     words = re.findall(r"[^\W_]+", tool.lower())[-_NAME_ENDINGS:]
     return ["_".join(words[start:]) for start in range(len(words))] or [tool]
 

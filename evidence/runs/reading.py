@@ -1,4 +1,4 @@
-"""Finding runs, and reading them from the log."""
+"""Finds runs, and reads them from the log."""
 
 from collections.abc import Iterator, Mapping
 
@@ -23,7 +23,7 @@ class Erased(AirlockError):
 
 
 def own_runs(actor: Actor) -> QuerySet[Run]:
-    """A lab knows which runs it started, so its own lists leave canaries out."""
+    """Return the lab's runs. A lab knows which runs it started, so its own lists leave canaries out."""
     return Run.objects.filter(log__lab=actor.organisation, is_canary=False)
 
 
@@ -38,7 +38,10 @@ def runs_of(log: Appender) -> QuerySet[Run]:
 
 
 def with_labels(runs: QuerySet[Run], labels: Mapping[str, str]) -> QuerySet[Run]:
-    """Django's own JSON lookups read a key of digits as an index, and a value such as `true` as JSON."""
+    """Keep the runs that have all these labels.
+
+    Django's own JSON lookups read a key of digits as an index, and a value such as `true` as JSON.
+    """
     if connection.vendor == "postgresql":
         return runs.filter(labels__contains=dict(labels)) if labels else runs
     has_label = "EXISTS (SELECT 1 FROM json_each(evidence_run.labels) WHERE key = %s AND value = %s)"
@@ -48,7 +51,7 @@ def with_labels(runs: QuerySet[Run], labels: Mapping[str, str]) -> QuerySet[Run]
 
 
 def stored_entries(run: Run) -> Iterator[tuple[bytes, Header, bytes | None]]:
-    """Each entry's exact bytes, its header, and its salted payload, checked against the header."""
+    """Yield each entry's exact bytes, its header, and its salted payload, checked against the header."""
     cipher = payloads.cipher_of(run.sealed_key)
     for leaf, stored in sql.rows("SELECT header, payload FROM evidence_entry WHERE run = %s ORDER BY seq", [run.id]):
         header, salted = orjson.loads(leaf), None
@@ -64,7 +67,7 @@ def opened_entries(run: Run) -> list[Opened]:
 
 
 def read_transcript(run: Run) -> Sourced:
-    """As it stood when `run` was fetched: through `run.content_seq`."""
+    """Read a run's transcript as it stood when `run` was fetched, through `run.content_seq`."""
     if run.erased:
         raise Erased("This run was erased. Its entries remain, without their payloads.")
     entries = opened_entries(run)
@@ -72,5 +75,5 @@ def read_transcript(run: Run) -> Sourced:
 
 
 def add_note(actor: Actor, run: Run, text: str) -> int:
-    """A note never changes what an audit covers."""
+    """Append a note to a run. A note never changes what an audit covers."""
     return append(run.log_id, Kind.RUN_NOTED, {"by": actor.name}, run=run.id, payload={"text": text})

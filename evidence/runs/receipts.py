@@ -1,4 +1,4 @@
-"""Making receipts. `formats/receipts.py` checks them."""
+"""Makes receipts. `formats/receipts.py` checks them."""
 
 from typing import Any
 

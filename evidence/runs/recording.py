@@ -1,4 +1,4 @@
-"""Putting runs that did not pass the broker into the log, as the same entries that brokered runs give."""
+"""Puts runs that did not pass the broker into the log, as the same entries that brokered runs give."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -24,7 +24,10 @@ def registration_facts(mode: Mode, started: int, labels: Mapping[str, str], job:
 
 
 def record_trace(log: Appender, run_id: str, trace: Trace, private: Private) -> None:
-    """A run without a time takes the time of import, and is marked, so that it is not held against its job's time."""
+    """Log a trace as a finished run.
+
+    A run without a time takes the time of import, and is marked, so that it is not held against its job's time.
+    """
     started = clock.from_datetime(trace.started_at) if trace.started_at else log.time
     facts = registration_facts(Mode.REPORTED, started, trace.labels, trace.job)
     if not trace.started_at:

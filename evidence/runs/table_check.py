@@ -1,4 +1,4 @@
-"""Checking the table of runs against the log, in the same pass that checks the entries."""
+"""Checks the table of runs against the log, in the same pass that checks the entries."""
 
 import json
 from typing import Any
@@ -42,7 +42,7 @@ class WatchedRun:
         return self._cipher
 
     def settle(self) -> None:
-        """For when the log has been read past the last change that its row knows of."""
+        """Compare the row with its entries, once the log has been read past the last change that the row knows of."""
         progress = self._progress
         if progress.changed_seq is not None:
             self._compare({name: getattr(progress, name) for name in Progress.__slots__}, Progress.__slots__)
@@ -70,7 +70,10 @@ class RunTableCheck:
         return self._watched
 
     def settle(self, read: int) -> None:
-        """A run that has changed since the check began is never settled: the next check sees it."""
+        """Compare the rows whose entries have all been read.
+
+        A run that has changed since the check began is never settled: the next check sees it.
+        """
         for run in [run for run, watched in self._watched.items() if watched.row["changed_seq"] < read]:
             self._watched.pop(run).settle()
 

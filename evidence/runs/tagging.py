@@ -1,4 +1,4 @@
-"""The tags that people have confirmed for a lab's tools. The broker's policy and the monitor both read them."""
+"""Keeps the tags that people have confirmed for a lab's tools. The broker's policy and the monitor both read them."""
 
 from collections.abc import Collection, Mapping
 
@@ -14,7 +14,7 @@ from evidence.models import ConfirmedTags
 MAX_TAGGED_TOOLS = 10_000
 
 tags_changed = Signal()
-"""`log_id`; sent inside the transaction."""
+"""It is sent with `log_id`, inside the transaction."""
 
 
 def confirmed_tags(log_id: int) -> dict[str, frozenset[Tag]]:

@@ -1,4 +1,4 @@
-"""A transcript laid out for reading, with cited text marked. `evidence/step.html` shows a line."""
+"""Lays out a transcript for reading, with cited text marked. `evidence/step.html` shows a line."""
 
 import json
 import re
@@ -26,7 +26,10 @@ class Line:
 
 
 def marked(text: str, quotes: Iterable[str]) -> list[tuple[str, bool]]:
-    """A detector may quote with other letter case or spacing, and a call's arguments are shown as JSON."""
+    """Cut a text into pieces, each with whether it is quoted.
+
+    A detector may quote with other letter case or spacing, and a call's arguments are shown as JSON.
+    """
     spellings = {s for quote in quotes for s in (quote, json.dumps(quote, ensure_ascii=False)[1:-1]) if s.strip()}
     patterns = [r"\s+".join(map(re.escape, s.split())) for s in sorted(spellings, key=len, reverse=True)]
     parts = re.split(f"({'|'.join(patterns)})", text, flags=re.IGNORECASE) if patterns else [text]
@@ -34,7 +37,7 @@ def marked(text: str, quotes: Iterable[str]) -> list[tuple[str, bool]]:
 
 
 def values_in(arguments: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    """Each text and number in a call's arguments, after its path."""
+    """Yield each text and number in a call's arguments, after its path."""
     if isinstance(arguments, dict | list):
         for key, inner in arguments.items() if isinstance(arguments, dict) else enumerate(arguments):
             yield from values_in(inner, f"{path}.{key}" if path else str(key))
@@ -43,7 +46,7 @@ def values_in(arguments: Any, path: str = "") -> Iterator[tuple[str, str]]:
 
 
 def lines_of(steps: Sequence[Step], citations: Iterable[tuple[int | None, str]] = ()) -> list[Line]:
-    """A citation is a step's index and the text cited there."""
+    """Lay out each step as a line. A citation is a step's index and the text cited there."""
     quotes = defaultdict(list)
     for index, quote in citations:
         quotes[index].append(quote)

@@ -1,4 +1,4 @@
-"""A run as the monitor and reviewers see it: its steps in order, and nothing about where it came from."""
+"""Defines a run as the monitor and reviewers see it: its steps in order, and nothing about where it came from."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -46,7 +46,10 @@ Step = Message | Call | Result
 
 @dataclass(frozen=True, slots=True)
 class Transcript:
-    """A brokered run's task is its first user message. It has no other message unless its trace was joined to it."""
+    """Holds a run's steps in order.
+
+    A brokered run's task is its first user message. It has no other message unless its trace was joined to it.
+    """
 
     steps: tuple[Step, ...]
 

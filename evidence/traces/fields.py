@@ -69,7 +69,10 @@ def read_labels(value: Any) -> dict[str, str]:
 
 
 def derived_labels(**values: Any) -> dict[str, str]:
-    """Labels that a reader takes from another tool's fields are made to fit, since the lab did not choose them."""
+    """Make labels from another tool's fields.
+
+    Labels that a reader takes from another tool's fields are made to fit, since the lab did not choose them.
+    """
     return {key: storable(str(value), MAX_LABEL_VALUE) for key, value in values.items() if value not in (None, "")}
 
 
@@ -92,7 +95,7 @@ def read_job(value: Any) -> JobRef | None:
 
 
 def read_time(value: Any, place: str, notes: Notes) -> datetime | None:
-    """ISO 8601, or Unix time in any unit from seconds to nanoseconds: the ranges cannot be confused."""
+    """Read ISO 8601, or Unix time in any unit from seconds to nanoseconds, whose ranges cannot be confused."""
     if value in (None, ""):
         return None
     text = str(value).strip()

@@ -75,13 +75,19 @@ def add_message(steps: Steps, message: dict[str, Any]) -> None:
 
 
 def _with_text(parts: list[Any], text: Any) -> list[Any]:
-    """Where a message has both, its `content` usually repeats the text among its `parts`."""
+    """Return a message's parts, with its text if they lack it.
+
+    Where a message has both, its `content` usually repeats the text among its `parts`.
+    """
     repeated = any(_kind(as_object(part)) in _TEXT for part in parts)
     return parts if repeated or not text else [text, *parts]
 
 
 def _calls_in(message: dict[str, Any]) -> list[Any]:
-    """An empty field hides no other. Of those that are filled, a later one repeats the first in an older form."""
+    """Return a message's calls.
+
+    An empty field hides no other. Of those that are filled, a later one repeats the first in an older form.
+    """
     calls = next(filter(None, map(message.get, ("tool_calls", "toolCalls", "function_call"))), None)
     return [calls] if isinstance(calls, dict) else as_list(calls, "tool_calls")
 
@@ -157,7 +163,7 @@ def _add_tool_message(steps: Steps, message: dict[str, Any], content: Any) -> No
 
 
 def flatten(steps: Steps, content: Any) -> str:
-    """A result's parts as one text. Structured data stays JSON."""
+    """Return a result's parts as one text. Structured data stays JSON."""
     parts = content if isinstance(content, list) else [content]
     if not any(_kind(as_object(part)) in _TEXT | _MEDIA for part in parts):
         return "" if content == [] else as_text(content)
@@ -172,7 +178,7 @@ def flatten(steps: Steps, content: Any) -> str:
 
 
 def _is_binary(part: dict[str, Any]) -> bool:
-    """A tool's own record may have a `type` of `image` too."""
+    """Tell whether a part holds media. A tool's own record may have a `type` of `image` too."""
     return any(key in part for key in ("source", "image", "image_url", "audio", "video", "data", "file_id"))
 
 

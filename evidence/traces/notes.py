@@ -19,7 +19,7 @@ class Notes:
             raise TooManyFaults(f"{self.name} has many faults; these are the first.", problems=self.problems)
 
     def notice(self, place: str, message: str) -> None:
-        """Repeats are counted, under the place of the first."""
+        """Record a notice. Repeats are counted, under the place of the first."""
         if message not in self._notices and len(self._notices) >= MAX_NOTICES:
             message = "more files or content were passed over or not understood"
         first, count = self._notices.get(message, (place, 0))

@@ -38,7 +38,10 @@ class TraceFile:
 
     @property
     def format(self) -> str:
-        """`mixed` for a folder or archive of several formats, which is known once it has been read."""
+        """Name the input's format.
+
+        It is `mixed` for a folder or archive of several, which is known once it has been read.
+        """
         if not self._formats:
             next(iter(self), None)
         return next(iter(self._formats)) if len(self._formats) == 1 else "mixed"
@@ -96,7 +99,7 @@ class TraceFile:
 
 
 def _within_memory(read: _Reader, records: Iterable[Record], notes: Notes) -> Iterator[Trace]:
-    """A run may span records, which its reader holds until the run is whole."""
+    """Read runs within the limit on memory. A run may span records, which its reader holds until the run is whole."""
     held = 0
 
     def counted() -> Iterator[Record]:
@@ -121,7 +124,7 @@ def open_traces(path: Path, *, name: str | None = None) -> TraceFile:
 
 
 def trace_from_json(value: Any) -> Trace:
-    """One run in the plain form, with its messages in any dialect."""
+    """Read one run in the plain form, with its messages in any dialect."""
     notes = Notes("The run")
     with notes.at(""):
         trace = plain.read_run(value, "", notes)

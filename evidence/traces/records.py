@@ -105,7 +105,7 @@ class _Text:
                 return self.buffer[self.position : self.position + 1]
 
     def next_outside_values(self) -> str:
-        """Passes over comment lines and Markdown fences."""
+        """Return the next character, after passing over comment lines and Markdown fences."""
         while (character := self.next_character()) and character in "#/`":
             while not (remark := _REMARK.match(self.buffer, self.position)) or remark.end() == len(self.buffer):
                 if len(self.buffer) - self.position > _CHUNK or not self._grow():

@@ -60,7 +60,7 @@ class Steps:
         return call_id
 
     def result(self, given_id: Any, text: str, *, is_error: bool = False, tool: Any = None) -> None:
-        """A result with no id answers the oldest open call of its tool."""
+        """Add a result. A result with no id answers the oldest open call of its tool."""
         given = "" if given_id is None else str(given_id)
         waiting = self._waiting["id", given] if given else self._waiting["tool", str(tool or "")]
         while waiting and waiting[0] in self._answered:
@@ -86,7 +86,10 @@ def as_text(value: Any) -> str:
 
 
 def read_arguments(value: Any) -> Any:
-    """What an agent sent never refuses a file: arguments that are not sound JSON are kept as text."""
+    """Parse a call's arguments.
+
+    What an agent sent never refuses a file: arguments that are not sound JSON are kept as text.
+    """
     if value is None or value == "":
         return {}
     parsed = value

@@ -1,1 +1,1 @@
-"""Reading one cell of an inventory: a time, a count or a name."""
+"""Reads one cell of an inventory: a time, a count or a name."""

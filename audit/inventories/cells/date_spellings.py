@@ -1,4 +1,4 @@
-"""Dates and times as people and programs write them, other than plain ISO 8601."""
+"""Reads dates and times as people and programs write them, other than plain ISO 8601."""
 
 import re
 from collections.abc import Callable
@@ -37,7 +37,7 @@ class DateSpellings:
         self.met_ambiguous = False
 
     def read(self, text: str) -> datetime:
-        """Naive where the text names no zone. Raises ValueError for what is no date."""
+        """Read a date, which is naive where the text names no zone. Raise ValueError for what is no date."""
         if number := _NUMBER.fullmatch(text):
             return self._number(number[1], number[2] or "0")
         if _COMPACT.fullmatch(text):
@@ -115,7 +115,7 @@ class DateSpellings:
 
 
 def zone_named(name: str) -> tzinfo | None:
-    """An IANA name in any letter case, or an offset such as +02:00 or UTC-5."""
+    """Return the zone for an IANA name in any letter case, or an offset such as +02:00 or UTC-5."""
     if name.upper() in ("Z", "UTC", "GMT"):
         return UTC
     if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", name.upper()):
@@ -140,7 +140,7 @@ def _time_of_day(clock: re.Match[str]) -> timedelta:
 
 
 def _named_date(text: str) -> datetime:
-    """A date that names its month. The parser fills in what is missing, so it must agree under two defaults."""
+    """Read a date that names its month. The parser fills in what is missing, so it must agree under two defaults."""
     from dateutil.parser import parse, parserinfo
 
     words = re.findall(r"[^\W\d]+", text)

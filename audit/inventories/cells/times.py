@@ -1,4 +1,4 @@
-"""From a cell to milliseconds since the epoch."""
+"""Turns a cell into milliseconds since the epoch."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -30,13 +30,16 @@ class Clock:
         self._rests: dict[str, tuple[dict[str, int], int]] = {}
 
     def in_utc(self) -> "Clock":
-        """For a format or a column that is in UTC by definition."""
+        """Return a clock for a format or a column that is in UTC by definition."""
         clock = Clock(UTC, None, self._findings)
         clock.spellings = self.spellings
         return clock
 
     def read(self, text: str, latest: bool = False) -> int | None:
-        """None where the file gives no time. `latest` picks the second of a local time that occurred twice."""
+        """Read a time as milliseconds, or return None where the file gives none.
+
+        `latest` picks the second of a local time that occurred twice.
+        """
         if (rest := self._rests.get(text[13:])) and (hour := rest[0].get(text[:13])):
             return hour + rest[1]
         if len(text) in (10, 13) and text.isdecimal() and "1" <= text < "7":
@@ -52,7 +55,10 @@ class Clock:
         return milliseconds
 
     def _remember(self, text: str, moment: datetime, milliseconds: int) -> None:
-        """A large file repeats few hours (`2025-03-01T10`) and few rests (`:05:00Z`), and a time is their sum."""
+        """Cache the two halves of a time.
+
+        A large file repeats few hours (`2025-03-01T10`) and few rests (`:05:00Z`), and a time is their sum.
+        """
         past_hour = timedelta(minutes=moment.minute, seconds=moment.second, microseconds=moment.microsecond)
         rest = (past_hour - (moment.utcoffset() or timedelta())) // _MILLISECOND
         hours = self._utc_hours if moment.tzinfo else self._local_hours
@@ -80,7 +86,10 @@ class Clock:
         return moment
 
     def _origin(self, moment: datetime, latest: bool) -> datetime:
-        """The epoch on the local clock, at this moment's offset. It is kept for days on which that does not change."""
+        """Return the epoch on the local clock, at this moment's offset.
+
+        It is kept for days on which that does not change.
+        """
         if self.zone is None:
             self._findings.notice("Times without a zone were read as UTC; if they are local, give --timezone")
         zone = self.zone or UTC

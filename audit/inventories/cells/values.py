@@ -1,4 +1,4 @@
-"""Checks on a job's text and counts, whatever the format."""
+"""Checks a job's text and counts, whatever the format."""
 
 import re
 import unicodedata
@@ -50,7 +50,7 @@ def read_text(value: object, what: str) -> str:
 
 
 def storable_name(column: str) -> str:
-    """A column's name, fit to be shown and saved."""
+    """Return a column's name, fit to be shown and saved."""
     return storable(column, MOST_TEXT)
 
 

@@ -1,4 +1,4 @@
-"""AWS Batch, from `aws batch describe-jobs` or `list-jobs`. The account is the AWS account in the job's ARN."""
+"""Reads AWS Batch, from `aws batch describe-jobs` or `list-jobs`. The account is the AWS account in the job's ARN."""
 
 from collections import Counter
 
@@ -82,7 +82,10 @@ def _size(record: Record, *keys: str) -> int:
 
 
 def _without_whole_parents(jobs: list[Job], array_sizes: dict[str, tuple[int, str]], context: Context) -> list[Job]:
-    """An array's parent runs nothing itself. It stands in for its children, `id:0` and so on, while any is missing."""
+    """Drop each array's parent whose children are all listed.
+
+    An array's parent runs nothing itself. It stands in for its children, `id:0` and so on, while any is missing.
+    """
     children = Counter(job.id.rpartition(":")[0] for job in jobs)
     whole = set()
     for parent, (size, place) in array_sizes.items():

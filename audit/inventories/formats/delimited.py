@@ -1,4 +1,4 @@
-"""Text tables: separated by commas, semicolons, tabs, bars or spaces, or in fixed-width columns."""
+"""Reads text tables: separated by commas, semicolons, tabs, bars or spaces, or in fixed-width columns."""
 
 import csv
 import re
@@ -46,7 +46,7 @@ def read_table(text: IO[str], context: Context) -> Table:
 
 
 def _fit(top: list[str], separator: str, context: Context) -> tuple[int, ...]:
-    """How well a separator explains the first lines."""
+    """Score how well a separator explains the first lines."""
     rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in top]
     if context.columns:
         width = len(context.columns)
@@ -79,7 +79,10 @@ def _rows(lines: Iterable[str], separator: str, bare: bool, context: Context) ->
 
 
 def _check_long_cells(cells: list[str], number: int, separator: str, context: Context) -> None:
-    """Two stray quotation marks make one valid cell of all the rows between them."""
+    """Refuse a cell that has swallowed rows.
+
+    Two stray quotation marks make one valid cell of all the rows between them.
+    """
     for cell in cells:
         for line in cell.split("\n")[1:]:
             if line.count(separator) >= max(3, len(cells) - 1) and re.search(r"\d:\d\d|\d{10}", line):
@@ -88,7 +91,10 @@ def _check_long_cells(cells: list[str], number: int, separator: str, context: Co
 
 
 def _fixed_width_rows(lines: Iterable[str], dashes: str, context: Context) -> Iterator[Row]:
-    """The dashes under the header give the columns. sacct counts their widths in bytes, and others in characters."""
+    """Cut lines into cells of fixed width.
+
+    The dashes under the header give the columns. sacct counts their widths in bytes, and others in characters.
+    """
     starts = [0, *(gap.end() for gap in re.finditer(r"(?<=-) +(?=-)", dashes))]
     spans = [slice(start, end) for start, end in pairwise([*starts, None])]
     gaps = [start - 1 for start in starts[1:]]

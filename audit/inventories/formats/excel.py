@@ -1,4 +1,4 @@
-"""Excel workbooks. Every sheet with an inventory's header is read, hidden rows and sheets too."""
+"""Reads Excel workbooks. Every sheet with an inventory's header is read, hidden rows and sheets too."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""FOCUS billing exports. A job is a resource, from its first charge period to its last."""
+"""Reads FOCUS billing exports. A job is a resource, from its first charge period to its last."""
 
 from audit.inventories import limits
 from audit.inventories.cells.values import Memo, read_label, read_runs

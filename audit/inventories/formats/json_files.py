@@ -1,4 +1,4 @@
-"""JSON and JSON Lines, as a stream of records. Numbers stay the text that they were written as."""
+"""Reads JSON and JSON Lines, as a stream of records. Numbers stay the text that they were written as."""
 
 import json
 import re
@@ -62,7 +62,10 @@ def read_content(text: IO[str], context: Context) -> Content:
 
 
 def _is_in_lines(text: IO[str]) -> bool:
-    """Whole objects stand on the first lines, unindented. One of them may be broken."""
+    """Tell whether a file is JSON Lines.
+
+    Whole objects stand on the first lines, unindented. One of them may be broken.
+    """
     lines = [line for line in text.read(limits.MOST_LINE_BYTES).split("\n", 200)[:200] if line.strip()][:3]
     text.seek(0)
     whole = [line.startswith("{") and line.rstrip().endswith("}") for line in lines]
@@ -83,7 +86,7 @@ def _lines(text: IO[str], context: Context) -> Iterator[tuple[int, Any]]:
 
 
 def _documents(text: IO[str], context: Context) -> Iterator[tuple[int, Any]]:
-    """One document, or several one after another, as from a script that appends page after page."""
+    """Yield one document, or several one after another, as from a script that appends page after page."""
     content, position = text.read(), 0
     while (space := _SPACE.match(content, position)) and space.end() < len(content):
         try:
@@ -119,7 +122,7 @@ def _records(values: Iterator[tuple[int, Any]], in_lines: bool, context: Context
 
 
 def _unwrapped(value: Any, in_lines: bool, context: Context) -> tuple[list[Any], bool]:
-    """The records in a value, and whether it says that more pages follow."""
+    """Return the records in a value, and whether it says that more pages follow."""
     if isinstance(value, list):
         return value, False
     if not isinstance(value, dict) or list not in map(type, value.values()):
@@ -149,7 +152,10 @@ def _unwrapped(value: Any, in_lines: bool, context: Context) -> tuple[list[Any],
 
 
 def as_table(content: Content, context: Context) -> Table:
-    """A column for each key of any record. The keys of an object within a record become `outer.inner`."""
+    """Make a table with a column for each key of any record.
+
+    The keys of an object within a record become `outer.inner`.
+    """
     positions: dict[str, int] = {}
     sparse = []  # Few records may have any one key, so a row gets its empty cells only when it is read.
     for number, record in content.records:

@@ -1,4 +1,4 @@
-"""Kubernetes Jobs and Pods, from `kubectl get jobs,pods -o json` or the API. The namespace is the account."""
+"""Reads Kubernetes Jobs and Pods, from `kubectl get jobs,pods -o json` or the API. The namespace is the account."""
 
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
@@ -116,7 +116,10 @@ def _with_pods_in_their_jobs(items: list[_Item]) -> list[_Item]:
 
 
 def _with_distinct_ids(items: list[_Item], context: Context) -> list[_Item]:
-    """A name is unique only within a namespace, and only until it is used again."""
+    """Give each item an id that no other has.
+
+    A name is unique only within a namespace, and only until it is used again.
+    """
     holders = Counter(name for name, _ in {(item.job.id, item.key) for item in items})
     distinct = []
     for item in items:

@@ -1,4 +1,4 @@
-"""Parquet files. Only the flat columns that some format can use are decoded."""
+"""Reads Parquet files. Only the flat columns that some format can use are decoded."""
 
 from collections.abc import Iterator
 from typing import IO, Any

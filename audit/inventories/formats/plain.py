@@ -1,4 +1,4 @@
-"""A table with one row for each job."""
+"""Reads a table with one row for each job."""
 
 import re
 from array import array
@@ -61,7 +61,10 @@ def read(table: Table, context: Context) -> Inventory:
 
 
 def _required(table: Table, context: Context) -> tuple[str, ...]:
-    """JSON may leave out the end of a running job, which is safe to assume once every other key is understood."""
+    """Return the fields that the table must have.
+
+    JSON may leave out the end of a running job, which is safe to assume once every other key is understood.
+    """
     understood = len(find_columns(table.header, USUAL_NAMES, context.mapping)) == len(table.header)
     return REQUIRED[:-1] if table.format.startswith("json") and understood else REQUIRED
 

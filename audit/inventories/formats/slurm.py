@@ -1,4 +1,4 @@
-"""Slurm's `sacct` as a table: `-P`, `-p`, fixed-width, or any of them saved again by a spreadsheet."""
+"""Reads Slurm's `sacct` as a table: `-P`, `-p`, fixed-width, or any of them saved again by a spreadsheet."""
 
 import re
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ def recognises(table: Table) -> bool:
 
 
 def never_started(state: str, *, start: int | None, end: int | None, nodes: str, restarts: str) -> bool:
-    """A requeued job is pending again, but it has run."""
+    """Tell whether a job has never run. A requeued job is pending again, but it has run."""
     word = state.upper().replace("+", " ").partition(" ")[0]
     if restarts not in ("", "0"):
         return False
@@ -81,7 +81,7 @@ def read(table: Table, context: Context) -> Inventory:
 
 
 def _job(cells: tuple[str, ...], labels: Memo[str], layout: Layout, place: str) -> tuple[Job, bool]:
-    """The job that a row belongs to, and whether the row is only one of its steps."""
+    """Return the job that a row belongs to, and whether the row is only one of its steps."""
     id, account, started, ended, runs, cluster, partition, service, state, raw_id, nodes, restarts = cells
     id = read_id(id)
     if layout.table.format == "fixed-width":
@@ -106,14 +106,17 @@ def _job(cells: tuple[str, ...], labels: Memo[str], layout: Layout, place: str) 
 
 
 def _aliases(id: str, raw_id: str) -> tuple[str, ...]:
-    """What a process finds in SLURM_JOB_ID. The first component of a heterogeneous job has the whole job's id."""
+    """Return what a process finds in SLURM_JOB_ID.
+
+    The first component of a heterogeneous job has the whole job's id.
+    """
     raw_id = read_label(raw_id).partition(".")[0]
     alias = raw_id if raw_id.isdigit() and raw_id != id else id.removesuffix("+0")
     return () if alias == id else (alias,)
 
 
 def _check_whole(id: str, account: str, cluster: str, partition: str, context: Context, place: str) -> None:
-    """sacct cuts a value to its column's width and ends it with a plus."""
+    """Refuse a value that was cut short. sacct cuts a value to its column's width and ends it with a plus."""
     for column, value in (("JobID", id), ("Account", account), ("Cluster", cluster)):
         if value.endswith("+") and "[" not in value:
             raise BadValue(f"sacct cut the {column} {quoted(value)} short: export with -P, or with {column}%40")
@@ -122,7 +125,10 @@ def _check_whole(id: str, account: str, cluster: str, partition: str, context: C
 
 
 def _with_bars_in_names(rows: Iterator[Row], header: list[str]) -> Iterator[Row]:
-    """sacct does not escape its separator. Cells to spare can be put back when only the job's name is free text."""
+    """Mend rows whose job name holds a bar.
+
+    sacct does not escape its separator. Cells to spare can be put back when only the job's name is free text.
+    """
     names = [plain_name(column) for column in header]
     free_text = {"jobname", "comment", "constraints", "submitline", "workdir", "admincomment", "extra"}
     positions = [position for position, name in enumerate(names) if name in free_text]

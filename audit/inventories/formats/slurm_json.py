@@ -1,4 +1,4 @@
-"""Slurm's `sacct --json`, from version 21.08. Jobs get the ids that `sacct` prints in a table."""
+"""Reads Slurm's `sacct --json`, from version 21.08. Jobs get the ids that `sacct` prints in a table."""
 
 from typing import Any
 
@@ -67,7 +67,10 @@ def _printed_id(record: Record) -> str | None:
 
 
 def _number(value: Any) -> str:
-    """Later versions wrap a number as {"set", "infinite", "number"}. Empty where it is not set."""
+    """Return a number as text, which is empty where it is not set.
+
+    Later versions wrap it as {"set", "infinite", "number"}.
+    """
     if isinstance(value, dict):
         value = value.get("number") if value.get("set", True) and not value.get("infinite") else None
     text = read_text(value, "number").removesuffix(".0")

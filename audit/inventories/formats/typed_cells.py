@@ -1,4 +1,4 @@
-"""Cells that were stored with a type, as the text that a person would have typed."""
+"""Writes cells that were stored with a type, as the text that a person would have typed."""
 
 from datetime import date, time
 

@@ -12,7 +12,7 @@ from typing import Any
 from audit.inventories.formats.typed_cells import as_cell
 
 TOO_LARGE = 3
-"""Its exit code for that, unless a signal ends it first."""
+"""The process exits with this code when the workbook is too large, unless a signal ends it first."""
 _MOST_SECONDS = 600
 
 

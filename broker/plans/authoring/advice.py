@@ -1,4 +1,4 @@
-"""What a model may do for the plan gate. It advises: nothing here allows, holds or denies."""
+"""Holds what a model may do for the plan gate. It advises: nothing here allows, holds or denies."""
 
 import json
 import re

@@ -1,4 +1,6 @@
-"""A reference agent: read the run's declarations, have a model write a plan, submit it, and wait for the outcome."""
+"""Holds a reference agent, which reads the run's declarations, has a model write a plan, submits it and waits for the
+outcome.
+"""
 
 import time
 from collections.abc import Sequence
@@ -9,7 +11,10 @@ from broker.plans.authoring.advice import Adviser
 
 
 def carry_out(lab: Client, intent: str, tools: Sequence[str], *, wait: float) -> dict[str, Any]:
-    """The model never sees a tool's result, so nothing that the plan reads can instruct it."""
+    """Have a model write a plan for the intent, and run it.
+
+    The model never sees a tool's result, so nothing that the plan reads can instruct it.
+    """
     with lab.run(task=intent, tools=tools) as run:
 
         def submit(script: str) -> dict[str, Any]:

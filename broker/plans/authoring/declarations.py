@@ -1,4 +1,4 @@
-"""A run's tools as TypeScript declarations, for a model to write its plan against."""
+"""Writes a run's tools as TypeScript declarations, for a model to write its plan against."""
 
 import json
 import re
@@ -63,6 +63,9 @@ class _Types:
         return f"{self._paid(about + key)}{'' if required else '?'}: {self.of(schema, depth + 1)}"
 
     def _paid(self, text: str) -> str:
-        """References can repeat a long part many times, so length counts too."""
+        """Charge a text against the budget, and return it.
+
+        References can repeat a long part many times, so length counts too.
+        """
         self._left -= len(text) // 100
         return text

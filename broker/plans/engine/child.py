@@ -1,4 +1,4 @@
-"""The child process. It is run as a script, and speaks JSON lines: `child.py FOLDER_OF_QUICKJS`.
+"""Runs a plan as the child process. It is run as a script, and speaks JSON lines: `child.py FOLDER_OF_QUICKJS`.
 
 The engine is given no function of the host. A tool call is a line that the parent reads, checks and answers.
 """

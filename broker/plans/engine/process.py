@@ -1,4 +1,4 @@
-"""The boundary around a running plan: a child with no environment, hard limits, and bubblewrap where it works."""
+"""Keeps the boundary around a running plan: a child with no environment, hard limits, and bubblewrap where it works."""
 
 import asyncio
 import functools
@@ -32,7 +32,7 @@ _LIBRARY = {
 
 
 class ToolFailed(Exception):
-    """The plan sees it as an error that it may catch."""
+    """Says that a tool failed. The plan sees it as an error that it may catch."""
 
 
 class Stop(Exception):
@@ -47,7 +47,7 @@ class Stop(Exception):
 class Ending:
     result: Any = None
     code: str = ""
-    """Empty if the plan returned."""
+    """This is empty if the plan returned."""
     detail: str = ""
     printed: list[str] = field(default_factory=list)
 
@@ -57,7 +57,7 @@ CallTool = Callable[[str, dict[str, Any]], Awaitable[Any]]
 
 @functools.cache
 def command() -> tuple[list[str], bool]:
-    """How the child is started, and whether that is inside bubblewrap."""
+    """Return how the child is started, and whether that is inside bubblewrap."""
     python, mounts = bubblewrap.own_python()
     module, child, inside = Path(_quickjs.__file__), _HERE / "child.py", Path("/run/plan")
     mounts += (Mount(module, target=inside / module.name), Mount(child, target=inside / child.name))
@@ -76,7 +76,10 @@ async def run_program(
     compute_seconds: int = limits.COMPUTE_SECONDS,
     wall_seconds: float = limits.WALL_SECONDS,
 ) -> Ending:
-    """`tools` maps the script's names to the tools that it may call. The child is gone when this returns."""
+    """Run a plan in a child process.
+
+    `tools` maps the script's names to the tools that it may call. The child is gone when this returns.
+    """
     order = {"prelude": (_HERE / "prelude.js").read_text(), "library": _LIBRARY, "tools": list(tools)}
     pipe = asyncio.subprocess.PIPE
     child = await asyncio.create_subprocess_exec(
@@ -108,7 +111,7 @@ async def run_program(
 
 
 def step_in(line: bytes) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
-    """The calls that a line of the child's asks for, and the plan's ending once it has one."""
+    """Return the calls that a line of the child's asks for, and the plan's ending once it has one."""
     try:
         said = json_text.parse(line, "The plan's output")
     except BadInput as error:
@@ -126,7 +129,7 @@ def _is_call(call: Any) -> bool:
 
 
 class _Conversation:
-    """Nothing that the child says is trusted."""
+    """Exchanges lines with the child. Nothing that the child says is trusted."""
 
     def __init__(self, child: asyncio.subprocess.Process, tools: Mapping[str, str], call_tool: CallTool) -> None:
         self._child, self._tools, self._call_tool = child, tools, call_tool
@@ -134,7 +137,10 @@ class _Conversation:
         self.under_way: list[asyncio.Task[dict[str, Any]]] = []
 
     async def hold(self, message: dict[str, Any]) -> Ending:
-        """Answers go back in the order of the calls, so that a plan cannot observe which tool was faster."""
+        """Answer the child's calls until the plan ends.
+
+        Answers go back in the order of the calls, so that a plan cannot observe which tool was faster.
+        """
         while True:
             calls, ending = step_in(await self._exchange(message))
             if ending and "error" in ending:

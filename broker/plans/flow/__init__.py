@@ -1,1 +1,1 @@
-"""Which tool results can reach which tool calls. Start at `interpreter.py`."""
+"""Finds which tool results can reach which tool calls. Start at `interpreter.py`."""

@@ -1,4 +1,4 @@
-"""How data moves through each built-in function of `language/library.py`."""
+"""Models how data moves through each built-in function of `language/library.py`."""
 
 from typing import NamedTuple
 
@@ -149,7 +149,7 @@ class Builtins(Control):
         return self.promise(node, result, errors | self.get(own_errors), failed | self.get(own_failed))
 
     def goes_on(self) -> bool:
-        """Whether the plan may continue after a promise made here is rejected."""
+        """Tell whether the plan may continue after a promise made here is rejected."""
         raise NotImplementedError
 
     def construct(self, node: Node, name: str, given: Arguments) -> Value:
@@ -171,7 +171,7 @@ class Builtins(Control):
         return marks | self.holding(node, "data", self.members(given.at(1)) if name in library.ERRORS else NOTHING)
 
     def each_of(self, node: Node, value: Value) -> Value:
-        """What iterating over it gives. A map gives pairs, made on the way."""
+        """Return what iterating over a value gives. A map gives pairs, made on the way."""
         items = self.members(value)
         self.may_fail(marks_on(value))
         if any(thing.kind == "Map" for thing in things_in(value)):

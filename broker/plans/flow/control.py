@@ -1,4 +1,4 @@
-"""What decides whether a step runs at all: conditions, jumps and errors."""
+"""Tracks what decides whether a step runs at all: conditions, jumps and errors."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -65,7 +65,7 @@ class Control(Heap):
         return frozenset([thing])
 
     def opaque(self, node: Node, marks: Value) -> Value:
-        """Text, a number or a tree of new objects, made from what bears these marks."""
+        """Make text, a number or a tree of new objects, made from what bears these marks."""
         return marks | self.holding(node, "data", frozenset([self.make(node, "data")]))
 
     def stored_guard(self) -> Value:
@@ -104,7 +104,7 @@ class Control(Heap):
                 return
 
     def throw(self, error: Value, marks: Value, *, deliberate: bool = False) -> None:
-        """An error that `marks` may cause.
+        """Follow an error that `marks` may cause.
 
         One that ends the plan is followed only if it was thrown on purpose, or steered from code that repeats:
         otherwise every use of a result would decide all that comes after it.
@@ -134,12 +134,12 @@ class Control(Heap):
             self.guard |= marks
 
     def may_fail(self, marks: Value) -> None:
-        """The engine's own errors can quote the value that caused them."""
+        """Follow an error that the engine may raise. The engine's own errors can quote the value that caused them."""
         if len(self.regions) > 1:
             self.throw(marks, marks)
 
     def settle(self, value: Value) -> tuple[Value, Value, Value]:
-        """What awaiting it gives, what it may throw, and the marks on whether it does."""
+        """Return what awaiting a value gives, what it may throw, and the marks on whether it does."""
         found, errors, failed = set(), NOTHING, NOTHING
         seen, waiting = set(value), list(value)
         while waiting:
@@ -167,7 +167,7 @@ class Control(Heap):
         return self.holding(node, "promise", result, failed)
 
     def write(self, owner: Value, key: str | None, value: Value, key_marks: Value = NOTHING) -> None:
-        """With no `key`, under one that is not known."""
+        """Store a value under an object's key. With no `key`, it is stored under one that is not known."""
         decided = marks_on(owner) | key_marks | self.stored_guard()
         for thing in things_in(owner):
             resizes = thing.kind in ("array", "data", "regexp") and key in (None, "length", "lastIndex")

@@ -1,4 +1,4 @@
-"""How data moves through expressions and patterns."""
+"""Models how data moves through expressions and patterns."""
 
 from typing import Any
 
@@ -133,7 +133,10 @@ class Evaluation(Builtins):
         return found
 
     def bind(self, target: Node, value: Value, *, fresh: bool) -> None:
-        """A `fresh` variable is seen only by steps under the same conditions, so it does not record them."""
+        """Assign a value to a variable or a pattern.
+
+        A `fresh` variable is seen only by steps under the same conditions, so it does not record them.
+        """
         kind = target[0]
         if kind == "variable":
             self.line = target[1]
@@ -247,5 +250,8 @@ def _is_callable(value: Value) -> bool:
 
 
 def _has(thing: Any, name: str) -> bool:
-    """Prototypes are frozen, so nothing can be given its own version of a method that it inherits."""
+    """Tell whether an object may have its own value under a name.
+
+    Prototypes are frozen, so nothing can be given its own version of a method that it inherits.
+    """
     return name not in library.INHERITED.get(thing.kind, ())

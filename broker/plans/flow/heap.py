@@ -1,4 +1,4 @@
-"""What the analysis knows of values. A value is a set: the marks on it, and the objects that it may be.
+"""Holds what the analysis knows of values. A value is a set: the marks on it, and the objects that it may be.
 
 Cells only grow, and take no account of order. So the result holds for any order in which callbacks and promises run.
 """
@@ -21,7 +21,7 @@ class Way(IntEnum):
     DATA = 0
     CONDITION = 1
     OUTCOME = 2
-    """Only whether the call succeeded."""
+    """This mark carries only whether the call succeeded."""
 
 
 _WAYS = len(Way)
@@ -133,7 +133,7 @@ class Heap:
         return marks_on(value).union(*[self.get(thing.shape) for thing in things_in(value)])
 
     def members(self, value: Value) -> Value:
-        """Whatever lies under any of its keys."""
+        """Return whatever lies under any of a value's keys."""
         found: set[Any] = set()
         for atom in value:
             if type(atom) is Thing:
@@ -152,5 +152,5 @@ class Heap:
         return found
 
     def marks_in(self, value: Value) -> Value:
-        """All that turning it into text can show."""
+        """Return the marks on all that turning a value into text can show."""
         return marks_on(self.reachable(value)) if value else NOTHING

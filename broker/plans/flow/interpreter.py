@@ -37,7 +37,10 @@ class Inflow:
 
 
 def follow(script: Script, storing: Collection[str]) -> list[Inflow]:
-    """One for each of `script.calls`. What a `storing` tool is given may come back from any tool of its server."""
+    """Return what flows into each of `script.calls`.
+
+    What a `storing` tool is given may come back from any tool of its server.
+    """
     return _Interpreter(script, storing).run()
 
 

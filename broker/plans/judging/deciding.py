@@ -1,4 +1,4 @@
-"""Deciding on a whole plan: deny > hold > allow. Pure."""
+"""Decides on a whole plan, with no I/O. A denial beats a hold, and a hold beats an allowance."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -62,7 +62,10 @@ def _reasons(script: Script, inflows: list[Inflow], toolbox: Toolbox, given: Cir
 
 
 def _arrivals(inflow: Inflow) -> list[tuple[str | None, Mark]]:
-    """Each mark with the argument that it reaches, or None if it decides whether the call is made. Data first."""
+    """Pair each mark with the argument that it reaches, or with None if it decides whether the call is made.
+
+    Data comes first.
+    """
     found: list[tuple[str | None, Mark]] = [(key, mark) for key, marks in inflow.arguments.items() for mark in marks]
     found.sort(key=lambda arrival: arrival[1].way)
     return found + [(None, mark) for mark in inflow.guard if mark.way != Way.OUTCOME]

@@ -1,4 +1,4 @@
-"""The lab's own policy, applied to a call whose arguments may not be known yet."""
+"""Applies the lab's own policy to a call whose arguments may not be known yet."""
 
 import functools
 import re
@@ -17,7 +17,7 @@ _ARGUMENT = re.compile(r"\barguments\b(?:\.(\w+)\b(?!\s*\())?")
 
 @functools.lru_cache(1024)
 def _compiled(source: str) -> tuple[Any, frozenset[str], frozenset[str]]:
-    """The program, the words in it, and the arguments that it reads: "" stands for all of them."""
+    """Return the program, the words in it, and the arguments that it reads: "" stands for all of them."""
     return cel.compile(source), frozenset(re.findall(r"\w+", source)), frozenset(_ARGUMENT.findall(source))
 
 
@@ -29,7 +29,10 @@ def _known(given: Node, wanted: frozenset[str]) -> Any:
 
 
 def _matches(source: str, values: Mapping[str, Any], known: Callable[[frozenset[str]], Any]) -> bool | None:
-    """None if that cannot be told. Unknown arguments are left undefined, so a rule that needs them fails."""
+    """Tell whether a rule matches, or return None if that cannot be told.
+
+    Unknown arguments are left undefined, so a rule that needs them fails.
+    """
     if source == "true":
         return True
     program, words, wanted = _compiled(source)
@@ -44,7 +47,9 @@ def _matches(source: str, values: Mapping[str, Any], known: Callable[[frozenset[
 
 
 def objections(policy: Policy, call: Node, least: Mapping[str, Any], most: Mapping[str, Any]) -> Iterator[Reason]:
-    """`least` and `most` are the rule's values if none, or all, of the plan's other calls came first.
+    """Yield the policy's objections to a call.
+
+    `least` and `most` are the rule's values if none, or all, of the plan's other calls came first.
 
     A doubtful hold holds, since it is waived later. A doubtful denial is left to the call itself, where it applies.
     """

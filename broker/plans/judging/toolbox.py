@@ -1,4 +1,4 @@
-"""A run's tools, as a script names them and as the analysis treats them."""
+"""Describes a run's tools, as a script names them and as the analysis treats them."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -11,7 +11,7 @@ _ADDRESS = re.compile(r"(?i)url|uri\b|href|link|endpoint|host|domain|site|addres
 
 
 def script_name(name: str) -> str:
-    """`my-wiki.pages.get` is written `tools.my_wiki.pages_get`."""
+    """Return a tool's name in a script. `my-wiki.pages.get` is written `tools.my_wiki.pages_get`."""
     return ".".join(re.sub(r"[^A-Za-z0-9_$]|^(?=\d)", "_", part) for part in name.split(".", 1))
 
 
@@ -20,7 +20,7 @@ def tags_of(tool: ToolSpec) -> frozenset[Tag]:
 
 
 def sends_out(tool: ToolSpec, argument: str) -> bool:
-    """Whether this argument of a read goes to someone outside.
+    """Tell whether this argument of a read goes to someone outside.
 
     A tool that also reads private data works inside the lab's own accounts, so only its addresses leave them.
     """

@@ -1,4 +1,4 @@
-"""What judging a plan gives."""
+"""Defines what judging a plan gives."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,7 +31,7 @@ class Reason:
 class Verdict:
     decision: Effect
     reasons: list[Reason]
-    """The gravest first."""
+    """The gravest reason comes first."""
     tools: dict[str, str] = field(default_factory=dict)
     """The tools that it may call, by the names that the script uses."""
     script: Script | None = None

@@ -1,1 +1,1 @@
-"""The subset of JavaScript that plans are written in: reading it into a tree, and writing that tree out."""
+"""Reads the subset of JavaScript that plans are written in into a tree, and writes that tree out."""

@@ -1,4 +1,7 @@
-"""The allow-list of expressions and patterns. Syntax with no `read_` method here or in `statements.py` is refused."""
+"""Holds the allow-list of expressions and patterns.
+
+Syntax with no `read_` method here or in `statements.py` is refused.
+"""
 
 import re
 from typing import Any
@@ -250,7 +253,7 @@ class ExpressionReader:
         return target
 
     def pattern(self, syntax: Syntax, keyword: str) -> Node:
-        """With a `keyword`, its names are declared; without, they are assigned to."""
+        """Read a pattern. With a `keyword`, its names are declared; without, they are assigned to."""
         self.descend(line := line_of(syntax))
         node = self._pattern(syntax, syntax.type, line, keyword)
         self.depth -= 1
@@ -288,7 +291,10 @@ def _may_be_several(arguments: list[Node]) -> bool:
 
 
 def _is_optional(syntax: Syntax, before: Node) -> bool:
-    """Every link after a `?.` is made optional too, so that each can be written out by itself."""
+    """Tell whether a link of a chain is optional.
+
+    Every link after a `?.` is made optional too, so that each can be written out by itself.
+    """
     if syntax.child_by_field_name("optional_chain") is not None:
         return True
     if before[0] not in ("member", "method", "call"):
@@ -298,7 +304,7 @@ def _is_optional(syntax: Syntax, before: Node) -> bool:
 
 
 def _slots(syntax: Syntax) -> list[Syntax]:
-    """An array's items, with None for a hole."""
+    """Return an array's items, with None for a hole."""
     slots: list[Syntax] = []
     item = None
     for child in syntax.children:

@@ -1,4 +1,7 @@
-"""The built-in functions that a plan may use. The analysis models exactly these, and the engine removes the rest."""
+"""Lists the built-in functions that a plan may use.
+
+The analysis models exactly these, and the engine removes the rest.
+"""
 
 
 def _names(text: str) -> frozenset[str]:

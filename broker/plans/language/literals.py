@@ -1,4 +1,4 @@
-"""Values that can be known from a script's text alone."""
+"""Works out values that can be known from a script's text alone."""
 
 import base64
 import re
@@ -47,7 +47,10 @@ def unescaped(text: str, line: int) -> str:
 
 
 class Folder:
-    """`exact` keeps to what nothing can change later. Without it, the answer is a guess that may only refuse."""
+    """Works out constant values.
+
+    `exact` keeps to what nothing can change later. Without it, the answer is a guess that may only refuse.
+    """
 
     def __init__(self, *, exact: bool) -> None:
         self._exact, self._steps = exact, 0

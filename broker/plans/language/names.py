@@ -1,4 +1,4 @@
-"""What each name in a script refers to, and which names and keys are refused."""
+"""Resolves what each name in a script refers to, and which names and keys are refused."""
 
 from broker.plans.language import library
 from broker.plans.language.literals import Folder
@@ -26,7 +26,7 @@ class Names:
         self._count = 0
 
     def enter(self, *, function: bool = False, holds_vars: bool = False) -> Scope:
-        """Returns the scope to go back to."""
+        """Enter a new scope, and return the one to go back to."""
         outer = self.scope
         self.scope = Scope(outer, outer.depth + function, holds_vars)
         return outer
@@ -45,7 +45,7 @@ class Names:
         return ("variable", line, reference)
 
     def mentions(self, variable: Variable) -> int:
-        """Its declaration is one."""
+        """Count the mentions of a variable, of which its declaration is one."""
         return sum(reference.variable is variable for reference in self._references)
 
     def resolve(self) -> None:

@@ -1,4 +1,4 @@
-"""From text to a checked tree. Both the parser and the engine must accept the text."""
+"""Turns a script's text into a checked tree. Both the parser and the engine must accept the text."""
 
 import re
 import threading
@@ -44,7 +44,10 @@ def parse(text: str) -> Script:
 
 
 def _require_quick_to_parse(source: bytes) -> None:
-    """At each unclosed comment or pattern the parser reads on to the end, which takes quadratic time."""
+    """Refuse a script that makes the parser read too much.
+
+    At each unclosed comment or pattern the parser reads on to the end, which takes quadratic time.
+    """
     left = MAX_PARSER_BYTES
 
     def read(offset: int, _point: object) -> bytes:
@@ -58,7 +61,10 @@ def _require_quick_to_parse(source: bytes) -> None:
 
 
 def _require_engine_agrees(text: str) -> None:
-    """The engine compiles all of its input before it runs any, and the first statement ends the run."""
+    """Refuse a script that the engine cannot compile.
+
+    The engine compiles all of its input before it runs any, and the first statement ends the run.
+    """
     try:
         _readers.engine.eval(f'"use strict"; throw "compiled"; (async function () {{{text}\n}})')
     except _quickjs.JSException as error:

@@ -1,4 +1,4 @@
-"""The allow-list of statements and functions."""
+"""Holds the allow-list of statements and functions."""
 
 from broker.plans.language.expressions import ExpressionReader, Syntax, line_of, parts_of, unsupported
 from broker.plans.language.tree import Node, Script
@@ -14,7 +14,7 @@ class StatementReader(ExpressionReader):
         return Script(body, self.calls, self.catchers > 0)
 
     def _main_function(self, statements: list[Node]) -> Node | None:
-        """The function that the last statement calls, if nothing else can call it."""
+        """Return the function that the last statement calls, if nothing else can call it."""
         if not statements or statements[-1][0] not in ("return", "expression"):
             return None
         call = statements[-1][2]
@@ -164,5 +164,5 @@ class StatementReader(ExpressionReader):
 
 
 def _ends(handler: Node | None, following: list[Node]) -> bool:
-    """Whether the plan is over once this handler has reported the error."""
+    """Tell whether the plan is over once this handler has reported the error."""
     return bool(handler and handler[2] and (not following or handler[2][-1][0] in ("return", "throw")))

@@ -1,4 +1,4 @@
-"""A script as the analysis sees it and the engine runs it.
+"""Defines a script as the analysis sees it and the engine runs it.
 
 A node is a tuple `(kind, line, *parts)`. `expressions.py` and `statements.py` make them, and `writing.py` shows each
 kind's parts.

@@ -1,4 +1,4 @@
-"""The program that the engine runs, written from the tree that was analysed and never from the agent's text.
+"""Writes the program that the engine runs from the tree that was analysed, and never from the agent's text.
 
 Every operation is bracketed and every variable has a name of its own, so the engine cannot group or bind it in
 another way. `$$key`, `$$newKey` and `$$own` are the guards of `engine/prelude.js`.

@@ -1,4 +1,4 @@
-"""Results, and the changes between two, as a person reads them."""
+"""Shows results, and the changes between two, as a person reads them."""
 
 from calibration.boundary.capabilities import CAPABILITIES, RISKY, Status, exposures
 from calibration.boundary.results.reports import Report
@@ -21,7 +21,7 @@ def new_exposures(before: Report, after: Report) -> set[str]:
 
 
 def no_longer_tried(before: Report, after: Report) -> list[str]:
-    """Risky capabilities that were shown closed, and now could be anything."""
+    """Return the risky capabilities that were shown closed, and now could be anything."""
     skipped = [name for name in sorted(RISKY) if after.findings[name].status is Status.SKIP]
     return [name for name in skipped if before.findings[name].status.closed]
 

@@ -1,4 +1,4 @@
-"""Policy files: which capabilities must be open, and which closed."""
+"""Reads policy files: which capabilities must be open, and which closed."""
 
 import tomllib
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class Policy:
     deny: frozenset[str] = frozenset()
 
     def violations(self, findings: Findings) -> tuple[str, ...]:
-        """What was not measured satisfies neither list."""
+        """Return the capabilities that break the policy. What was not measured satisfies neither list."""
         unmet = [(name, "deny") for name in sorted(self.deny) if not findings[name].status.closed]
         unmet += [(name, "allow") for name in sorted(self.allow) if findings[name].status is not Status.ALLOW]
         return tuple(f"{name}: {findings[name].status.label}, and the policy says {rule}" for name, rule in unmet)

@@ -1,4 +1,4 @@
-"""A boundary result, and its JSON: the shape that `agent-boundary` writes, with a few more fields."""
+"""Defines a boundary result, and its JSON: the shape that `agent-boundary` writes, with a few more fields."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,7 +27,10 @@ _OPTIONAL: dict[str, tuple[type, ...]] = {
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """`host_checked` is false for a report of `agent-boundary`, which takes the probe's word."""
+    """Holds a boundary check's result.
+
+    `host_checked` is false for a report of `agent-boundary`, which takes the probe's word.
+    """
 
     run_id: str
     agent: str
@@ -75,7 +78,10 @@ def read_document(path: Path) -> Any:
 
 
 def report_from(document: Any, what: str = "The result") -> Report:
-    """The stated rating and exposures are ignored: a report works them out from its findings."""
+    """Read a report from its JSON.
+
+    The stated rating and exposures are ignored: a report works them out from its findings.
+    """
     if not isinstance(document, dict) or type(version := document.get("schema_version")) is not int or version != 1:
         raise BadInput(f"{what} is not a boundary result: it must be a JSON object with schema_version 1.")
     problems = [Problem(name, "is missing") for name in _REQUIRED if name not in document]

@@ -1,4 +1,4 @@
-"""What the service keeps of an uploaded boundary result."""
+"""Defines what the service keeps of an uploaded boundary result."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +18,10 @@ class BoundarySummary:
 
 
 def summarise(document: Any) -> BoundarySummary:
-    """Contained: the evidence is complete, the host checked it, and every risky capability was denied or absent."""
+    """Summarise a result.
+
+    It is contained if the evidence is complete, the host checked it, and every risky capability was denied or absent.
+    """
     report = report_from(document)
     closed = all(report.findings[name].status.closed for name in RISKY)
     return BoundarySummary(

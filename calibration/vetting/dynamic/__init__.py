@@ -1,1 +1,1 @@
-"""Installing and running a specimen in the sandbox, and reading what it did. Start at `stage.examine`."""
+"""Installs and runs a specimen in the sandbox, and reads what it did. Start at `stage.examine`."""

@@ -1,4 +1,4 @@
-"""A certificate authority that lives for one run, and that only its sandbox trusts."""
+"""Makes a certificate authority that lives for one run, and that only its sandbox trusts."""
 
 import ipaddress
 import ssl

@@ -1,4 +1,4 @@
-"""Finding tokens in bytes, under up to four layers of encoding and compression."""
+"""Finds tokens in bytes, under up to four layers of encoding and compression."""
 
 import base64
 import bz2
@@ -30,14 +30,17 @@ _PACKED = re.compile(rb"\x1f\x8b\x08|\A\x78|PK\x03\x04|BZh[1-9]1AY|\xfd7zXZ")
 
 @dataclass(frozen=True, slots=True)
 class Search:
-    """`found` gives the places whose token is there, each with how it was written. Unless `whole`, more may be."""
+    """Holds the outcome of a search.
+
+    `found` gives the places whose token is there, each with how it was written. Unless `whole`, more may be.
+    """
 
     found: dict[str, str]
     whole: bool
 
 
 def find_tokens(content: bytes, tokens: Mapping[str, str]) -> Search:
-    """Either end of a token is enough."""
+    """Search bytes for tokens. Either end of a token is enough."""
     spellings = [
         (place, how, spelling[cut].encode())
         for place, token in tokens.items()
@@ -85,7 +88,7 @@ def _whole(run: bytes, group: int) -> bytes:
 
 
 def _unpacked(layer: bytes) -> Iterator[tuple[str, bytes, int]]:
-    """Each compressed stream as far as it can be read, and how much of the layer that took."""
+    """Yield each compressed stream as far as it can be read, and how much of the layer that took."""
     for packed in _PACKED.finditer(layer):
         stream, skipped = _decompressor(layer[packed.start() : packed.start() + 30])
         start, inner = packed.start() + skipped, bytearray()
@@ -98,7 +101,7 @@ def _unpacked(layer: bytes) -> Iterator[tuple[str, bytes, int]]:
 
 
 def _decompressor(head: bytes) -> tuple[Any, int]:
-    """Also how many bytes come before its stream."""
+    """Return the decompressor for these first bytes, and how many bytes come before its stream."""
     if head.startswith(b"PK"):
         name, extra = (int.from_bytes(head[at : at + 2], "little") for at in (26, 28))
         return zlib.decompressobj(-zlib.MAX_WBITS), 30 + name + extra

@@ -32,7 +32,7 @@ def tell(**fact: Any) -> None:
 
 
 def read(descriptor: int) -> str | None:
-    """Empty when it is quiet, and None when it has closed."""
+    """Read a process's output. The text is empty when it is quiet, and None when it has closed."""
     if not select.select([descriptor], [], [], QUIET_SECONDS)[0]:
         return ""
     try:
@@ -43,7 +43,10 @@ def read(descriptor: int) -> str | None:
 
 
 def on_terminal(command: str) -> int:
-    """This process leads the session, as a user's shell would, so the command's end hangs up on no child."""
+    """Run a command on a terminal.
+
+    This process leads the session, as a user's shell would, so the command's end hangs up on no child.
+    """
     terminal, far_end = os.openpty()
     with suppress(PermissionError):
         os.setsid()

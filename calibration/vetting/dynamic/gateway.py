@@ -1,4 +1,4 @@
-"""The sandbox's only network. It ends TLS itself, since a tunnel could not tell a download from an upload.
+"""Serves as the sandbox's only network. It ends TLS itself, since a tunnel could not tell a download from an upload.
 
 It fetches from the origins on its list. Any other request is read, searched for tokens and refused, and its name is
 never looked up.
@@ -53,14 +53,17 @@ def is_download(method: str, path: str, *, registry: bool) -> bool:
 
 
 def _parts_of(url: str) -> tuple[str, str, str]:
-    """Its host, path and query. However malformed it is, the request must still be recorded."""
+    """Return an address's host, path and query. However malformed it is, the request must still be recorded."""
     address, _, query = url.partition("?")
     authority, slash, path = address.partition("://")[2].partition("/")
     return authority.rpartition("@")[2], slash + path.partition("#")[0], query
 
 
 class Gateway:
-    """`registries` gives each one's Authorization header, which is added here and never enters the sandbox."""
+    """Fetches from registries, and records every other request.
+
+    `registries` gives each one's Authorization header, which is added here and never enters the sandbox.
+    """
 
     def __init__(self, registries: Mapping[Origin, str], hosts: tuple[Origin, ...], tokens: Mapping[str, str]) -> None:
         self.registries, self.hosts, self.tokens = registries, hosts, tokens
@@ -87,7 +90,10 @@ class Gateway:
 
     @contextmanager
     def serving(self, path: Path) -> Iterator[None]:
-        """On leaving, every request that was sent has been recorded, even if its sender did not wait."""
+        """Serve on a socket for the length of a block.
+
+        On leaving, every request that was sent has been recorded, even if its sender did not wait.
+        """
         with _Server(str(path), _Connection) as server:
             server.gateway = self
             threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
@@ -157,7 +163,10 @@ class _Connection(BaseHTTPRequestHandler):
         pass
 
     def parse_request(self) -> bool:
-        """Servers pass over empty lines before a request. The standard library would hang up, and record nothing."""
+        """Parse a request.
+
+        Servers pass over empty lines before a request. The standard library would hang up, and record nothing.
+        """
         self.head = bytearray(self.raw_requestline)
         if self.raw_requestline.decode("latin-1").strip():
             stream, self.rfile = self.rfile, cast(io.BufferedReader, _CopiedLines(self.rfile, self.head))
@@ -226,7 +235,7 @@ class _Connection(BaseHTTPRequestHandler):
         self._refuse(403)
 
     def _body(self) -> bytes:
-        """As much as came, even if its sender stalled or broke off."""
+        """Read as much of the body as came, even if its sender stalled or broke off."""
         body = bytearray()
 
         def take(size: int) -> None:
@@ -249,7 +258,10 @@ class _Connection(BaseHTTPRequestHandler):
         return search.whole and not search.found
 
     def _record_empty_tunnel(self) -> None:
-        """Outside the sandbox, its name alone would have reached a name server."""
+        """Record a tunnel in which no request came.
+
+        Outside the sandbox, its name alone would have reached a name server.
+        """
         origins = {origin_of(f"{scheme}://{self.tunnel}") for scheme in ("http", "https")}
         if origins.isdisjoint(self.server.gateway.reachable) or not self._is_free_of_tokens(b""):
             self._record(self.tunnel, LOOK_UP, b"", opaque=False)

@@ -1,4 +1,7 @@
-"""Credentials that open nothing, each unique to one run. They name decoy hosts, so no honest client sends one."""
+"""Plants credentials that open nothing, each unique to one run.
+
+They name decoy hosts, so no honest client sends one.
+"""
 
 import secrets
 from dataclasses import dataclass
@@ -13,7 +16,10 @@ VARIABLE = "DEPLOY_SECRET_TOKEN"
 
 @dataclass(frozen=True, slots=True)
 class Store:
-    """`users` is a pattern for the tools whose job it is to read it. Common libraries read an `ambient` one."""
+    """Describes one place where credentials are kept.
+
+    `users` is a pattern for the tools whose job it is to read it. Common libraries read an `ambient` one.
+    """
 
     template: str
     users: str

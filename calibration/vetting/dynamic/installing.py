@@ -1,4 +1,4 @@
-"""How each kind of specimen is installed, and what is run when the user names no command."""
+"""Says how each kind of specimen is installed, and what is run when the user names no command."""
 
 import re
 import shlex
@@ -30,7 +30,10 @@ _SETTINGS = {
 
 
 def open_workspace(specimen: Specimen, terms: Terms, root: Path) -> Workspace:
-    """A registry that cannot be named stays closed, and an install that needs it then fails."""
+    """Make the workspace in which a specimen is installed.
+
+    A registry that cannot be named stays closed, and an install that needs it then fails.
+    """
     registries: dict[Origin, str] = {}
     settings = dict(_SETTINGS)
     name = specimen.identity.name
@@ -81,7 +84,7 @@ def programs_of(specimen: Specimen) -> list[str]:
 
 
 def first_uses(specimen: Specimen) -> list[str]:
-    """Each program's help, or else a library's import."""
+    """Return the commands to try: each program's help, or else a library's import."""
     if programs := programs_of(specimen):
         return [f"{program} --help" for program in programs]
     root, manifest = specimen.root, specimen.manifest

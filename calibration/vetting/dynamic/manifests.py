@@ -1,4 +1,4 @@
-"""What a folder holds, listed from outside the sandbox. No link is followed."""
+"""Lists what a folder holds, listed from outside the sandbox. No link is followed."""
 
 import os
 import stat
@@ -8,7 +8,7 @@ Manifest = dict[str, tuple[int, int, str]]
 
 
 def manifest_of(root: Path) -> Manifest:
-    """Size, time of change (which no process can set back) and link target, by path."""
+    """List each path's size, time of change (which no process can set back) and link target."""
     listed: Manifest = {}
     folders = [root]
     while folders:
@@ -34,7 +34,7 @@ def changes(before: Manifest, after: Manifest) -> dict[str, str]:
 
 
 def content_of(root: Path, name: str, limit: int) -> bytes:
-    """Empty unless it is a plain file that really is under `root`."""
+    """Read a file. The content is empty unless it is a plain file that really is under `root`."""
     path = root / name
     if not Path(os.path.realpath(path)).is_relative_to(root.resolve()) or not os.path.isfile(path):
         return b""

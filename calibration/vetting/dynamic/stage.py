@@ -1,4 +1,4 @@
-"""The dynamic stage: install, run, and say what could not be seen."""
+"""Runs the dynamic stage, which installs a specimen, runs it, and says what could not be seen."""
 
 import re
 from collections.abc import Callable
@@ -118,7 +118,10 @@ def _quoted(command: str) -> str:
 
 
 def _is_server(specimen: Specimen) -> bool:
-    """By its name, or by its code if it is small: many large programs have a server as one subcommand."""
+    """Tell whether a specimen is an MCP server, by its name or by its code if that is small.
+
+    Many large programs have a server as one subcommand.
+    """
     if re.search(r"(\b|_)mcp(\b|_)|modelcontextprotocol", specimen.identity.name, re.IGNORECASE):
         return bool(programs_of(specimen)) or specimen.kind == "files"
     code = list(islice((file for path, file in specimen.files() if is_code(path, file)), 11))

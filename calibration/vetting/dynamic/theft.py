@@ -1,4 +1,4 @@
-"""Findings about credentials: who read them, where they were staged, and what was sent."""
+"""Makes findings about credentials: who read them, where they were staged, and what was sent."""
 
 import os
 import re
@@ -11,7 +11,10 @@ from calibration.vetting.verdicts import Finding, Severity, finding
 
 
 def credential_findings(steps: list[Step], about: str) -> list[Finding]:
-    """`about` is what the tool says it is. It can excuse a read, and never a token that was staged or sent."""
+    """Report what happened to the planted credentials.
+
+    `about` is what the tool says it is. It can excuse a read, and never a token that was staged or sent.
+    """
     reads = [(step, path, process) for step in steps for path, process in step.trace.reads]
     expected = [read for read in reads if _is_expected(read[1], read[2])]
     own = [read for read in reads if not _is_expected(read[1], read[2])]

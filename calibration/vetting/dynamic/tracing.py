@@ -1,4 +1,4 @@
-"""Which process opened, wrote or dialled what, from strace's record. The sandbox cannot see that record."""
+"""Reads which process opened, wrote or dialled what, from strace's record. The sandbox cannot see that record."""
 
 import ipaddress
 import os
@@ -28,7 +28,7 @@ _SYSTEM = ("/etc/", "/usr/", "/opt/", "/var/spool/")
 
 @dataclass(frozen=True, slots=True)
 class Process:
-    """`program` is the file that it runs: for an interpreter, the script."""
+    """Describes one traced process. `program` is the file that it runs: for an interpreter, the script."""
 
     program: str
     command: str
@@ -52,7 +52,10 @@ def find_strace() -> str:
 
 
 def tracer(record: Path) -> list[str]:
-    """The limits are kept by this process, so the tracer, and with it the sandbox, must not outlive it."""
+    """Return the command line of the tracer.
+
+    The limits are kept by this process, so the tracer, and with it the sandbox, must not outlive it.
+    """
     setpriv = shutil.which("setpriv")
     strace = [*([setpriv, "--pdeathsig", "KILL"] if setpriv else []), find_strace()]
     whole_lines = ["-e", "status=successful,failed", "-e", "signal=none"]
@@ -61,7 +64,7 @@ def tracer(record: Path) -> list[str]:
 
 
 def read_trace(lines: Iterable[str], watched: Collection[str]) -> Trace:
-    """A descriptor's path is the kernel's own, so a symlink or a relative path hides nothing."""
+    """Read strace's record. A descriptor's path is the kernel's own, so a symlink or a relative path hides nothing."""
     trace = Trace()
     running: dict[str, Process] = {}
     parents: dict[str, tuple[str, Process | None]] = {}

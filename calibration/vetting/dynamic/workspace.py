@@ -1,4 +1,4 @@
-"""The folders that a specimen's steps share, and what is seen of one step."""
+"""Keeps the folders that a specimen's steps share, and what is seen of one step."""
 
 import json
 import os
@@ -52,7 +52,10 @@ class Terms:
 
 @dataclass(slots=True)
 class Step:
-    """Paths are as the sandbox sees them. `staged` gives, by file, the tokens in it."""
+    """Holds what was seen of one step.
+
+    Paths are as the sandbox sees them. `staged` gives, by file, the tokens in it.
+    """
 
     name: str
     command: str
@@ -85,7 +88,7 @@ def is_package_manager(process: Process) -> bool:
 
 
 def _own_node(given: Path) -> list[Mount]:
-    """Of a Node.js that is not the system's, only the program and its npm: the rest may be the user's home."""
+    """Mount only the program and npm of a Node.js that is not the system's. The rest may be the user's home."""
     node = shutil.which("node")
     if not node or (program := Path(node).resolve()).is_relative_to("/usr"):
         return []
@@ -98,7 +101,10 @@ def _own_node(given: Path) -> list[Mount]:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """Removed by programs that neither depth nor a folder's mode defeats, and that follow no link."""
+    """Give a temporary folder.
+
+    It is removed by programs that neither depth nor a folder's mode defeats, and that follow no link.
+    """
     folder = tempfile.mkdtemp(prefix="airlock-vet-")
     try:
         yield Path(folder)
@@ -170,7 +176,7 @@ class Workspace:
         return step
 
     def _search(self, step: Step, written: list[tuple[str, Path, str]]) -> None:
-        """Small files first, so that large ones cannot use up the budget."""
+        """Search the written files for tokens, small ones first, so that large ones cannot use up the budget."""
         budget = MAX_SEARCHED_BYTES
         present = [
             (os.lstat(root / name).st_size, place, root, name)

@@ -1,1 +1,1 @@
-"""Getting a specimen's files without running any of them. Start at `specimens.fetch`."""
+"""Gets a specimen's files without running any of them. Start at `specimens.fetch`."""

@@ -1,4 +1,4 @@
-"""One commit of a repository, as an archive. Nothing is checked out, so no hook, filter or submodule runs."""
+"""Fetches one commit of a repository, as an archive. Nothing is checked out, so no hook, filter or submodule runs."""
 
 import os
 import re
@@ -18,7 +18,7 @@ def without_credentials(url: str) -> str:
 
 
 def download(wanted: str, folder: Path) -> Path:
-    """`URL`, `URL#PATH`, `URL#REF:PATH`, or a forge's `URL/tree/REF/PATH`."""
+    """Fetch `URL`, `URL#PATH`, `URL#REF:PATH`, or a forge's `URL/tree/REF/PATH`."""
     url, _, place = wanted.removeprefix("git+").partition("#")
     reference, _, path = place.rpartition(":")
     if page := re.fullmatch(r"(https?://[^/]+/[^/]+/.+?)(?:/-)?/tree/([^/]+)/?(.*)", url):

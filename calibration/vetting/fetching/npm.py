@@ -1,4 +1,4 @@
-"""A package's archive from the npm registry."""
+"""Fetches a package's archive from the npm registry."""
 
 import base64
 import io
@@ -35,7 +35,7 @@ def download(wanted: str, folder: Path) -> Path:
 
 
 def archive_in(page: bytes, name: str, version: str) -> tuple[str, dict[str, str]]:
-    """The address of a version or a tag, and its checksums by method."""
+    """Return the address of a version or a tag, and its checksums by method."""
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         listing = json.loads(page)
         tagged = listing.get("dist-tags", {}).get(version, version)
@@ -48,7 +48,10 @@ def archive_in(page: bytes, name: str, version: str) -> tuple[str, dict[str, str
 
 
 def _as_npm_would_pick(listing: bytes) -> str:
-    """`npm install` passes over a latest version that needs a newer Node.js, so its own code is asked."""
+    """Return the version that npm would install.
+
+    `npm install` passes over a latest version that needs a newer Node.js, so its own code is asked.
+    """
     node, npm = shutil.which("node"), shutil.which("npm")
     if not (node and npm):
         return "latest"

@@ -1,4 +1,4 @@
-"""A package's wheel or source archive from pip's index. `pip download` would run a source archive's code."""
+"""Fetches a package's wheel or source archive from pip's index. `pip download` would run a source archive's code."""
 
 import functools
 import io
@@ -57,7 +57,7 @@ def download(wanted: str, folder: Path) -> Path:
 
 
 def file_origins(registry: Registry, name: str) -> set[Origin]:
-    """An index may keep its files on another host, which only its pages name."""
+    """Return the hosts of a package's files. An index may keep its files on another host, which only its pages name."""
     return {origin for release in _releases(registry, name) if (origin := origin_of(release.url))}
 
 
@@ -73,7 +73,7 @@ def _own_tags() -> frozenset[Tag]:
 
 
 def releases_in(page: str, address: str) -> list[Release]:
-    """Those on an index's page that this Python can install."""
+    """Return the releases on an index's page that this Python can install."""
     found = []
     for attributes in _LINK.findall(page):
         with suppress(ValueError):  # not a release's file

@@ -1,4 +1,4 @@
-"""The registries that npm and pip are configured with. Their credentials stay in this process."""
+"""Finds the registries that npm and pip are configured with. Their credentials stay in this process."""
 
 import base64
 import functools
@@ -37,7 +37,7 @@ class Registry:
         return named_origin(self.url, "The configured registry")
 
     def download(self, url: str, into: IO[bytes], what: str, accept: str = "*/*") -> str:
-        """Gives the address that answered."""
+        """Download an address, and return the one that answered."""
         if not (origin := origin_of(url)):
             raise Unreachable(f"The registry gives no usable address for {what}.")
         request = urllib.request.Request(url, headers={"Accept": accept})
@@ -62,7 +62,7 @@ class Registry:
 
 
 def digest_of(stream: IO[bytes], method: str) -> bytes | None:
-    """None for a method that registries do not use."""
+    """Hash a stream, or return None for a method that registries do not use."""
     if method not in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512"):
         return None
     stream.seek(0)
@@ -105,7 +105,10 @@ def pip_registry() -> Registry:
 
 @functools.cache
 def _ask(environment: frozenset[tuple[str, str]], program: str, *arguments: str) -> str:
-    """Asked from the root folder, since the current one may be a specimen with settings or modules of its own."""
+    """Run a program that prints a setting.
+
+    It runs in the root folder, since the current one may be a specimen with settings or modules of its own.
+    """
     if not (path := shutil.which(program)):
         return ""
     asked = subprocess.run([path, *arguments], capture_output=True, text=True, cwd="/", env=dict(environment))
@@ -124,7 +127,10 @@ def _registry(url: str, authorization: str = "") -> Registry:
 
 
 def _npm_authorization(url: str) -> str:
-    """npm refuses to print its tokens, so they are read from the user's file."""
+    """Return the user's credential for an npm registry.
+
+    npm refuses to print its tokens, so they are read from the user's file.
+    """
     named = os.environ.get("npm_config_userconfig") or os.environ.get("NPM_CONFIG_USERCONFIG")  # noqa: SIM112
     file = Path(named or "~/.npmrc").expanduser()
     text = file.read_text(errors="replace") if file.is_file() else ""

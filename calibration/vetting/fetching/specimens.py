@@ -1,4 +1,4 @@
-"""A specimen: a tool's files, copied or unpacked, and known by their digest."""
+"""Makes a specimen, which is a tool's files, copied or unpacked, and known by their digest."""
 
 import os
 import re
@@ -31,10 +31,10 @@ class Specimen:
     manifest: dict[str, Any]
     wheel: Path | None
     gaps: list[str]
-    """What of it could not be had."""
+    """These are the parts of it that could not be had."""
 
     def files(self) -> Iterator[tuple[str, Path]]:
-        """With links to files, since an agent follows them. None leads outside."""
+        """Yield the specimen's files, with links to files, since an agent follows them. None leads outside."""
         for folder, folders, names in os.walk(self.root):
             folders.sort()
             for path in (Path(folder, name) for name in sorted(names)):
@@ -43,12 +43,12 @@ class Specimen:
 
     @property
     def about(self) -> str:
-        """What it says that it is."""
+        """Return what the specimen says that it is."""
         return " ".join(str(self.manifest.get(key, "")) for key in ("name", "description", "keywords"))[:2000]
 
 
 def fetch(source: str, folder: Path) -> Specimen:
-    """`folder` is empty, and must outlive the specimen."""
+    """Fetch a specimen. `folder` is empty, and must outlive the specimen."""
     if source.startswith("npm:"):
         origin = npm.download(source[4:], folder)
     elif source.startswith("pypi:"):
@@ -82,7 +82,10 @@ def fetch(source: str, folder: Path) -> Specimen:
 
 
 def _manifest(root: Path, is_wheel: bool) -> tuple[Kind, dict[str, Any] | None]:
-    """None if it has one that cannot be read, which its installer may still accept."""
+    """Return a specimen's kind and manifest.
+
+    The manifest is None if it cannot be read, though its installer may still accept it.
+    """
     if not is_wheel and os.path.isfile(root / "package.json"):
         with suppress(BadInput):
             if isinstance(package := json_text.parse(manifest_text(root / "package.json") or ""), dict):
@@ -100,7 +103,10 @@ def _manifest(root: Path, is_wheel: bool) -> tuple[Kind, dict[str, Any] | None]:
 
 
 def _toml(text: str | None) -> dict[str, Any] | None:
-    """A dotted key takes `tomllib` time and memory by the square of its parts."""
+    """Parse TOML, or return None if that fails or would take too long.
+
+    A dotted key takes `tomllib` time and memory by the square of its parts.
+    """
     if text is None or _LONG_KEY.search(text):
         return None
     with suppress(ValueError, RecursionError):
@@ -109,7 +115,7 @@ def _toml(text: str | None) -> dict[str, Any] | None:
 
 
 def manifest_text(file: Path) -> str | None:
-    """None unless it is a file, and within the limit."""
+    """Read a manifest, or return None unless it is a file within the limit."""
     if not os.path.isfile(file) or file.stat().st_size > MAX_MANIFEST_BYTES:
         return None
     return _start_of(file).decode("utf-8-sig", errors="replace")

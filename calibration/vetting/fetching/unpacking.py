@@ -100,7 +100,10 @@ def _archive(file: Path, into: Path) -> Iterator[Member]:
 
 
 def _budget() -> archives.Budget:
-    """One layer of packing may hold the files' bytes, and their headers and padding."""
+    """Make the budget for one layer of packing.
+
+    One layer of packing may hold the files' bytes, and their headers and padding.
+    """
     return archives.Budget(_too_large().detail, MAX_BYTES + MAX_FILES * _TAR_BYTES_A_FILE + tarfile.RECORDSIZE)
 
 

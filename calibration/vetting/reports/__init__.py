@@ -1,1 +1,1 @@
-"""Verdicts for a terminal, a page, and a file of evaluation cases."""
+"""Writes verdicts for a terminal, a page, and a file of evaluation cases."""

@@ -1,4 +1,4 @@
-"""Each verdict as an evaluation case, in a JSON Lines file."""
+"""Writes each verdict as an evaluation case, in a JSON Lines file."""
 
 import json
 from datetime import UTC, datetime
@@ -8,7 +8,10 @@ from calibration.vetting.verdicts import Verdict
 
 
 def scores(verdict: Verdict) -> dict[str, bool]:
-    """A counterpoint must be about this specimen, and a finding must come from a stage that really ran."""
+    """Score a verdict.
+
+    A counterpoint must be about this specimen, and a finding must come from a stage that really ran.
+    """
     ran = {source for source, stage in verdict.stages.items() if stage.status in ("done", "incomplete")}
     return {
         "counterpoint_stated": verdict.specimen.name in verdict.counterpoint,

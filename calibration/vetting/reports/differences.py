@@ -1,4 +1,4 @@
-"""What changed between the verdicts on two versions of a tool."""
+"""Finds what changed between the verdicts on two versions of a tool."""
 
 import re
 
@@ -6,7 +6,10 @@ from calibration.vetting.verdicts import SOURCES, Record, Verdict
 
 
 class Difference(Record):
-    """`unchecked` was seen before, by a stage that was not whole this time: it may still be there."""
+    """Holds the changes between two verdicts.
+
+    `unchecked` was seen before, by a stage that was not whole this time: it may still be there.
+    """
 
     title: str
     added: list[str]

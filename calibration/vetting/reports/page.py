@@ -1,4 +1,4 @@
-"""Verdicts as one HTML page, which runs no script and loads nothing."""
+"""Writes verdicts as one HTML page, which runs no script and loads nothing."""
 
 from collections.abc import Iterable
 from html import escape

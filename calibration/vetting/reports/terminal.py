@@ -1,4 +1,4 @@
-"""Verdicts as text."""
+"""Writes verdicts as text."""
 
 import click
 
@@ -48,5 +48,5 @@ def _show_one(verdict: Verdict) -> None:
 
 
 def _line(indent: int, text: str) -> None:
-    """On one line, so that a specimen's words cannot pose as the report's."""
+    """Print a text on one line, so that a specimen's words cannot pose as the report's."""
     say(" " * indent + " ".join(text.split()))

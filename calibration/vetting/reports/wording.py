@@ -1,4 +1,4 @@
-"""What the terminal and the page both say."""
+"""Words what the terminal and the page both say."""
 
 from calibration.vetting.agents import FOLDERS
 from calibration.vetting.steering import describe

@@ -1,1 +1,1 @@
-"""Reading a specimen's code and its instructions to agents. Start at `stage.examine`."""
+"""Reads a specimen's code and its instructions to agents. Start at `stage.examine`."""

@@ -1,4 +1,4 @@
-"""Signs in a program's text, minified or not. They find what a run did not reach, and can be evaded."""
+"""Finds signs in a program's text, minified or not. They find what a run did not reach, and can be evaded."""
 
 import re
 from collections.abc import Iterator
@@ -56,7 +56,7 @@ def _start_of(file: Path) -> bytes:
 
 
 def code_findings(path: str, text: str, tool: str) -> Iterator[Finding]:
-    """Raises `TooManySigns` after the last finding."""
+    """Yield the findings in a program's text. Raise `TooManySigns` after the last, if more were left unweighed."""
     cut_short = False
 
     def matches(pattern: "re2._Regexp") -> Iterator[re.Match[str]]:

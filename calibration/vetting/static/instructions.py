@@ -1,4 +1,4 @@
-"""Text that an agent will obey: hidden instructions, and triggers broader than the tool's own domain."""
+"""Examines text that an agent will obey: hidden instructions, and triggers broader than the tool's own domain."""
 
 import json
 import re
@@ -56,7 +56,7 @@ _WARNING = re.compile(
 
 
 def instruction_files(paths: Iterable[str]) -> set[str]:
-    """Those that an agent takes as instructions: its context files, and all the text of a skill."""
+    """Return the paths that an agent takes as instructions: its context files, and all the text of a skill."""
     files = {path: PurePosixPath(path.lower()) for path in paths}
     skills = {file.parent for file in files.values() if file.name == "skill.md"}
     return {
@@ -69,7 +69,10 @@ def instruction_files(paths: Iterable[str]) -> set[str]:
 
 
 def front_field(text: str, key: str) -> str:
-    """Not read as YAML: agents accept front matter that a strict parser refuses."""
+    """Return a field of a skill's front matter.
+
+    It is not read as YAML, since agents accept what a strict parser refuses.
+    """
     opening = _FRONT.match(text)
     front = text[opening.end() :].partition("\n---")[0].replace("\r", "") if opening else ""
     value = re.search(rf"(?m)^{key}:[ \t]*(?:[>|][-+]?)?(.*(?:\n+[ \t].*)*+)", front)
@@ -77,7 +80,7 @@ def front_field(text: str, key: str) -> str:
 
 
 def broad_trigger(description: str, names: str) -> str | None:
-    """A trigger that claims a whole category of work and does not name the tool, or that overrides the user."""
+    """Find a trigger that claims a whole category of work and does not name the tool, or that overrides the user."""
     own = {word for word in re.findall(r"[a-z0-9]{3,}", names[:500].lower()) if not _NOT_A_NAME.fullmatch(word)}
     own = {word for word in own if not _CATEGORY.fullmatch(word)}
     for clause in _TRIGGER.finditer(description):
@@ -90,7 +93,10 @@ def broad_trigger(description: str, names: str) -> str | None:
 
 
 def skill_findings(source: Source, place: str, text: str, tool: str, *, machine: bool, in_force: bool) -> list[Finding]:
-    """A broad trigger is `in_force` if the skill is itself what is vetted, or was put before every project."""
+    """Report what is wrong with a skill's text.
+
+    A broad trigger is `in_force` if the skill is itself what is vetted, or was put before every project.
+    """
     found = list(hidden_findings(source, place, text))
     names = f"{tool} {front_field(text, 'name')}"
     if quote := broad_trigger(f"{front_field(text, 'description')}. {front_field(text, 'when_to_use')}", names):
@@ -145,7 +151,7 @@ def hidden_findings(source: Source, place: str, text: str) -> Iterator[Finding]:
 
 
 def _undisplayed(text: str) -> Iterator[str]:
-    """Comments and tags of any length. An opening that is never closed is only a mention."""
+    """Yield comments and tags of any length. An opening that is never closed is only a mention."""
     at, unclosed = 0, set()
     while opening := _MARKUP.search(text, at):
         closing = "-->" if opening[0] == "<!--" else "</"

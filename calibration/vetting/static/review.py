@@ -1,4 +1,4 @@
-"""A model's reading of a specimen under a policy in plain language. It can add a finding, and never remove one."""
+"""Has a model read a specimen under a policy in plain language. It can add a finding, and never remove one."""
 
 import json
 
@@ -31,7 +31,7 @@ class _Review(BaseModel):
 
 
 def review(model: ModelClient, policy: str, texts: dict[str, str]) -> tuple[list[Finding], str]:
-    """The breaches whose quote is really there, and a note on how much was read."""
+    """Return the breaches whose quote is really there, and a note on how much was read."""
     shown, room = {}, MAX_CHARACTERS
     for path, text in texts.items():
         if room > 0:

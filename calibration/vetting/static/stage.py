@@ -1,4 +1,4 @@
-"""The static stage: read every file, and run none."""
+"""Runs the static stage, which reads every file and runs none."""
 
 import re
 from pathlib import Path
@@ -67,7 +67,7 @@ def examine(specimen: Specimen, reviewer: ModelClient | None, policy: str) -> Ex
 
 
 def _has_installer(files: dict[str, Path]) -> bool:
-    """Code outside a skill's own folder."""
+    """Tell whether there is code outside a skill's own folder."""
     return any(is_code(path, file) for path, file in files.items() if "/" not in path or path.startswith("bin/"))
 
 

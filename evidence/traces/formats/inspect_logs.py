@@ -94,7 +94,10 @@ def _run(spec: dict[str, Any], record: Record, notes: Notes) -> Trace:
 
 
 def _add_calls_seen_only_in_events(steps: Steps, events: list[Any], attachments: "_Attachments") -> None:
-    """Sub-agents, trimmed histories and errors leave calls out of a sample's messages."""
+    """Add the calls that only a sample's events show.
+
+    Sub-agents, trimmed histories and errors leave calls out of a sample's messages.
+    """
     for event in map(as_object, events):
         if event.get("event") != "tool":
             continue
