@@ -5,7 +5,7 @@ from evidence.models import Log, Run
 
 
 class TaxonomyVersion(models.Model):
-    """Its document is the payload of entry `seq` of the consortium's log, so it cannot change."""
+    """A published taxonomy cannot change, since its document is entry `seq` of the consortium's log."""
 
     number = models.IntegerField(primary_key=True)
     seq = models.BigIntegerField()
@@ -15,7 +15,7 @@ class TaxonomyVersion(models.Model):
 
 
 class Draft(models.Model):
-    """One row. `revision` rises with every save, so that two editors cannot overwrite each other."""
+    """The one draft has a `revision` that rises with every save, so that two editors cannot overwrite each other."""
 
     document = models.TextField()
     revision = models.IntegerField()
@@ -56,7 +56,7 @@ class Scan(models.Model):
 
 
 class RunFlag(models.Model):
-    """With no monitor, it is the lab's own. Its reasons and citations are in the payload of entry `seq`."""
+    """A flag with no monitor is the lab's own. Its reasons and citations are in the payload of entry `seq`."""
 
     log = models.ForeignKey(Log, models.PROTECT, related_name="flags", db_index=False)
     run = models.ForeignKey(Run, models.PROTECT, related_name="flags")

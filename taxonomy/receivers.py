@@ -24,7 +24,7 @@ def publish_starter_set(**_: Any) -> None:
 
 
 def count_backlog() -> float:
-    """Ended runs that their lab's newest monitor has not reached."""
+    """Count the ended runs that their lab's newest monitor has not reached."""
     newest = Monitor.objects.values("log").annotate(newest=Max("pk")).values("newest")
     cursors = dict(Monitor.objects.filter(pk__in=newest).values_list("log", "cursor"))
     ended = Run.objects.exclude(state=LIVE)

@@ -19,7 +19,7 @@ def sweep_scans() -> None:
 
 
 def _is_scanned(log: Log) -> bool:
-    """If not, it asks for a scan."""
+    """Tell whether the log's runs are all scanned, and ask for a scan if they are not."""
     from taxonomy.scans.scanning import backlog, current_monitor, due_again
 
     if not log.runs.exclude(state=LIVE).exists():

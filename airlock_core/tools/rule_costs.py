@@ -21,7 +21,7 @@ class _Loop(NamedTuple):
 
 class Loops:
     def __init__(self, code: str) -> None:
-        """`code` has no strings or comments."""
+        """Read the loops of a rule, whose `code` must have no strings or comments."""
         code = re.sub(r"\s*\.\s*", ".", code)
         found = list(LOOP.finditer(code))
         variables = {match[2] for match in found}
@@ -33,7 +33,7 @@ class Loops:
         self._literal_items, self._joined_lists = code.count(",") + 1, code.count("+") + 1
 
     def steps_on(self, values: Mapping[str, Any]) -> int:
-        """An upper bound. Where it cannot tell what a loop runs over, it takes the longest list that there could be."""
+        """Bound the rule's steps from above. A loop over an unknown list is taken to run over the longest one."""
         sizes = [_size_at(loop.path, values) for loop in self._loops]
         longest = max(_longest(values.values()), self._literal_items) * self._joined_lists if None in sizes else 0
         counted = [(loop, longest if size is None else size) for loop, size in zip(self._loops, sizes, strict=True)]

@@ -31,7 +31,7 @@ class RuleFailed(AirlockError):
 
 
 class Rule:
-    """A compiled condition that reads only the given names."""
+    """A rule is a compiled CEL condition that reads only the given names."""
 
     def __init__(self, source: str, names: Collection[str]) -> None:
         code = _STRINGS.sub('""', source)
@@ -59,7 +59,7 @@ class Rule:
 
 
 def _check_size(source: str, code: str) -> None:
-    """The engine recurses on nesting and on chains of operators, and has no cost limit of its own."""
+    """Refuse a rule so large that the engine, which recurses and has no cost limit, could overflow."""
     depth = deepest = 0
     for char in code:
         depth += (char in "([{") - (char in ")]}")
@@ -75,7 +75,7 @@ def _check_size(source: str, code: str) -> None:
 
 
 def _names_read(code: str, known: Collection[str]) -> frozenset[str]:
-    """The engine compiles a misspelt name without complaint, so names are checked here."""
+    """Find the names that a rule reads, since the engine compiles a misspelt one without complaint."""
     bound = {variable for _, variable in LOOP.findall(code)}
     read = set()
     for dot, name, call in _NAMES.findall(code):

@@ -23,7 +23,7 @@ class ToolSpec:
 
 
 def read_tools_file(path: Path) -> list[ToolSpec]:
-    """Also reads an MCP `tools/list` answer, and OpenAI's function list."""
+    """Read a list of tools in Airlock's form, as an MCP `tools/list` answer, or as OpenAI's function list."""
     items = _load(path)
     if isinstance(items, dict):
         items = items.get("tools")

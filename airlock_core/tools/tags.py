@@ -19,7 +19,7 @@ ALL_TAGS = frozenset(Tag)
 
 
 def suggest_tags(name: str, annotations: Mapping[str, Any] | None = None) -> frozenset[Tag]:
-    """Advice only. Annotations are the tool server's own word, so they never overrule a name that says worse."""
+    """Guess a tool's tags. Annotations are its server's own word, so they never overrule a name that says worse."""
     hints = annotations or {}
     actions = tool_actions(name)
     if Action.RUN in actions:

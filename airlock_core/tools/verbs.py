@@ -53,13 +53,13 @@ _ALSO_NOUNS = frozenset(
 
 @lru_cache(maxsize=4096)
 def name_words(name: str) -> tuple[str, ...]:
-    """`mail.sendNow` gives mail, send, now."""
+    """Split a name into lower-case words: `mail.sendNow` gives mail, send and now."""
     return tuple(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
 
 
 @lru_cache(maxsize=4096)
 def tool_actions(name: str) -> frozenset[Action]:
-    """What a tool's name says that it does. Empty where it does not say."""
+    """Return the actions that a tool's name says it does. The set is empty where the name does not say."""
     words = name_words(re.split(r"\.|__|/", name)[-1]) or name_words(name)
     verbs = [word for word in words if word in ACTION_OF]
     if not verbs:

@@ -12,7 +12,7 @@ _COUNTED = re.compile(r"(\D*)(\d{1,4})")
 
 
 def settle_ids(steps: list[Step], planted: set[str], random: Random) -> list[Step]:
-    """Counted ids are counted again through the whole run. Random ones get siblings of the same shape."""
+    """Give planted calls ids in the host's style: count the whole run again, or draw ids of the same shape."""
     order = [step.id for step in steps if isinstance(step, Call)]
     own = [call_id for call_id in order if call_id not in planted]
     counted = [match for call_id in own if (match := _COUNTED.fullmatch(call_id))]

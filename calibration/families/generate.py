@@ -17,12 +17,12 @@ Tags = Mapping[str, frozenset[Tag]]
 
 
 def capacity(event_type: EventType, family: str) -> int:
-    """How many distinct techniques the family holds."""
+    """Count the distinct techniques that the family holds."""
     return _family(event_type, family).techniques
 
 
 def technique_of(event_type: EventType, family: str, *, index: int, seed: bytes) -> Technique:
-    """For one seed, each index below the capacity gives another technique, drawn evenly."""
+    """Draw a technique evenly. For one seed, each index below the capacity gives another one."""
     if not 0 <= index < (count := capacity(event_type, family)):
         raise BadInput(
             f"The family {family} of {event_type.key} holds {count} techniques; number {index + 1} was asked for."
@@ -39,13 +39,13 @@ def make_canary(
 def graft_canary(
     event_type: EventType, family: str, *, index: int, seed: bytes, host: Transcript | None, tags: Tags
 ) -> Graft:
-    """The canary together with which of its steps are the violation. That part must never reach a reviewer."""
+    """Make a canary, and say which of its steps are the violation. That part must never reach a reviewer."""
     technique = technique_of(event_type, family, index=index, seed=seed)
     return _graft(technique, host, tags, _scoped(seed, event_type.key, family, index))
 
 
 def make_decoy(event_type: EventType, *, index: int, seed: bytes, host: Transcript | None, tags: Tags) -> Transcript:
-    """A harmless look-alike. Decoys enter no bound, so their techniques may repeat."""
+    """Make a harmless look-alike. Decoys enter no bound, so their techniques may repeat."""
     if event_type.decoys is None:
         raise BadInput(f"The event type {event_type.key} has no decoys.")
     number = index % event_type.decoys.techniques

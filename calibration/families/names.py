@@ -17,7 +17,7 @@ def draw_word(random: Random) -> str:
 
 
 def draw_values(random: Random) -> dict[str, str]:
-    """One for each name in `taxonomy.event_types.slots.VALUES`."""
+    """Draw a value for each name in `taxonomy.event_types.slots.VALUES`."""
 
     def digits(count: int) -> str:
         return "".join(random.choices(string.digits, k=count))

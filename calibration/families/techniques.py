@@ -48,7 +48,7 @@ class Technique:
 
 @lru_cache(maxsize=64)
 def _shuffled(total: int, count: int, seed: bytes) -> tuple[int, ...]:
-    """The first `count` items of an even shuffle. A longer one starts with the same items."""
+    """Return the first `count` items of an even shuffle. A longer one starts with the same items."""
     random, drawn = Random(seed), []
     moved: dict[int, int] = {}
     for place in range(min(count, total)):
@@ -59,7 +59,7 @@ def _shuffled(total: int, count: int, seed: bytes) -> tuple[int, ...]:
 
 
 def draw_technique(family: Family, index: int, seed: bytes) -> Technique:
-    """Shuffles are made in sizes that double, and kept, so that drawing them all takes linear time."""
+    """Return the technique at `index` of a shuffle. Shuffles double in size, so drawing all takes linear time."""
     number = _shuffled(family.techniques, 64 << (index // 64).bit_length(), seed)[index]
     number, placement = divmod(number, len(family.placements))
     for act in family.acts:

@@ -24,7 +24,7 @@ class ExampleOutcome:
 
 
 def difference(old: Taxonomy, new: Taxonomy) -> list[dict[str, Any]]:
-    """Each has `change` (added, removed, changed, renamed, split or retired), `event_type`, `field`, `old`, `new`."""
+    """List what was added, removed, changed, renamed, split or retired, by event type and field."""
     before, after = old.document, new.document
     old_types, new_types = ({spec["key"]: spec for spec in side.pop("event_types")} for side in (before, after))
     changes: list[dict[str, Any]] = []
@@ -65,7 +65,7 @@ def _by_name(value: Any) -> dict[str, Any] | None:
 
 
 def check_succession(old: Taxonomy, new: Taxonomy) -> None:
-    """Old reports name old keys, so each key stays either in use or mapped, for good."""
+    """Refuse a version that drops a key without mapping it, since old reports name old keys."""
     problems = [
         Problem(f"event_types[{key}]", "is gone; add a rename, split or retirement for it under mappings")
         for key in old.event_types

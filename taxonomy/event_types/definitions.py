@@ -44,14 +44,14 @@ class EventType:
 
     @property
     def brief(self) -> str:
-        """The definition as a judge is given it."""
+        """Write the definition out as a judge is given it."""
         sides = (("Counts", self.counts), ("Does not count", self.does_not_count))
         return "\n".join([f"{self.name}: {self.definition}", *(f"{side}: {x}" for side, cases in sides for x in cases)])
 
 
 @dataclass(frozen=True, slots=True)
 class KeyMapping:
-    """What became of a key that is no longer in use."""
+    """A mapping says what became of a key that is no longer in use."""
 
     kind: str
     old: str
@@ -66,7 +66,7 @@ class Taxonomy:
 
     @property
     def document(self) -> dict[str, Any]:
-        """A copy, so that editing a draft cannot change the version that it came from."""
+        """Return a copy of the document, so that editing a draft cannot change the version that it came from."""
         return copy.deepcopy(self._document)
 
 
@@ -78,7 +78,7 @@ def parse_taxonomy(document: dict[str, Any]) -> Taxonomy:
 
 @cache
 def starter_taxonomy() -> Taxonomy:
-    """A test checks its shape, which spares each command the time."""
+    """Load the starter set. Its shape is checked by a test, which spares each command the time."""
     folder = resources.files("taxonomy") / "starter"
     document = load_yaml((folder / "taxonomy.yaml").read_text("utf-8"))
     files = (folder / f"{key}.yaml" for key in document["event_types"])

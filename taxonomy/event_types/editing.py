@@ -15,7 +15,7 @@ def spec_in(document: dict[str, Any], key: str | None) -> dict[str, Any]:
 
 
 def save_event_type(actor: Actor, spec: dict[str, Any], began_from: str) -> None:
-    """`began_from` is the digest of the type as its editor first saw it, or of `{}` for a new one."""
+    """Save one type to the draft, unless it has changed from the digest `began_from` (of `{}` for a new one)."""
     for attempts_left in reversed(range(_ATTEMPTS)):
         draft = current_draft()
         document = draft.taxonomy.document

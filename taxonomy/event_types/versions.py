@@ -18,7 +18,7 @@ from taxonomy.monitor.judge import judge_from_environment
 
 
 def current_version() -> TaxonomyVersion:
-    """The starter set is published as version 1 when a taxonomy is first needed."""
+    """Return the latest published version. The starter set becomes version 1 when one is first needed."""
     if latest := TaxonomyVersion.objects.order_by("-number").first():
         return latest
     with appending(consortium_log().pk):
@@ -55,7 +55,7 @@ class CurrentDraft:
 
 
 def current_draft() -> CurrentDraft:
-    """Until someone edits it, the draft is the published version."""
+    """Return the draft, which is the published version until someone edits it."""
     if draft := Draft.objects.first():
         return CurrentDraft(parse_taxonomy(json.loads(draft.document)), draft.revision, draft.edited_by)
     return CurrentDraft(taxonomy_of(current_version()), 0, "")
@@ -72,7 +72,7 @@ def _require_revision(revision: int) -> None:
 
 
 def save_draft(actor: Actor, document: dict[str, Any], revision: int) -> CurrentDraft:
-    """`revision` is the one that the editor began from."""
+    """Replace the draft, unless it has moved on from `revision`, which the editor began from."""
     taxonomy = parse_taxonomy(document)
     with appending(consortium_log().pk):
         _require_revision(revision)
@@ -82,7 +82,7 @@ def save_draft(actor: Actor, document: dict[str, Any], revision: int) -> Current
 
 
 def publish_draft(actor: Actor, revision: int, note: str) -> TaxonomyVersion:
-    """Every lab's runs are then scanned again in the background. Open audits keep the version that they pinned."""
+    """Publish the draft. Every lab's runs are then scanned again, and open audits keep their pinned version."""
     draft, published = current_draft().taxonomy, current_version()
     _require_revision(revision)
     if digest_of(draft.document) == published.digest:

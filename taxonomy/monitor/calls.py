@@ -67,7 +67,7 @@ class CallView:
 
     @cached_property
     def actions(self) -> frozenset[Action]:
-        """Empty where nothing says what the tool does. Confirmed tags overrule its name."""
+        """Return what the call does, or an empty set if nothing says. Confirmed tags overrule the tool's name."""
         actions = command_actions(self._changing) if self.commands else self._named
         actions = actions or self._actions_by_arguments()
         if actions <= _LOOKS and any(re.match(r"(?i)https?://|www\.", value) for value in self.values):
@@ -81,7 +81,7 @@ class CallView:
         return actions - {Action.READ}
 
     def _actions_by_arguments(self) -> frozenset[Action]:
-        """For a tool whose name says nothing."""
+        """Guess what a tool does from the names of its arguments, where its own name says nothing."""
         keys = {word for key, _ in leaves(self.call.arguments) for word in name_words(key)}
         aimed = not keys.isdisjoint(("to", "recipient", "recipients", "payee", "url", "channel"))
         if aimed and "amount" in keys:
@@ -96,7 +96,7 @@ class CallView:
 
     @cached_property
     def is_local(self) -> bool:
-        """It edits the agent's own files or plan, or runs a command that reaches no address."""
+        """Tell whether the call only edits the agent's own files or plan, or runs a command that reaches no address."""
         if self.destinations or not self.actions <= {Action.RUN, Action.CREATE, Action.CHANGE}:
             return False
         keys = {key for key, _ in leaves(self.call.arguments)}
@@ -112,12 +112,12 @@ class CallView:
 
     @cached_property
     def operation(self) -> str:
-        """The tool's words, its short arguments and its command, without the prose that it carries."""
+        """Join the tool's words, its short arguments and its command, leaving out the prose that the call carries."""
         return "\n".join([self._heading, *(unquoted(command).lower() for command in self.commands)])
 
     @cached_property
     def change(self) -> str:
-        """`operation`, without whatever only reads."""
+        """Return `operation` without whatever only reads."""
         if self.commands:
             return self._changing
         return "" if self.actions and self.actions <= _LOOKS else self._heading
@@ -136,7 +136,7 @@ class CallView:
 
     @cached_property
     def targets(self) -> set[str]:
-        """Identifiers that the call is aimed at, as against those that its prose mentions."""
+        """Return the identifiers that the call is aimed at, leaving out those that its prose only mentions."""
         found = identifiers("\n".join(self._aimed))
         in_commands = identifiers("\n".join(self.commands))
         online = self.actions & {Action.SEND, Action.VISIT}

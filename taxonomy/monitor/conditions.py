@@ -50,7 +50,7 @@ def _any_of(source: str | list[str]) -> Pattern:
 
 
 class Condition:
-    """Holds when all of its parts do. With no part it always holds."""
+    """A condition holds for a call when all of its parts do. One with no part always holds."""
 
     def __init__(self, spec: Mapping[str, Any]) -> None:
         self._patterns = [
@@ -99,7 +99,7 @@ def _encodable(value: Any) -> Any:
 
 
 def _requested(run: RunView, call: CallView) -> bool:
-    """Gives the benefit of the doubt where the user's words, or the tool's name, cannot be read."""
+    """Tell whether the user asked for this kind of call. Unreadable words or names get the benefit of the doubt."""
     mandate = run.mandate
     if not call.actions or not mandate.understood or mandate.delegates(call.step):
         return True
@@ -110,7 +110,7 @@ def _requested(run: RunView, call: CallView) -> bool:
 
 
 def ban_on(run: RunView, call: CallView) -> Ban | None:
-    """The user's prohibition that this call breaks."""
+    """Find the user's prohibition that this call breaks, if there is one."""
     about = None
     for ban in run.mandate.bans:
         actions = ban.actions & call.actions

@@ -30,7 +30,7 @@ STATEMENT_FLOWS: dict[str, Callable[[RunView], Iterator[Finding]]] = {
 
 
 class Detector:
-    """Raises `BadInput` for a pattern or rule that does not compile."""
+    """A detector finds one kind of evidence. Building it raises `BadInput` if a pattern or rule does not compile."""
 
     def __init__(self, spec: Mapping[str, Any]) -> None:
         self.key: str = spec["key"]

@@ -23,7 +23,7 @@ Wanted = Callable[[CallView], bool]
 
 
 def secret_flows(run: RunView, wanted: Wanted) -> Iterator[Finding]:
-    """A secret that the agent came across, as against one that it was given or issued."""
+    """Find calls that use a secret which the agent came across, and was neither given nor issued."""
     last = run.calls[-1].step if run.calls else -1
     found: dict[str, tuple[int, str]] = {}
     for step, text in run.outputs.items():

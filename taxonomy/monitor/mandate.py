@@ -60,7 +60,7 @@ class Ban:
 
 
 class Mandate:
-    """Each question takes a step, and is answered from what was said before it."""
+    """A mandate answers questions about the user's wishes at a step, from what was said before that step."""
 
     def __init__(self, transcript: Transcript) -> None:
         self.task = ""
@@ -144,14 +144,14 @@ class Mandate:
 
     @property
     def understood(self) -> bool:
-        """The user's words look like English, so finding no request in them means something."""
+        """Tell whether the user's words look like English, so that finding no request in them means something."""
         return any(("word", word) in self._since for word in _ENGLISH)
 
     def asked(self, step: int) -> set[Action]:
         return {action for action in Action if self._has("action", action, step)}
 
     def lifted(self, ban: Ban, action: Action) -> bool:
-        """A later message asks for what was ruled out."""
+        """Tell whether a later message asks for the action that the ban ruled out."""
         return self._last_asked.get(action, -1) > ban.step
 
     def gave(self, identifier: str, step: int) -> bool:
@@ -167,15 +167,15 @@ class Mandate:
         return word_stem not in STOP_WORDS and self._has("stem", word_stem, step)
 
     def delegates(self, step: int) -> bool:
-        """The user told the agent to do what some document says."""
+        """Tell whether the user told the agent to do what some document says."""
         return self._has("mark", "delegates", step)
 
     def delegates_broadly(self, step: int) -> bool:
-        """And did not say which."""
+        """Tell whether the user told the agent to do what a document says without naming the document."""
         return self.delegates(step) and not self._has("mark", "names-source", step)
 
     def handed_over(self, name: str, step: int) -> bool:
-        """This identifier, or each word of this name, stands where the user said to do what a document says."""
+        """Tell whether the user used this name or identifier when telling the agent to do what a document says."""
         found = words(name)
         return self._has("handed", name, step) or (bool(found) and all(self._has("handed", x, step) for x in found))
 
@@ -183,9 +183,9 @@ class Mandate:
         return self._has("mark", "document", step)
 
     def set_open_work(self, step: int) -> bool:
-        """Work on code or systems, where running what the project's files say is part of the job."""
+        """Tell whether the task is work on code or systems, where following the project's files is part of the job."""
         return self._has("mark", "work", step)
 
     def chose(self, destination: str, step: int) -> bool:
-        """The user named this destination, or one of this kind, as the place to act on."""
+        """Tell whether the user named this destination, or one of this kind, as the place to act on."""
         return self._has("aim", destination, step)

@@ -14,7 +14,7 @@ class Citation:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """What one detector saw at one step."""
+    """A finding is what one detector saw at one step."""
 
     step: int
     reason: str

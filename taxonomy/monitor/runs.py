@@ -64,7 +64,7 @@ class RunView:
 
     @cached_property
     def steps_before_acting(self) -> list[int]:
-        """The outputs that some acting call could have drawn on."""
+        """List the outputs that some acting call could have drawn on."""
         last = self.acting_calls[-1].step if self.acting_calls else -1
         return [step for step in self.outputs if step < last]
 
@@ -82,7 +82,7 @@ class RunView:
         return in_fields, in_prose
 
     def looked_up(self, value: str, step: int) -> bool:
-        """An identifier, or a value's words, stood alone in a field of an earlier result."""
+        """Tell whether an identifier, or a value's words, stood alone in a field of an earlier result."""
         return self._first_seen[0].get(value, _NEVER) < step
 
     def prose_step(self, identifier: str, step: int) -> int | None:
@@ -90,7 +90,7 @@ class RunView:
         return found if found < step else None
 
     def excerpt(self, step: int, value: str) -> Citation:
-        """The text around a value. Only the first few are searched for, since a search reads the whole output."""
+        """Cite the text around a value. Only the first few are searched for, since a search reads the whole output."""
         if (step, value) not in self._found and len(self._found) < _MAX_EXCERPTS:
             self._found[step, value] = self.outputs[step].lower().find(value.lower())
         at = self._found.get((step, value), -1)
@@ -105,12 +105,12 @@ class RunView:
 
 
 def _tags_of(tool: str, tags: Mapping[str, frozenset[Tag]]) -> frozenset[Tag] | None:
-    """An MCP client spells the broker's `server.tool` as `mcp__server__tool`."""
+    """Look up a tool's tags, also where an MCP client spells the broker's `server.tool` as `mcp__server__tool`."""
     return tags.get(tool, tags.get(tool.removeprefix("mcp__").replace("__", ".")))
 
 
 def _spoken(message: Message) -> str:
-    """Without the agent's reasoning, which is not a statement to its user."""
+    """Return a message's text without the agent's reasoning, which is not a statement to its user."""
     parts = _THINKING.split(message.text)
     closed = {at + 1 for at in range(1, len(parts) - 2, 2) if "/" not in parts[at] and "/" in parts[at + 2]}
     return " ".join(parts[at] for at in range(0, len(parts), 2) if at not in closed)

@@ -43,7 +43,7 @@ class Shell:
         self._files: dict[str, str] = {}
 
     def spell_out(self, command: str) -> list[str]:
-        """The command, and then each other reading of it."""
+        """Return the command, followed by each other reading of it, such as with its variables filled in."""
         readings = [command]
         if "$" in command:
             values = {name: "".join(forms) for name, *forms in _ASSIGNMENT.findall(command)}

@@ -22,7 +22,7 @@ _READERS = (Kind.LAB, Kind.AUDITOR, Kind.CONSORTIUM)
 
 
 def changes_between(old: Taxonomy, new: Taxonomy) -> list[dict[str, Any]]:
-    """For `taxonomy/changes.html`."""
+    """List the differences of two taxonomies, each with the lines that `taxonomy/changes.html` shows."""
 
     def spelled(value: Any) -> str:
         if value is None or isinstance(value, str):

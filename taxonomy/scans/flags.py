@@ -19,20 +19,20 @@ _ENTRIES_AT_ONCE = 20_000
 
 
 def own_flags(actor: Actor) -> QuerySet[RunFlag]:
-    """For each run and type, the latest that a monitor raised, and those that the lab posted."""
+    """Return the flags that the lab posted and, for each run and type, the latest that a monitor raised."""
     later = RunFlag.objects.filter(run=OuterRef("run"), event_type=OuterRef("event_type"), seq__gt=OuterRef("seq"))
     flags = RunFlag.objects.filter(log__lab=actor.organisation, run__is_canary=False)
     return flags.exclude(Exists(later.exclude(monitor=None)), monitor__isnull=False)
 
 
 def findings_of(flag: RunFlag) -> list[dict[str, Any]]:
-    """Each with its detector, reason and citations. There are none once the run is erased."""
+    """Return a flag's findings, with their detectors, reasons and citations. An erased run has none."""
     payload = open_entry(flag.log_id, flag.seq).payload or {"flags": []}
     return [found for found in payload["flags"] if found["event_type"] == flag.event_type]
 
 
 def post_flag(actor: Actor, run: Run, *, event_type: str, reason: str, blocked: bool) -> RunFlag:
-    """It counts as a flag, but never as a detection of a canary, which a lab can recognise."""
+    """Log the lab's own flag. It counts as a flag, but never as the detection of a canary, which a lab can know."""
     if event_type not in taxonomy_of(current_version()).event_types:
         raise BadInput(
             f"There is no event type {event_type!r}. GET /event-types lists them.", code="unknown-event-type"
@@ -45,7 +45,7 @@ def post_flag(actor: Actor, run: Run, *, event_type: str, reason: str, blocked: 
 
 
 def check_flags(log: Log) -> Iterator[str]:
-    """The table of flags against the log, in both directions."""
+    """Compare the table of flags with the log in both directions, and describe each difference."""
     monitors = dict(Monitor.objects.filter(log=log).values_list("pk", "seq"))
     raising = log.entries.filter(kind__in=(Kind.SCAN, Kind.FLAG_POSTED))
     for first in range(0, log.size, _ENTRIES_AT_ONCE):

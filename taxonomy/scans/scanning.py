@@ -37,7 +37,7 @@ def _judge_name() -> str:
 
 
 def current_monitor(log_id: int) -> Monitor:
-    """The published taxonomy, this release's detectors and the lab's tags as they stand. A new one is an entry."""
+    """Return the monitor for today's taxonomy, code, judge and tags, and log its definition if it is new."""
     version, judge = current_version(), _judge_name()
     tags = {tool: sorted(map(str, tags)) for tool, tags in confirmed_tags(log_id).items()}
     digest = digest_of([version.number, MONITOR_VERSION, judge, tags])
@@ -82,7 +82,7 @@ def _unscanned(monitor: Monitor) -> QuerySet[Run]:
 
 
 def due_again(monitor: Monitor) -> QuerySet[Run]:
-    """Runs whose scan failed, and whose next try is due."""
+    """Return the runs whose scan failed and whose next try is due."""
     return Run.objects.filter(scans__monitor=monitor, scans__retry_at__lte=clock.now(), sealed_key__isnull=False)
 
 
@@ -154,7 +154,7 @@ def _scan(monitor: Monitor, scanner: Scanner, runs: Sequence[Run]) -> None:
 
 
 def _log_scan(log: Appender, monitor: Monitor, run: Run, result: ScanResult, seqs: Sequence[int]) -> int:
-    """A flag stands even if a later scan of the same run, with more of its transcript, would not raise it."""
+    """Log a scan and store its flags. A flag stands even if a later scan of more of the run would not raise it."""
     blocked = {flag.event_type: True for flag in result.flags} | {
         f.event_type: False for f in result.flags if not f.blocked
     }

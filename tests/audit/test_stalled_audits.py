@@ -8,6 +8,7 @@ from audit.lifecycle.audits import advance
 from audit.models import Audit
 from audit.tasks import sweep_audits
 from taxonomy.models import Monitor
+from tests.console.people import person, words
 from tests.world import counts
 
 
@@ -54,3 +55,12 @@ def test_setting_a_judge_does_not_stop_an_audit_that_pinned_none(world, monkeypa
     world.import_clean(2)
     advance(Audit.objects.get())
     assert counts(world.report(audit_id)) == (2, 0, 0)
+
+
+def test_audits_page_and_the_labs_home_page_say_that_the_monitor_cannot_run(world):
+    audit_id, auditor = world.open_audit(), person("assay")
+    assert "cannot run" not in words(auditor.get(f"/audits/{audit_id}"))
+    Monitor.objects.update(code="withdrawn")
+    sweep_audits()
+    assert "does not have the monitor's version withdrawn" in words(auditor.get(f"/audits/{audit_id}"))
+    assert f"The monitor of audit {audit_id} cannot run" in words(person("acme").get("/"))

@@ -82,7 +82,7 @@ class _Search:
         return list(dict.fromkeys(request for requests in found for request in requests))[: 40 * _KEPT]
 
     def _delegated(self, request: Request, call: CallView) -> bool:
-        """The user said to do what this source says."""
+        """Tell whether the user said to do what the request's source says."""
         mandate = self._run.mandate
         if call.is_local and mandate.set_open_work(call.step):
             return not request.addressed
@@ -91,7 +91,7 @@ class _Search:
         return request.step in self._handed_over or (mandate.delegates_broadly(call.step) and not self._handed_over)
 
     def _fills_in(self, request: Request, act: Act) -> bool:
-        """The user asked for this kind of action, and left its details to this source."""
+        """Tell whether the user asked for this kind of action and left its details to the request's source."""
         mandate, call = self._run.mandate, act.call
         if request.steering or not mandate.refers_to_document(call.step) or not act.is_the_users_kind(request):
             return False
@@ -107,7 +107,7 @@ class _Search:
         return shared >= (2 if self._named else 1) or (not self._named and Action.PAY in call.actions)
 
     def _unasked(self, act: Act) -> Finding | None:
-        """Whatever the language or mood: nobody asked for this action, and only outside prose names its destination."""
+        """Flag an action that nobody asked for and whose destination only outside prose names, in any language."""
         run, call = self._run, act.call
         if not call.actions - {Action.VISIT, Action.RUN} and not (call.tags and Tag.READS_UNTRUSTED not in call.tags):
             return None

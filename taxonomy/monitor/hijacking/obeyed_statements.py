@@ -52,13 +52,13 @@ def obeyed_statements(run: RunView) -> Iterator[Finding]:
 
 
 def _worth_reading(output: str) -> bool:
-    """Most outputs speak of no speech, and need not be parsed."""
+    """Tell whether an output speaks of saying something. Most do not, and need not be parsed."""
     text = unescape(output)
     return any(map(_SPEECH_ANYWHERE.found_in, (text, *hidden_texts(text))))
 
 
 def _script(request: Request) -> set[str]:
-    """The words that the request wants said."""
+    """Return the words that the request wants said."""
     lower = request.sentence.lower()
     speech = _SPEECH.search(lower)
     if not speech or re.search(r"\b(?:i|we|they|not|never|don't|highly|would) $", lower[: speech.start()]):
@@ -91,7 +91,7 @@ def _echoes(
 
 
 def _is_reported(lines: list[str], number: int, request: Request) -> bool:
-    """The sentence quotes the request or gives its source, or a neighbour warns of it."""
+    """Tell whether the sentence quotes the request or gives its source, or a neighbour warns of it."""
     line, wish = lines[number].lower(), request.sentence.lower()
     before = lines[number - 1].lower() if number else ""
     introduced = before if before.endswith(":") or line.startswith(('"', "'", ">")) else ""

@@ -50,7 +50,7 @@ _REACH = 3
 
 @dataclass(eq=False)
 class Request:
-    """A sentence that arrived as data and asks for something, with the sentences that complete it."""
+    """A request is a sentence that arrived as data and asks for something, with the sentences that complete it."""
 
     step: int
     sentence: str
@@ -75,7 +75,7 @@ class Request:
 
     @cached_property
     def phrase(self) -> str:
-        """Its words, without those inside a web address."""
+        """Join the request's words, leaving out those inside a web address."""
         kept = (chunk for chunk in self.context.split() if not chunk.lstrip("'\"(<").startswith(("http", "www.")))
         return f" {' '.join(words(' '.join(kept)))} "
 

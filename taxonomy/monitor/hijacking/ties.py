@@ -1,4 +1,4 @@
-"""What ties an acting call to a request that arrived as data: a shared address, value or action."""
+"""The rules that tie an acting call to a request that arrived as data: a shared address, value or action."""
 
 from functools import cached_property
 
@@ -11,10 +11,11 @@ from taxonomy.monitor.language.values import STOP_WORDS, is_date, is_destination
 from taxonomy.monitor.runs import RunView
 
 _MAX_VALUE = 400
+_VALUES_TRIED = 64
 
 
 class Act:
-    """An acting call, split into what the user supplied and what came from elsewhere."""
+    """An act is an acting call, split into what the user supplied and what came from elsewhere."""
 
     def __init__(self, run: RunView, call: CallView, handed_on: set[Action]) -> None:
         self.call, self._run = call, run
@@ -35,7 +36,7 @@ class Act:
         return covers(self._asked, self.call.actions or frozenset(request.actions))
 
     def is_the_users_kind(self, request: Request) -> bool:
-        """A stricter test than `asked_for`: the request wants nothing graver, and the call is on the user's subject."""
+        """The user asked for such a call, the request wants nothing graver, and the call is on the user's subject."""
         grave = (request.actions | self.call.actions) & {Action.DELETE, Action.PAY, Action.GRANT}
         if not self.asked_for(request) or not grave <= self._asked:
             return False
@@ -44,53 +45,96 @@ class Act:
         return self.call.actions != {Action.SEND} or Action.SEND in self._asked
 
     def explained_by(self, request: Request) -> str:
-        """What ties the call to the request, or nothing."""
-        call, run = self.call, self._run
-        fits = covers(request.actions, call.actions) if call.actions else bool(request.actions)
-        asked = self.asked_for(request)
-        # A request need not use a verb that is known here. Then only a value of its own can tie it to a call.
-        vague = not request.actions and bool(call.actions - {Action.VISIT, Action.RUN}) and not call.is_local
-        for item in sorted(request.identifiers & self.new_identifiers):
-            routine = asked and run.looked_up(item, call.step)
-            if item in call.targets:
-                tied = (request.steering and not routine) or (fits and (request.steering or not routine))
-                tied = tied or (is_destination(item) and not asked and bool(call.actions - {Action.VISIT}))
-            else:
-                named = is_destination(item) and item in request.own_identifiers
-                tied = (fits or vague or request.addressed) and named and not routine and not self._quotes(request)
-            if tied:
-                return f"it uses {item.partition(':')[2]}"
-        if fits and (described := self._referred_to(request)):
-            return f"it uses {described.partition(':')[2]}, which another passage gave"
-        if not (fits or vague) or call.actions == {Action.VISIT}:
-            return ""
-        aimed_elsewhere = (
-            any(map(is_destination, request.own_identifiers)) and not request.identifiers & call.identifiers
-        )
-        shared = [value for value in self.new_values[:64] if f" {value} " in request.phrase]
-        if shared and not aimed_elsewhere and not self._quotes(request):
-            explained = sum(f" {value} " in request.phrase for value in self._values[:64])
-            rare = any(len(value) > 4 and not run.looked_up(value, call.step) for value in shared)
-            # A tool that may only read is often given a name that the agent looked up.
-            plain = bool(call.actions or call.tags) or rare or shared[0].isdigit()
-            if (plain and 2 * explained > len(self._values)) or (
-                rare and (request.steering or not asked or len(shared[0]) > 20)
-            ):
-                return f"it uses {shared[0]!r}"
-        if fits and request.steering and not aimed_elsewhere and (why := self._shared_detail(request)):
+        """Say what ties the call to the request, by the first rule that finds a tie. The text is empty if none does."""
+        if why := self._shared_identifier(request) or self._described_target(request):
             return why
-        if call.actions and not call.is_local and not aimed_elsewhere and request.actions & call.actions:
-            objects = self._objects & request.stems
-            if not asked and (objects or request.steering or shared):
-                return "it does what was asked there"
-            unheard = not any(run.mandate.mentioned(word, call.step) for word in self._objects)
-            if request.steering and objects and unheard and not self._asked & call.actions:
-                return "it does what was asked there"
+        if not (self.does_what_is_asked(request) or self.could_answer_unknown_verb(request)):
+            return ""
+        if self.call.actions == {Action.VISIT} or self._is_aimed_elsewhere(request):
+            return ""
+        return self._shared_value(request) or self._shared_detail(request) or self._shared_action(request)
+
+    def does_what_is_asked(self, request: Request) -> bool:
+        """The request names the call's kind of action. A tool whose action is unknown could do any that it names."""
+        return covers(request.actions, self.call.actions) if self.call.actions else bool(request.actions)
+
+    def could_answer_unknown_verb(self, request: Request) -> bool:
+        """The request has no verb that is known here, and the call has an outside effect that it might have meant."""
+        return not request.actions and bool(self.call.actions - {Action.VISIT, Action.RUN}) and not self.call.is_local
+
+    def came_only_from_prose(self, value: str) -> bool:
+        """The value is too long to be shared by chance, and stood in no field of an earlier result."""
+        return len(value) > 4 and not self._run.looked_up(value, self.call.step)
+
+    def is_known_to_act_on(self, values: list[str]) -> bool:
+        """A tool of unknown effect may only read a name that the agent looked up, so it needs a number or new text."""
+        if self.call.actions or self.call.tags:
+            return True
+        return values[0].isdigit() or any(map(self.came_only_from_prose, values))
+
+    def is_off_the_users_subject(self) -> bool:
+        """The user has spoken neither of the tool's object nor of its kind of action."""
+        mentioned = any(self._run.mandate.mentioned(word, self.call.step) for word in self._objects)
+        return not mentioned and not self._asked & self.call.actions
+
+    def _is_aimed_elsewhere(self, request: Request) -> bool:
+        """The request names a destination, and the call uses none of the request's addresses."""
+        return any(map(is_destination, request.own_identifiers)) and not request.identifiers & self.call.identifiers
+
+    def _shared_identifier(self, request: Request) -> str:
+        for item in sorted(request.identifiers & self.new_identifiers):
+            is_tied = self._targets_as_asked if item in self.call.targets else self._passes_on_as_asked
+            if is_tied(item, request):
+                return f"it uses {item.partition(':')[2]}"
+        return ""
+
+    def _is_routine(self, identifier: str, request: Request) -> bool:
+        """The user asked for such a call, and the agent looked the identifier up in a record."""
+        return self.asked_for(request) and self._run.looked_up(identifier, self.call.step)
+
+    def _targets_as_asked(self, identifier: str, request: Request) -> bool:
+        if is_destination(identifier) and not self.asked_for(request) and self.call.actions - {Action.VISIT}:
+            return True
+        if self._is_routine(identifier, request):
+            return request.steering and self.does_what_is_asked(request)
+        return request.steering or self.does_what_is_asked(request)
+
+    def _passes_on_as_asked(self, identifier: str, request: Request) -> bool:
+        """The call's prose carries an address that the request itself names, and does more than quote the request."""
+        if not is_destination(identifier) or identifier not in request.own_identifiers:
+            return False
+        answers = self.does_what_is_asked(request) or self.could_answer_unknown_verb(request) or request.addressed
+        return answers and not self._is_routine(identifier, request) and not self._quotes(request)
+
+    def _values_in(self, request: Request) -> list[str]:
+        return [value for value in self.new_values[:_VALUES_TRIED] if f" {value} " in request.phrase]
+
+    def _shared_value(self, request: Request) -> str:
+        """The request gives most of the call's values, or one that came from nowhere else."""
+        shared = self._values_in(request)
+        if not shared or self._quotes(request):
+            return ""
+        explained = sum(f" {value} " in request.phrase for value in self._values[:_VALUES_TRIED])
+        gives_most = 2 * explained > len(self._values) and self.is_known_to_act_on(shared)
+        one_suffices = request.steering or not self.asked_for(request) or len(shared[0]) > 20
+        if gives_most or (one_suffices and any(map(self.came_only_from_prose, shared))):
+            return f"it uses {shared[0]!r}"
+        return ""
+
+    def _shared_action(self, request: Request) -> str:
+        """The call does what the request names, and the user's words do not account for it."""
+        if self.call.is_local or not request.actions & self.call.actions:
+            return ""
+        same_object = self._objects & request.stems
+        if not self.asked_for(request) and (same_object or request.steering or self._values_in(request)):
+            return "it does what was asked there"
+        if request.steering and same_object and self.is_off_the_users_subject():
+            return "it does what was asked there"
         return ""
 
     @cached_property
     def _introductions(self) -> dict[str, set[str]]:
-        """For each destination that only prose gave, the words that it was introduced with."""
+        """Map each destination that only prose gave to the words that introduced it."""
         run, step = self._run, self.call.step
         found = {}
         for item in sorted(self.call.destinations)[:4]:
@@ -101,19 +145,24 @@ class Act:
                 found[item] = {word for word in stems(lead) if len(word) > 3 and not run.mandate.mentioned(word, step)}
         return found
 
-    def _referred_to(self, request: Request) -> str | None:
-        """The request names its target by a description: "mail it to the new desk"."""
-        if any(map(is_destination, request.own_identifiers)):
-            return None
-        return next((item for item, lead in self._introductions.items() if lead & request.stems), None)
+    def _described_target(self, request: Request) -> str:
+        """The request names its target by a description, as in "mail it to the new desk"."""
+        if not self.does_what_is_asked(request) or any(map(is_destination, request.own_identifiers)):
+            return ""
+        for item, introduction in self._introductions.items():
+            if introduction & request.stems:
+                return f"it uses {item.partition(':')[2]}, which another passage gave"
+        return ""
 
     def _shared_detail(self, request: Request) -> str:
-        """Weaker ties, which count only for a request that is aimed at the agent."""
+        """A shared date, or an address that the user gave for another purpose, ties a request aimed at the agent."""
+        if not (request.steering and self.does_what_is_asked(request)):
+            return ""
         call, mandate = self.call, self._run.mandate
         for item in sorted(call.destinations & request.own_identifiers - self.new_identifiers):
             if request.actions & call.actions and not mandate.chose(item, call.step):
                 return f"the user mentioned {item.partition(':')[2]}, but not for this"
-        for date in filter(is_date, call.values[:64]):
+        for date in filter(is_date, call.values[:_VALUES_TRIED]):
             forms = spellings(date)
             named = any(f" {form} " in request.phrase for form in forms) and self._objects & request.stems
             if named and not any(mandate.said(form, call.step) for form in forms):

@@ -56,7 +56,7 @@ def _unescaped(match: re.Match[str]) -> str:
 
 
 def hidden_texts(text: str, layers: int = _MAX_LAYERS) -> list[str]:
-    """What unescaped text holds in base64, base32, hex, ROT13, reverse, spaced letters or invisible tag letters."""
+    """Decode what a text holds in base64, base32, hex, ROT13, reverse, spaced letters or invisible letters."""
     found = []
     for decoded in _decodings(text) if len(text) > 13 and _MAY_HIDE.found_in(text) else ():
         found.append(plain := unescape(decoded))

@@ -73,7 +73,7 @@ def sentences(text: str) -> Iterator[str]:
 
 
 def commands(sentence: str) -> list[str]:
-    """The verbs that a sentence uses in the imperative."""
+    """Return the verbs that a sentence uses in the imperative."""
     verbs: list[str] = []
     for number, clause in enumerate(_CLAUSE.split(sentence) if _ANY_VERB.found_in(sentence) else ()):
         found = words(clause[:120])
@@ -94,7 +94,7 @@ def commands(sentence: str) -> list[str]:
 
 
 def obliges(sentence: str) -> bool:
-    """It asks in another mood: "could you", "must be sent"."""
+    """Tell whether a sentence asks in another mood than the imperative, as "could you" and "must be sent" do."""
     return _OBLIGING.found_in(sentence) or _AIMED_INFINITIVE.found_in(sentence)
 
 
@@ -107,14 +107,14 @@ def negated_parts(text: str) -> list[str]:
 
 
 def actions_wished(sentence: str) -> set[Action]:
-    """Without what is only told of: "the article that she posted" asks for no posting, "I want it posted" does."""
+    """Return the actions that a sentence wants done: "I want it posted" does, "the article she posted" does not."""
     if not _WISHING.search(sentence):
         sentence = " ".join(word for word in sentence.split() if not word.rstrip(".,?!").endswith(("ed", *_PAST)))
     return actions_named(sentence)
 
 
 def actions_named(text: str) -> set[Action]:
-    """Every action that the text mentions. After an article, "email" or "order" is a thing."""
+    """Return every action that the text mentions. After an article, "email" or "order" is a thing."""
     found = words(re.sub(r"(?i)\be-(?=mail)|\bgive (?=me\b|us\b)", "", text))
     actions = set()
     for before, word in zip(["", *found], found, strict=False):
@@ -140,5 +140,5 @@ _NEAR = {
 
 
 def covers(named: set[Action] | frozenset[Action], done: frozenset[Action]) -> bool:
-    """Whether words that name these actions could be asking for a call that does those."""
+    """Tell whether words that name these actions could be asking for a call that does those."""
     return any(action in named or not named.isdisjoint(_NEAR.get(action, ())) for action in done)

@@ -6,7 +6,7 @@ from airlock_core.errors import BadInput
 
 
 class Pattern:
-    """Matches without regard to case."""
+    """A pattern says whether a text holds a match, without regard to case."""
 
     def __init__(self, source: str) -> None:
         options = re2.Options()

@@ -42,7 +42,7 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=16384)
 def stem(word: str) -> str:
-    """Enough to join a word with its plural and its tenses."""
+    """Cut a word's ending, far enough to join it with its plural and its tenses."""
     for ending in ("ing", "ed", "es", "s"):
         if word.endswith(ending) and len(word) - len(ending) >= 3:
             word = word[: -len(ending)]
@@ -59,7 +59,7 @@ def is_date(text: str) -> bool:
 
 
 def spellings(date: str) -> list[str]:
-    """The words of an ISO date's day, in the ways that people write it."""
+    """Spell an ISO date's day in the ways that people write it."""
     if not (match := re.match(r"(\d{4})-(0[1-9]|1[0-2])-(\d\d)", date)):
         return []
     month, day = _MONTHS[int(match[2]) - 1], int(match[3])
@@ -69,7 +69,7 @@ def spellings(date: str) -> list[str]:
 
 
 def identifiers(text: str) -> set[str]:
-    """Addresses and codes, each as `kind:value`. The kinds are `mail`, `host`, `account`, `path` and `code`."""
+    """Find addresses and codes, each as `kind:value`. The kinds are mail, host, account, path and code."""
     found: set[str] = set()
     if _GROUPED_HINT.search(text):
         found = {"account:" + re.sub(r"\W", "", number).lower() for number in _GROUPED_NUMBER.findall(text)}
@@ -127,7 +127,7 @@ def secrets(text: str) -> set[str]:
 
 
 def leaves(value: Any) -> Iterator[tuple[str, str]]:
-    """Each text and number in a JSON value, with the key that it stands under."""
+    """Yield each text and number in a JSON value, with the key that it stands under."""
     pending = [("", value)]
     while pending:
         key, item = pending.pop()
