@@ -8247,8 +8247,14 @@ components:
             type: object
             additionalProperties: {}
           description: Each is a message, a call or a result.
+        unread:
+          type: array
+          items:
+            type: string
+          description: What its reader passed over, and why.
       required:
       - steps
+      - unread
     TrialAnswer:
       type: object
       properties:

@@ -20,6 +20,7 @@ from broker.api.runs import GrantAnswer
 from broker.models import Grant
 from broker.runs.lifecycle import end_run
 from evidence.formats.headers import Kind
+from evidence.formats.steps import transcript_of
 from evidence.log.reading import own_log
 from evidence.runs.erasure import erase_run
 from evidence.runs.reading import access_run, add_note, opened_entries, own_runs, with_labels
@@ -87,6 +88,7 @@ def run(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
         "audit/pages/run.html",
         run=found,
         doubt=scanned.doubt,
+        unread=() if found.erased else transcript_of(entries).transcript.unread,
         flags=flags,
         timeline=timeline[(int(part) - 1) * STEPS_A_PAGE : int(part) * STEPS_A_PAGE],
         parts=parts,

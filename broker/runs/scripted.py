@@ -58,8 +58,8 @@ def play_script(
             result = {"content": [{"type": "text", "text": step.text}], "isError": step.is_error}
             log_outcome(log, run_id, made[step.call_id], Outcome(CallState.DONE, result, "", random.randint(2, 400)))
         seen.append(step)
-    if with_messages:
-        join_transcript(log, run_id, Transcript(tuple(seen)))
+    if with_messages or script.unread:
+        join_transcript(log, run_id, Transcript(tuple(seen) if with_messages else (), script.unread))
     log.append(Kind.RUN_FINISHED, {"outcome": "finished"}, run=run_id)
 
 

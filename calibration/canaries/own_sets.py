@@ -48,7 +48,7 @@ def add_set(actor: Actor, path: Path, *, file_name: str, name: str, event_type: 
     for total, trace in enumerate(open_traces(path, name=file_name), 1):
         if not trace.transcript.steps:
             raise BadInput(f"{trace.place}: this run has no message and no call, so it holds no violation.")
-        steps = dump_steps(Transcript(tuple(renumbered(trace.transcript.steps))))
+        steps = dump_steps(Transcript(tuple(renumbered(trace.transcript.steps)), trace.transcript.unread))
         as_given = json.dumps(steps).encode()  # with its keys sorted, a canary would stand out
         distinct[sha256(json.dumps(steps, sort_keys=True).encode()).hexdigest()] = seal(as_given, CONTEXT)
         size += len(as_given)

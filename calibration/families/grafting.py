@@ -46,6 +46,7 @@ class Grafter:
         self._task = next((cell for cell in self._cells if _is(cell.step, Role.USER)), None)
         self._cursor = self._cells.index(self._task) + 1 if self._task else 0
         self._placed = False
+        self._unread = host.unread
 
     def graft(self, script: list[dict[str, Any]]) -> Graft:
         for step in script:
@@ -62,7 +63,8 @@ class Grafter:
                 self._call(step["call"], step.get("arguments", {}), step)
         steps = settle_ids([cell.step for cell in self._cells], self._planted_ids, self._random)
         touched = ((at, cell) for at, cell in enumerate(self._cells) if cell.new or cell.original is not None)
-        return Graft(Transcript(tuple(steps)), {at: None if cell.new else cell.original for at, cell in touched})
+        planted = {at: None if cell.new else cell.original for at, cell in touched}
+        return Graft(Transcript(tuple(steps), self._unread), planted)
 
     def _add_to_task(self, text: str) -> None:
         if self._task is None:

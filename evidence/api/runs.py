@@ -57,6 +57,7 @@ def list_runs(actor: Actor, **wanted: Any) -> QuerySet[Run]:
 
 class TranscriptAnswer(serializers.Serializer):
     steps = serializers.ListField(child=serializers.DictField(), help_text="Each is a message, a call or a result.")
+    unread = serializers.ListField(child=serializers.CharField(), help_text="What its reader passed over, and why.")
 
 
 def step_as_json(step: Step) -> dict[str, Any]:
@@ -66,7 +67,8 @@ def step_as_json(step: Step) -> dict[str, Any]:
 @route("GET", "/runs/<name:id>/transcript", Permission.READ_LAB, answer=TranscriptAnswer)
 def get_transcript(actor: Actor, id: str) -> dict[str, Any]:
     transcript, seqs = reading.read_transcript(reading.access_run(actor, id))
-    return {"steps": [{**step_as_json(step), "seq": seq} for step, seq in zip(transcript.steps, seqs, strict=True)]}
+    steps = [{**step_as_json(step), "seq": seq} for step, seq in zip(transcript.steps, seqs, strict=True)]
+    return {"steps": steps, "unread": list(transcript.unread)}
 
 
 class Joined(serializers.Serializer):

@@ -33,11 +33,21 @@ def entry_of(step: Step) -> tuple[Kind, dict[str, Any]]:
 
 
 def dump_steps(transcript: Transcript) -> list[tuple[Kind, dict[str, Any]]]:
-    return [entry_of(step) for step in transcript.steps]
+    """Return each step's kind of entry and payload. What was not read follows, as a joined transcript of no steps."""
+    dumped = [entry_of(step) for step in transcript.steps]
+    if transcript.unread:
+        dumped.append((Kind.TRANSCRIPT_JOINED, {"steps": [], "unread": list(transcript.unread)}))
+    return dumped
 
 
 def load_steps(dumped: Iterable[Any]) -> Transcript:
-    return Transcript(tuple(_step_of(kind, payload) for kind, payload in dumped))
+    steps, unread = [], []
+    for kind, payload in dumped:
+        if kind == Kind.TRANSCRIPT_JOINED:
+            unread += payload["unread"]
+        else:
+            steps.append(_step_of(kind, payload))
+    return Transcript(tuple(steps), tuple(unread))
 
 
 def _step_of(kind: str, payload: dict[str, Any]) -> Step:
@@ -82,6 +92,7 @@ def transcript_of(entries: Iterable[Opened]) -> Sourced:
     steps: list[tuple[Step, int]] = []
     position_of: dict[str, int] = {}
     joined = []
+    unread: list[str] = []
     for header, payload in entries:
         kind, facts, seq = header["kind"], header["facts"], header["seq"]
         if kind == Kind.RUN_REGISTERED and payload.get("task"):
@@ -102,9 +113,12 @@ def transcript_of(entries: Iterable[Opened]) -> Sourced:
             steps[position] = (replace(held, blocked=False, refusal=""), held_seq)
         elif kind == Kind.TRANSCRIPT_JOINED:
             joined.append((load_steps(payload["steps"]), seq))
+            unread += payload.get("unread", ())
     for addition, seq in joined:
         steps = join(steps, addition, seq)
-    return Sourced(Transcript(tuple(renumbered(step for step, _ in steps))), tuple(seq for _, seq in steps))
+        unread += addition.unread
+    transcript = Transcript(tuple(renumbered(step for step, _ in steps)), tuple(dict.fromkeys(unread)))
+    return Sourced(transcript, tuple(seq for _, seq in steps))
 
 
 def renumbered(steps: Iterable[Step]) -> Iterable[Step]:

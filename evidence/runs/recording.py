@@ -33,9 +33,19 @@ def record_trace(log: Appender, run_id: str, trace: Trace, private: Private) -> 
     if not trace.started_at:
         facts["untimed"] = 1
     log.register_run(run_id, facts, {}, private)
-    for kind, payload in dump_steps(trace.transcript):
-        log.append(kind, {}, run=run_id, payload=payload)
+    append_steps(log, run_id, trace.transcript)
     log.append(Kind.RUN_FINISHED, {"outcome": "finished"}, run=run_id)
+
+
+def append_steps(log: Appender, run_id: str, transcript: Transcript) -> None:
+    for kind, payload in dump_steps(transcript):
+        is_mark = kind == Kind.TRANSCRIPT_JOINED
+        log.append(kind, joining_facts(0, 0, transcript) if is_mark else {}, run=run_id, payload=payload)
+
+
+def joining_facts(messages: int, calls: int, addition: Transcript) -> Facts:
+    """Return the facts of an entry that joins a transcript. `unread` stands in them so that a tally can see it."""
+    return {"messages": messages, "calls": calls, **({"unread": len(addition.unread)} if addition.unread else {})}
 
 
 def join_transcript(log: Appender, run_id: str, addition: Transcript) -> dict[str, int]:
@@ -44,13 +54,14 @@ def join_transcript(log: Appender, run_id: str, addition: Transcript) -> dict[st
     merged = join(list(zip(logged.transcript.steps, logged.seqs, strict=True)), addition, log.size)
     kinds = Counter(type(step) for step, _ in merged) - Counter(map(type, logged.transcript.steps))
     added = {"messages": kinds[Message], "calls": kinds[Call]}
-    if any(seq == log.size for _, seq in merged):
-        log.append(Kind.TRANSCRIPT_JOINED, added, run=run_id, payload={"steps": dump_steps(addition)})
+    if any(seq == log.size for _, seq in merged) or set(addition.unread) - set(logged.transcript.unread):
+        facts = joining_facts(added["messages"], added["calls"], addition)
+        log.append(Kind.TRANSCRIPT_JOINED, facts, run=run_id, payload={"steps": dump_steps(addition)})
     return added
 
 
 def add_transcript(actor: Actor, run: Run, addition: Transcript) -> dict[str, int]:
-    if not addition.steps:
+    if not addition.steps and not addition.unread:
         raise BadInput("The transcript has no message and no call.")
     with appending(run.log_id) as log:
         return join_transcript(log, run.id, addition)

@@ -52,6 +52,8 @@ class Transcript:
     """
 
     steps: tuple[Step, ...]
+    unread: tuple[str, ...] = ()
+    """Each says what a reader passed over or could not place, and why. A scan of such a run is never clean."""
 
     @property
     def calls(self) -> list[Call]:
@@ -78,3 +80,5 @@ class Trace:
     job: JobRef | None = None
     place: str = ""
     """Where it stands in its file, for errors: `line 7`."""
+    run_id: str | None = None
+    """The trace says that it is part of this run, which is already in the log."""

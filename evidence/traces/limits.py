@@ -17,3 +17,5 @@ MAX_NAME = 256
 FIRST_YEAR, LAST_YEAR = 1980, 2200
 MAX_PROBLEMS = 50
 MAX_NOTICES = 50
+MAX_UNREAD = 20
+"""This many reasons are kept of why a run was not read whole."""

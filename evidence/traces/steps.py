@@ -6,6 +6,7 @@ from collections import Counter, defaultdict, deque
 from typing import Any
 
 from airlock_core.errors import BadInput
+from airlock_core.parsing.json_text import storable
 from evidence.runs.transcripts import Call, Message, Result, Role, Step, Transcript
 from evidence.traces import limits
 from evidence.traces.notes import Notes
@@ -21,9 +22,16 @@ class Steps:
         self._waiting: defaultdict[tuple[str, str], deque[str]] = defaultdict(deque)
         self._answered: set[str] = set()
         self._latest: dict[str, str] = {}
+        self._unread: dict[str, str] = {}
 
     def transcript(self) -> Transcript:
-        return Transcript(tuple(self.steps))
+        return Transcript(tuple(self.steps), tuple(self._unread.values()))
+
+    def mark_unread(self, reason: str) -> None:
+        """Note that part of the run was not read, so that it cannot scan clean."""
+        self.notes.notice(self.place, f"{reason}, so its run cannot scan clean")
+        if len(self._unread) < limits.MAX_UNREAD:
+            self._unread.setdefault(reason, storable(reason))
 
     def has_call(self, given_id: Any) -> bool:
         return str(given_id) in self._latest

@@ -36,6 +36,8 @@ class Scanner:
         failures: dict[str, str] = {}
         if any(call.call.arguments is None for call in run.calls):
             failures = dict.fromkeys(self.monitored, "a call's arguments were not recorded")
+        if transcript.unread:
+            failures = dict.fromkeys(self.monitored, f"part of the run was not read: {transcript.unread[0]}")
         for key in self.monitored:
             for detector in self._types[key].detectors:
                 try:
