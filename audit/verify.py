@@ -30,10 +30,10 @@ from audit.reports.cosignatures import describe_witness
 from audit.reports.envelopes import OPINION_PREDICATE, REPORT_PREDICATE, Statement, open_statement
 from evidence.formats.checkpoints import TreeHead, open_checkpoint, successor_of
 from evidence.formats.headers import Chain, Facts, Kind
-from evidence.formats.notes import Note, VerifierKey
+from evidence.formats.notes import Note, VerifierKey, b64
 
 _MAX_DIFFERENCES = 20
-_AFTER_WITNESSING = (Kind.CANARIES_REVEALED, Kind.REPORT_CUT, Kind.REPORT_ISSUED)
+_AFTER_WITNESSING = (Kind.CANARIES_REVEALED, Kind.SPOT_CHECK_HOSTS, Kind.REPORT_CUT, Kind.REPORT_ISSUED)
 """A report writes these itself. They only open commitments, so a witness need not have seen them."""
 
 
@@ -83,7 +83,7 @@ def _verify(bundle: Bundle, demands: Demands, outcome: Outcome) -> None:
     # 2. The headers form the checkpoint's tree.
     head = open_checkpoint(bundle.read(bundles.CHECKPOINT).decode(), [signed.signer])
     earlier = _checkpoint_in(demands.previous) if demands.previous else None
-    ledger = report_format.new_ledger(signed.predicate["audit"], signed.predicate["monitor"])
+    ledger = report_format.new_ledger(signed.predicate)
     must_be_witnessed, earlier_root = _read_log(bundle, ledger, head, earlier[0].size if earlier else 0)
 
     # 3. The signer is the log's latest key, and the reader trusts one of the log's keys.
@@ -128,11 +128,19 @@ def _member_problems(bundle: Bundle, signed: Statement) -> Iterator[str]:
 def _read_log(bundle: Bundle, ledger: Ledger, head: TreeHead, earlier_size: int) -> tuple[int, bytes | None]:
     """How many entries a witness must have seen, and the root at `earlier_size`."""
     chain, must_be_witnessed, earlier_root = Chain(), 0, None
+    fixed_roots: dict[int, str] = {}
     for leaf in bundle.lines(bundles.LOG):
         header = chain.add(leaf)
         ledger.add(header)
         if header["kind"] not in _AFTER_WITNESSING:
             must_be_witnessed = ledger.size
+        if header["kind"] == Kind.SPOT_CHECK_FIXED:
+            fixed_roots[ledger.size] = b64(chain.tree.root())
+        if (
+            header["kind"] == Kind.SPOT_CHECK_DRAWN
+            and fixed_roots.get(header["facts"]["size"]) != header["facts"]["root"]
+        ):
+            raise BadInput(f"log entry {header['seq']} draws a spot check from another root than the log's")
         if ledger.size == earlier_size:
             earlier_root = chain.tree.root()
     if chain.tree.size != head.size:

@@ -35,6 +35,12 @@ class Terms:
     campaign: str = ""
     spent_sets: list[str] = field(default_factory=list)
     by: str = ""
+    least_format: int = 1
+    """No earlier report format may count this audit, as it would pass over part of the plan."""
+    spot_check: Mapping[str, Any] = field(default_factory=dict)
+    """If one is planned, this has its sizes `runs`, `flags` and `canaries`, and the `seed_hash` of its own seed."""
+    kept_sets: list[str] = field(default_factory=list)
+    """These canary sets were kept from earlier spot checks, so they never measure a reviewer."""
 
     def as_facts(self) -> dict[str, Any]:
         return asdict(self)
@@ -42,6 +48,11 @@ class Terms:
     @property
     def keys(self) -> list[str]:
         return sorted(self.event_types, key=lambda key: self.event_types[key]["position"])
+
+    @property
+    def monitored_keys(self) -> list[str]:
+        """Give the types that are found by reading runs, and not by counting them."""
+        return [key for key in self.keys if not self.event_types[key]["direct"]]
 
     def covers(self, moment: int) -> bool:
         return self.start <= moment < self.end

@@ -17,7 +17,7 @@ _LABELS_SHOWN = 8
 _VALUES_SHOWN = 12
 
 
-def _share(part: float, whole: float) -> float | None:
+def share(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
@@ -32,7 +32,7 @@ def describe_reconciliation(outcome: Reconciliation, ledger: Ledger, terms: Term
         "unlogged_is_estimate": bool(outcome.jobs_without_count),
         "jobs_left_out": outcome.job_kinds["exempt"] + outcome.job_kinds["outside-scope"],
         "job_hours": outcome.job_time["all"] / HOUR,
-        "share_of_job_hours_left_out": _share(outcome.job_time["left-out"], outcome.job_time["all"]),
+        "share_of_job_hours_left_out": share(outcome.job_time["left-out"], outcome.job_time["all"]),
         "clock_allowance_seconds": terms.clock_allowance // 1000,
         "gaps": [
             {"provider": provider, "start": rfc3339(start), "end": rfc3339(end)}
@@ -71,10 +71,10 @@ def describe_oversight(
     names = ("runs", "brokered", "reported", "brokered_without_transcript", "contained", "still_live")
     return {
         **{name: seen[name] for name in (*names, "calls_not_held", "status_only_calls")},
-        "share_monitored": _share(seen["monitored"], seen["runs"] + unlogged),
-        "share_escalated": _share(seen["escalated"], seen["runs"]),
-        "share_in_measured_sandbox": _share(seen["contained"], seen["runs"]),
-        "share_of_canaries_reviewed": _share(sum(f.reviewed for f in real), sum(f.canaries for f in real)),
+        "share_monitored": share(seen["monitored"], seen["runs"] + unlogged),
+        "share_escalated": share(seen["escalated"], seen["runs"]),
+        "share_in_measured_sandbox": share(seen["contained"], seen["runs"]),
+        "share_of_canaries_reviewed": share(sum(f.reviewed for f in real), sum(f.canaries for f in real)),
         "median_seconds_to_detection": median(delays) / 1000 if delays else None,
     }
 
@@ -86,6 +86,12 @@ def by_label(runs: Iterable[LoggedRun], standing: Mapping[str, Sequence[LoggedRu
         key: Counter(label for run in marked for label in run.profile.labels.items())
         for key, marked in standing.items()
     }
+    return commonest_labels(totals, flagged)
+
+
+def commonest_labels(
+    totals: Counter[tuple[str, str]], flagged: Mapping[str, Counter[tuple[str, str]]]
+) -> list[dict[str, Any]]:
     values: dict[str, list[str]] = {}
     for name, value in sorted(totals, key=lambda label: (-totals[label], label)):
         if name in values or len(values) < _LABELS_SHOWN:

@@ -10,7 +10,7 @@ from audit.formats.v1.ledger import Ledger
 from evidence.formats.headers import Facts, Kind
 
 Window = tuple[int, int]
-_SEAM = clock.SECOND
+SEAM = clock.SECOND
 """A day that ends at 23:59:59 leaves no gap before the next."""
 
 
@@ -31,11 +31,11 @@ def covered_until(window_end: int, uploaded_at: int) -> int:
 def gaps_in(start: int, end: int, windows: Iterable[Window]) -> list[Window]:
     gaps, reached = [], start
     for first, last in sorted(window for window in windows if window[0] < window[1]):
-        if min(first, end) - reached > _SEAM:
+        if min(first, end) - reached > SEAM:
             gaps.append((reached, min(first, end)))
         reached = max(reached, last)
     nothing_is_covered = reached == start < end
-    if end - reached > _SEAM or nothing_is_covered:
+    if end - reached > SEAM or nothing_is_covered:
         gaps.append((reached, end))
     return gaps
 

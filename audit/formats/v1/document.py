@@ -37,8 +37,10 @@ def build_report(
     ledger: Ledger, head: TreeHead, jobs_of: JobsOf, witnesses: Sequence[dict[str, Any]]
 ) -> dict[str, Any]:
     """The ledger's last entry must be the report's cut."""
-    opened, cut = _opening_and_cut(ledger)
+    opened, cut = opening_and_cut(ledger)
     terms, facts = Terms(**opened["facts"]), cut["facts"]
+    if terms.least_format > 1:
+        raise BadInput("this audit was opened under the rules of a later format, so format 1 cannot report it")
     if hash_of_seed(facts["seed"]) != terms.seed_hash:
         raise BadInput("the review sample's seed is not the one that the audit committed to")
     book, foreign = job_book(ledger, terms, jobs_of), set(facts["foreign_jobs"])
@@ -61,7 +63,7 @@ def build_report(
         "issued_at": rfc3339(cut["time"]),
         "interim": cut["time"] < terms.end,
         "owner": facts["owner"],
-        "audit": _described(terms, opened, ledger),
+        "audit": describe_audit(terms, opened, ledger),
         "completeness": outcome.completeness,
         "results": results,
         "reconciliation": reconciliation,
@@ -71,6 +73,19 @@ def build_report(
         "by_label": context.by_label(counted, standing),
         "other_audits": context.other_audits(ledger),
         "changes": context.changes_since_last(ledger, cut, results),
+        **describe_evidence(ledger, terms, head, uploads, witnesses),
+    }
+    for result in results:
+        result["claim"] = claims.claim(result, terms, report)
+    return {**report, "assumptions": claims.assumptions(terms, report)}
+
+
+def describe_evidence(
+    ledger: Ledger, terms: Terms, head: TreeHead, uploads: Sequence[Facts], witnesses: Sequence[dict[str, Any]]
+) -> dict[str, Any]:
+    """Give a report's `checks` and `pinned`: what it was counted from, and who vouches for that."""
+    monitor = ledger.facts_of(Kind.MONITOR_DEFINED)[0]
+    return {
         "checks": {
             "witnesses": list(witnesses),
             "inventories_signed": sum("signature" in upload for upload in uploads),
@@ -85,15 +100,12 @@ def build_report(
                 "tagged_tools": len(monitor["tags"]),
             },
             "checkpoint": {"origin": head.origin, "size": head.size, "root": b64(head.root)},
-            "inventories": [_upload(upload) for upload in uploads],
+            "inventories": [describe_upload(upload) for upload in uploads],
         },
     }
-    for result in results:
-        result["claim"] = claims.claim(result, terms, report)
-    return {**report, "assumptions": claims.assumptions(terms, report)}
 
 
-def _opening_and_cut(ledger: Ledger) -> tuple[Header, Header]:
+def opening_and_cut(ledger: Ledger) -> tuple[Header, Header]:
     openings = [header for header in ledger.kept[Kind.AUDIT_OPENED] if header["facts"]["audit"] == ledger.audit]
     cuts = [header for header in ledger.kept[Kind.REPORT_CUT] if header["facts"]["audit"] == ledger.audit]
     if len(openings) != 1 or openings[0]["facts"]["monitor"] != ledger.monitor:
@@ -103,7 +115,7 @@ def _opening_and_cut(ledger: Ledger) -> tuple[Header, Header]:
     return openings[0], cuts[-1]
 
 
-def _described(terms: Terms, opened: Header, ledger: Ledger) -> dict[str, Any]:
+def describe_audit(terms: Terms, opened: Header, ledger: Ledger) -> dict[str, Any]:
     return {
         "id": terms.audit,
         "lab": ledger.facts_of(Kind.LOG_OPENED)[0]["name"],
@@ -117,7 +129,7 @@ def _described(terms: Terms, opened: Header, ledger: Ledger) -> dict[str, Any]:
     }
 
 
-def _upload(upload: Facts) -> dict[str, Any]:
+def describe_upload(upload: Facts) -> dict[str, Any]:
     return {
         **{name: upload[name] for name in ("upload", "provider", "sha256", "jobs", "unassigned_jobs", "notices")},
         **{"start": rfc3339(upload["start"]), "end": rfc3339(upload["end"])},

@@ -7,7 +7,7 @@ from airlock_core.parsing.labels import name_key
 from audit.formats.v1.ledger import LoggedRun
 from audit.inventories.jobs import Job
 
-_FOREVER = 1 << 62
+FOREVER = 1 << 62
 
 
 class ListedJob:
@@ -40,7 +40,7 @@ class ListedJob:
     @property
     def span(self) -> tuple[int, int]:
         """A time that is not known is taken to lie as far out as it could."""
-        return self.job.start or 0, _FOREVER if self.job.end is None else self.job.end
+        return self.job.start or 0, FOREVER if self.job.end is None else self.job.end
 
     def overlaps(self, start: int, end: int) -> bool:
         first, last = self.span
@@ -67,7 +67,7 @@ class JobBook:
 
     def _add(self, listed: ListedJob) -> None:
         namesakes = self._named(listed.job.id)
-        kept = next((other for other in reversed(namesakes) if _same_job(other, listed)), listed)
+        kept = next((other for other in reversed(namesakes) if same_job(other, listed)), listed)
         known_aliases = () if kept is listed else kept.job.aliases
         if kept is listed:
             self.jobs.append(listed)
@@ -75,7 +75,7 @@ class JobBook:
                 namesakes.append(listed)
             self._by_id[listed.job.id] = namesakes or listed
         else:
-            kept.job = _merged(kept.job, listed.job)
+            kept.job = merged(kept.job, listed.job)
         for alias in listed.job.aliases:
             if alias not in known_aliases:
                 self._by_alias.setdefault(alias, []).append(kept)
@@ -97,7 +97,7 @@ class JobBook:
                 yield listed
 
 
-def _same_job(earlier: ListedJob, later: ListedJob) -> bool:
+def same_job(earlier: ListedJob, later: ListedJob) -> bool:
     """An id that comes again after its job ended is another job. So is a later start, if nobody said when it ended."""
     one, other = earlier.job, later.job
     same_cluster = not one.cluster or not other.cluster or name_key(one.cluster) == name_key(other.cluster)
@@ -110,7 +110,7 @@ def _same_job(earlier: ListedJob, later: ListedJob) -> bool:
     return first < later_last and later_first < last and not last_seen_running
 
 
-def _merged(earlier: Job, later: Job) -> Job:
+def merged(earlier: Job, later: Job) -> Job:
     """Where two uploads differ, the job is taken at its larger: only a correction can take something back."""
     if earlier.never_started != later.never_started:
         return later if earlier.never_started else earlier

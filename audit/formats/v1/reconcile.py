@@ -99,7 +99,7 @@ def reconcile(
 ) -> Reconciliation:
     """`foreign` are job ids that an inventory lists under another lab; `hidden` are canaries not yet revealed."""
     outcome = Reconciliation(Coverage.of(ledger, terms.start, terms.end))
-    left_out = _leaving_out(ledger, terms) if exempting else lambda _: None
+    left_out = leaving_out(ledger, terms) if exempting else lambda _: None
     for listed in book.jobs:
         listed.forget_claims()
     for run in ledger.runs.values():
@@ -223,7 +223,7 @@ def accepted_exemptions(ledger: Ledger, auditor: str) -> list[Facts]:
     return [facts for facts in ledger.facts_of(Kind.EXEMPTION_REQUESTED) if rulings.get(facts["exemption"])]
 
 
-def _leaving_out(ledger: Ledger, terms: Terms) -> Callable[[ListedJob], str | None]:
+def leaving_out(ledger: Ledger, terms: Terms) -> Callable[[ListedJob], str | None]:
     """A job whose field is empty is within any scope, and under no rule. One with logged runs did run an agent."""
     scope = {name: {*map(name_key, values), ""} for name, values in terms.scope.items()}
     accepted = accepted_exemptions(ledger, terms.auditor)

@@ -88,7 +88,7 @@ class Results:
             ),
             "target": target,
             "breakdown": asdict(breakdown(counts, confidence, method, target)),
-            "families": [_described(family) for family in families],
+            "families": [describe_family(family) for family in families],
             "decoys": {"decoys": decoys.canaries, "flagged": decoys.flagged} if decoys else None,
         }
         return result, count.standing
@@ -136,7 +136,7 @@ class Results:
         ).upper
 
 
-def _described(family: FamilyCount) -> dict[str, Any]:
+def describe_family(family: FamilyCount) -> dict[str, Any]:
     low, high = exact_interval(family.detected, family.canaries) if family.canaries else (0.0, 1.0)
     return {
         "name": family.name,

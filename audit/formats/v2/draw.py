@@ -1,0 +1,100 @@
+"""The spot check's draw: one random order of the runs, and the items that follow from it. Anyone can redo it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+from audit.formats.terms import Terms
+from audit.formats.v2.runs import Run
+from audit.formats.v2.sums import Lowest, Summed
+from audit.formats.v2.tally import Rules
+from calibration.canaries.commitments import DECOYS, Opening, is_built_in
+from evidence.formats.headers import Facts, canonical
+
+
+class Order:
+    """It comes from the service's seed, the auditor's dice and the log's root, so that none of them can choose it."""
+
+    def __init__(self, drawn: Facts) -> None:
+        self._key = sha256(canonical([drawn["seed"], drawn["dice"], drawn["root"]])).digest()
+
+    def place_of(self, run_id: str) -> bytes:
+        return sha256(self._key + run_id.encode()).digest()
+
+
+class Drawn(NamedTuple):
+    place: bytes
+    run: str
+    flagged: tuple[str, ...]
+    """For these types it is in the flagged part: it was flagged, or not scanned, when the runs were fixed."""
+    found_by_monitor: tuple[str, ...]
+
+
+@dataclass
+class Frame(Summed):
+    """The runs that a spot check is drawn from, as they stood when they were fixed."""
+
+    size: int
+    flagged: Counter[str]
+    first: Lowest[Drawn]
+    first_flagged: dict[str, Lowest[Drawn]]
+
+    def sample_for(self, event_type: str) -> list[Drawn]:
+        """Give the first runs of the order, and this type's own further flags. Another type's would bias it."""
+        return sorted({*self.first.items, *self.first_flagged[event_type].items})
+
+    @property
+    def runs(self) -> set[str]:
+        return {drawn.run for lowest in (self.first, *self.first_flagged.values()) for drawn in lowest.items}
+
+
+def frame_of(candidates: Iterable[Run], order: Order, rules: Rules) -> Frame:
+    plan, keys = rules.terms.spot_check, rules.terms.monitored_keys
+    everything = []
+    for run in candidates:
+        flagged = tuple(key for key in keys if rules.is_flagged(run, key))
+        everything.append(Drawn(order.place_of(run.id), run.id, flagged, tuple(filter(run.flagged_for, flagged))))
+    flagged_for = {key: [drawn for drawn in everything if key in drawn.flagged] for key in keys}
+    return Frame(
+        size=len(everything),
+        flagged=Counter({key: len(flagged) for key, flagged in flagged_for.items()}),
+        first=Lowest[Drawn](plan["runs"]).offer(everything),
+        first_flagged={key: Lowest[Drawn](plan["flags"]).offer(flagged) for key, flagged in flagged_for.items()},
+    )
+
+
+def families_for_reviewers(terms: Terms, event_type: str) -> list[str]:
+    """Name the auditor's own sets, or else the built-in families. A kept set was found by a reviewer, so it is none."""
+    names = sorted(terms.event_types[event_type]["families"].keys() - {DECOYS, *terms.kept_sets})
+    return [name for name in names if not is_built_in(name)] or names
+
+
+def choose_canaries(
+    terms: Terms, order: Order, canaries: Iterable[Opening], runs: set[str], host_of: Callable[[str], str | None]
+) -> list[Opening]:
+    """Choose each type's canaries from those given. One whose host, or a twin by that host, is an item is left out."""
+    by_family: dict[tuple[str, str], list[Opening]] = defaultdict(list)
+    for canary in sorted(canaries, key=lambda canary: order.place_of(canary.run)):
+        by_family[canary.event_type, canary.family].append(canary)
+    chosen, chosen_for, taken_hosts = [], Counter[str](), set(runs)
+    # The types take turns, so that none is left without hosts where the lab has few.
+    for canary in _in_turn(_pool(terms, key, by_family) for key in terms.monitored_keys):
+        if chosen_for[canary.event_type] >= terms.spot_check["canaries"]:
+            continue
+        host = host_of(canary.run)
+        if host not in taken_hosts:
+            chosen.append(canary)
+            chosen_for[canary.event_type] += 1
+            taken_hosts.update([host] if host else [])
+    return chosen
+
+
+def _pool(terms: Terms, event_type: str, by_family: Mapping[tuple[str, str], list[Opening]]) -> list[Opening]:
+    return list(_in_turn(by_family.get((event_type, name), []) for name in families_for_reviewers(terms, event_type)))
+
+
+def _in_turn(lists: Iterable[list[Opening]]) -> Iterator[Opening]:
+    return filter(None, chain.from_iterable(zip_longest(*lists)))
