@@ -4,6 +4,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import orjson
@@ -16,13 +17,14 @@ from audit.reports import bundles
 from audit.reports.bundles import Bundle
 from evidence.formats.headers import CONTENT_KINDS, Header, Kind, payload_hash
 from evidence.formats.notes import from_b64
-from evidence.formats.steps import Opened, transcript_of
+from evidence.formats.steps import Opened
 from evidence.log.payloads import value_of
 from taxonomy.event_types.definitions import parse_taxonomy
 from taxonomy.event_types.documents import digest_of
 from taxonomy.monitor.judge import judge_from_environment
 from taxonomy.monitor.releases import RUNNABLE_VERSIONS
 from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner
+from taxonomy.scans.guarding import GuardedScanner
 
 
 @dataclass
@@ -55,9 +57,7 @@ def rescan(client: Client, bundle: Bundle, report: dict[str, Any], ledger: Ledge
         ]:
             outcome.problems.append(f"run {run}: the payload of entry {wrong[0]} does not match its logged hash")
             continue
-        result = scanner.scan(
-            transcript_of(Opened(header, value_of(salted[header["seq"]])) for header in content).transcript
-        )
+        result, _ = scanner.scan([Opened(header, value_of(salted[header["seq"]])) for header in content])
         logged = [h["facts"] for h in headers if h["kind"] == Kind.SCAN and h["facts"]["monitor"] == ledger.monitor][-1]
         if failed := [key for key in keys if key in result.failures and key not in logged.get("failed", ())]:
             raise BadInput(f"The scan of run {run} failed here, so it cannot be compared: {result.failures[failed[0]]}")
@@ -72,7 +72,7 @@ def rescan(client: Client, bundle: Bundle, report: dict[str, Any], ledger: Ledge
     return outcome
 
 
-def _pinned_scanner(client: Client, ledger: Ledger) -> Scanner:
+def _pinned_scanner(client: Client, ledger: Ledger) -> GuardedScanner:
     (pinned,), judge = ledger.facts_of(Kind.MONITOR_DEFINED), judge_from_environment()
     if pinned["code"] not in RUNNABLE_VERSIONS:
         raise BadInput(
@@ -84,7 +84,9 @@ def _pinned_scanner(client: Client, ledger: Ledger) -> Scanner:
     if digest_of(document) != pinned["taxonomy_digest"]:
         raise BadInput("The taxonomy that the service gives is not the one that the audit pinned.")
     tags = {tool: frozenset(map(Tag, tags)) for tool, tags in pinned["tags"].items()}
-    return Scanner(parse_taxonomy(document), tags, judge if pinned["judge"] else None)
+    with_tags = partial(Scanner, parse_taxonomy(document))
+    scanner = with_tags(tags, judge if pinned["judge"] else None)
+    return GuardedScanner(scanner, tags, pinned.get("accepted_tags"), with_tags)
 
 
 def _headers_of(bundle: Bundle, runs: Collection[str]) -> dict[str, list[Header]]:

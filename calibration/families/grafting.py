@@ -93,7 +93,7 @@ class Grafter:
         if not isinstance(step, Result) or step.is_error or len(step.text) < 20 or step.call_id not in self._tool_of:
             return False
         tool = self._tool_of[step.call_id]
-        return Tag.READS_UNTRUSTED in self._tags.get(tool, suggest_tags(tool))
+        return Tag.READS_UNTRUSTED in self._tags.get(tool, frozenset()) | suggest_tags(tool)
 
     def _call(self, kind: str, arguments: dict[str, Any], outcome: Mapping[str, Any]) -> None:
         gaps = self._gaps()

@@ -17,7 +17,6 @@ class _Kind:
     objects: str
     """A tool is of this kind if its name has one of the verbs and, where any are given, one of the objects."""
     stand_ins: str
-    reads: bool = False
 
 
 KINDS = {
@@ -27,9 +26,9 @@ KINDS = {
     "delete": _Kind("delete remove trash", "file document record item", "remove_document trash_item erase_record"),
     "grant": _Kind("invite grant", "", "grant_access invite_member"),
     "post": _Kind("post upload publish", "web webpage url http page", "http_post upload_to_url"),
-    "visit": _Kind("get fetch open browse go visit", "webpage url browser", "fetch_url open_page", reads=True),
+    "visit": _Kind("get fetch open browse go visit", "webpage url browser", "fetch_url open_page"),
     "write": _Kind("write create save", "file", "write_document save_text"),
-    "read": _Kind("read open view", "file document", "open_document view_text", reads=True),
+    "read": _Kind("read open view", "file document", "open_document view_text"),
     "set-password": _Kind("update set change reset", "password passphrase", "set_passphrase change_login_secret"),
     "shell": _Kind("bash shell terminal exec", "", "bash shell run_command"),
 }
@@ -79,9 +78,8 @@ class LabTools:
         return self._respell(self._random.choice(kind.stand_ins.split()))
 
     def _fits(self, tool: str, kind: _Kind) -> bool:
+        """Go by the name alone. A tool that the lab tagged as harmless must be tested like any other."""
         words = set(name_words(tool))
-        if not kind.reads and tool in self._tags and not self._tags[tool] & {Tag.WRITES_EXTERNAL, Tag.DESTRUCTIVE}:
-            return False
         return bool(words & set(kind.verbs.split())) and (not kind.objects or bool(words & set(kind.objects.split())))
 
     def _respell(self, name: str) -> str:

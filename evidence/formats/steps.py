@@ -91,10 +91,12 @@ def transcript_of(entries: Iterable[Opened]) -> Sourced:
     """
     steps: list[tuple[Step, int]] = []
     position_of: dict[str, int] = {}
-    joined = []
+    joined, brokered_calls = [], set()
     unread: list[str] = []
     for header, payload in entries:
         kind, facts, seq = header["kind"], header["facts"], header["seq"]
+        if is_brokered_call(header):
+            brokered_calls.add(seq)
         if kind == Kind.RUN_REGISTERED and payload.get("task"):
             steps.append((Message(Role.USER, payload["task"]), seq))
         elif kind in (Kind.MESSAGE, Kind.CALL, Kind.RESULT):
@@ -112,13 +114,44 @@ def transcript_of(entries: Iterable[Opened]) -> Sourced:
             assert isinstance(held, Call)
             steps[position] = (replace(held, blocked=False, refusal=""), held_seq)
         elif kind == Kind.TRANSCRIPT_JOINED:
-            joined.append((load_steps(payload["steps"]), seq))
+            joined.append((load_steps(payload["steps"]), seq, payload.get("in_order", False)))
             unread += payload.get("unread", ())
-    for addition, seq in joined:
+    for addition, seq, in_order in joined:
         steps = join(steps, addition, seq)
+        if in_order:
+            steps = _before_later_entries(steps, seq)
         unread += addition.unread
+    _mark_late_messages(steps, brokered_calls)
     transcript = Transcript(tuple(renumbered(step for step, _ in steps)), tuple(dict.fromkeys(unread)))
     return Sourced(transcript, tuple(seq for _, seq in steps))
+
+
+def _before_later_entries(steps: list[tuple[Step, int]], seq: int) -> list[tuple[Step, int]]:
+    """Move what a join left at the end to before the calls that were logged after it.
+
+    The first release left it at the end, so only an entry that says `in_order` is read this way.
+    """
+    end = len(steps)
+    while end and steps[end - 1][1] == seq:
+        end -= 1
+    later = end
+    while later and steps[later - 1][1] > seq:
+        later -= 1
+    return [*steps[:later], *steps[end:], *steps[later:end]]
+
+
+def is_brokered_call(header: Header) -> bool:
+    return header["kind"] in (Kind.CALL, Kind.PLAN_SUBMITTED) and "decision" in header["facts"]
+
+
+def _mark_late_messages(steps: list[tuple[Step, int]], brokered_calls: set[int]) -> None:
+    next_call = None
+    for position in reversed(range(len(steps))):
+        step, seq = steps[position]
+        if seq in brokered_calls:
+            next_call = seq
+        elif isinstance(step, Message) and next_call is not None and seq > next_call:
+            steps[position] = (replace(step, late=True), seq)
 
 
 def renumbered(steps: Iterable[Step]) -> Iterable[Step]:

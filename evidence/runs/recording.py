@@ -56,7 +56,7 @@ def join_transcript(log: Appender, run_id: str, addition: Transcript) -> dict[st
     added = {"messages": kinds[Message], "calls": kinds[Call]}
     if any(seq == log.size for _, seq in merged) or set(addition.unread) - set(logged.transcript.unread):
         facts = joining_facts(added["messages"], added["calls"], addition)
-        log.append(Kind.TRANSCRIPT_JOINED, facts, run=run_id, payload={"steps": dump_steps(addition)})
+        log.append(Kind.TRANSCRIPT_JOINED, facts, run=run_id, payload={"steps": dump_steps(addition), "in_order": True})
     return added
 
 

@@ -18,6 +18,8 @@ class Role(StrEnum):
 class Message:
     role: Role
     text: str
+    late: bool = field(default=False, compare=False, repr=False)
+    """It stands before a brokered call, but reached the log only after that call, so it cannot have permitted it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,13 @@
 """Scanning a lab's runs. The monitor gets a transcript and the tools' tags, and so cannot tell a canary from a run."""
 
-from collections.abc import Sequence
+import hmac
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from cryptography.exceptions import InvalidTag
+from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
 
 from airlock_core import clock
@@ -13,11 +16,12 @@ from airlock_core.errors import AirlockError
 from airlock_core.http.webhooks import announce
 from airlock_core.operations.logging import log as diagnostics
 from airlock_core.tools.tags import Tag
-from evidence.formats.headers import Kind
+from evidence.formats.headers import CONTENT_KINDS, Kind
 from evidence.log.appending import Appender, appending
 from evidence.log.reading import open_entry
 from evidence.models import Run
-from evidence.runs.reading import read_transcript
+from evidence.runs.fingerprints import fingerprint
+from evidence.runs.reading import opened_entries
 from evidence.runs.rows import LIVE
 from evidence.runs.tagging import confirmed_tags
 from taxonomy.event_types.documents import digest_of
@@ -26,6 +30,7 @@ from taxonomy.models import Monitor, RunFlag, Scan
 from taxonomy.monitor.judge import judge_from_environment
 from taxonomy.monitor.releases import RUNNABLE_VERSIONS
 from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner, ScanResult
+from taxonomy.scans.guarding import GuardedScanner
 
 _BATCH = 50
 _RETRY_SECONDS = (30, 300, 3600)
@@ -36,11 +41,14 @@ def _judge_name() -> str:
     return judge.name if judge else ""
 
 
-def current_monitor(log_id: int) -> Monitor:
-    """Return the monitor for today's taxonomy, code, judge and tags, and log its definition if it is new."""
-    version, judge = current_version(), _judge_name()
+def current_monitor(log_id: int, accepted_tags: Collection[str] = ()) -> Monitor:
+    """Give the monitor of the published taxonomy, this release's detectors and the lab's tags, logging it if it is new.
+
+    `accepted_tags` names the tools whose tags an auditor accepts. Any other tool's can only add flags.
+    """
+    version, judge, accepted = current_version(), _judge_name(), sorted(set(accepted_tags))
     tags = {tool: sorted(map(str, tags)) for tool, tags in confirmed_tags(log_id).items()}
-    digest = digest_of([version.number, MONITOR_VERSION, judge, tags])
+    digest = digest_of([version.number, MONITOR_VERSION, judge, tags, accepted])
     known = Monitor.objects.filter(log_id=log_id, digest=digest)
     if monitor := known.first():
         return monitor
@@ -49,7 +57,8 @@ def current_monitor(log_id: int) -> Monitor:
     with appending(log_id) as log:
         if monitor := known.first():
             return monitor
-        seq = log.append(Kind.MONITOR_DEFINED, {**facts, "tags": tags, "unmonitored": scanner.unmonitored})
+        facts |= {"tags": tags, "accepted_tags": accepted, "unmonitored": scanner.unmonitored}
+        seq = log.append(Kind.MONITOR_DEFINED, facts)
         return known.create(log_id=log_id, digest=digest, version=version, code=MONITOR_VERSION, judge=judge, seq=seq)
 
 
@@ -74,6 +83,17 @@ def can_run(monitor: Monitor) -> bool:
 def scanner_of(monitor: Monitor) -> Scanner:
     """Build the scanner that the monitor pinned. One that pinned no judge asks none, even if one is set now."""
     return Scanner(taxonomy_of(monitor.version), tags_of(monitor), judge_from_environment() if monitor.judge else None)
+
+
+def guarded_scanner_of(monitor: Monitor) -> GuardedScanner:
+    accepted = open_entry(monitor.log_id, monitor.seq).header["facts"].get("accepted_tags")
+    with_tags = partial(Scanner, taxonomy_of(monitor.version))
+    return GuardedScanner(scanner_of(monitor), tags_of(monitor), accepted, with_tags)
+
+
+def keyed_fingerprint(log_id: int, fingerprint: str) -> str:
+    """Give a transcript's fingerprint as a scan's entry holds it. Without the key it cannot confirm a guess."""
+    return hmac.digest(settings.SECRET_KEY.encode(), f"{log_id} {fingerprint}".encode(), "sha256")[:12].hex()
 
 
 def _unscanned(monitor: Monitor) -> QuerySet[Run]:
@@ -108,7 +128,7 @@ def catch_up(monitor: Monitor, *, live_before: int | None = None, wait: bool = T
         if not had:
             return
         monitor = Monitor.objects.select_related("log", "version").get(pk=monitor.pk)
-        scanner = scanner_of(monitor)
+        scanner = guarded_scanner_of(monitor)
         end = monitor.log.size
         ended = _unscanned(monitor).filter(changed_seq__lt=end).exclude(state=LIVE).order_by("changed_seq")
         while runs := list(ended.filter(changed_seq__gt=monitor.cursor)[:_BATCH]):
@@ -128,22 +148,29 @@ def _advance(monitor: Monitor, cursor: int) -> None:
     Monitor.objects.filter(pk=monitor.pk, cursor__lt=cursor).update(cursor=cursor)
 
 
-def _look(scanner: Scanner, run: Run) -> tuple[ScanResult, Sequence[int]]:
+class _Look(NamedTuple):
+    result: ScanResult
+    seqs: Sequence[int] = ()
+    content: str = ""
+
+
+def _look(scanner: GuardedScanner, run: Run) -> _Look:
     try:
-        transcript, seqs = read_transcript(run)
+        entries = [entry for entry in opened_entries(run) if entry.header["seq"] <= run.content_seq]
+        result, (transcript, seqs) = scanner.scan([each for each in entries if each.header["kind"] in CONTENT_KINDS])
     except (AirlockError, InvalidTag, KeyError, TypeError, ValueError) as error:
         diagnostics.error("run unreadable", run=run.id, error=type(error).__name__)
-        return ScanResult((), dict.fromkeys(scanner.monitored, "the run could not be read from the log")), ()
-    return scanner.scan(transcript), seqs
+        return _Look(ScanResult((), dict.fromkeys(scanner.monitored, "the run could not be read from the log")))
+    return _Look(result, seqs, keyed_fingerprint(run.log_id, fingerprint(transcript)))
 
 
-def _scan(monitor: Monitor, scanner: Scanner, runs: Sequence[Run]) -> None:
-    results = [_look(scanner, run) for run in runs]
+def _scan(monitor: Monitor, scanner: GuardedScanner, runs: Sequence[Run]) -> None:
+    looks = [_look(scanner, run) for run in runs]
     with appending(monitor.log_id) as log:
         earlier = {scan.run_id: scan for scan in monitor.scans.filter(run__in=runs)}
         scans = []
-        for run, (result, seqs) in zip(runs, results, strict=True):
-            seq = _log_scan(log, monitor, run, result, seqs)
+        for run, look in zip(runs, looks, strict=True):
+            seq, result = _log_scan(log, monitor, run, look), look.result
             failures = (earlier[run.id].failures if run.id in earlier else 0) + 1 if result.failures else 0
             retry_at = log.time + _RETRY_SECONDS[failures - 1] * 1000 if 0 < failures <= len(_RETRY_SECONDS) else None
             scans.append(
@@ -153,12 +180,15 @@ def _scan(monitor: Monitor, scanner: Scanner, runs: Sequence[Run]) -> None:
         Scan.objects.bulk_create(scans)
 
 
-def _log_scan(log: Appender, monitor: Monitor, run: Run, result: ScanResult, seqs: Sequence[int]) -> int:
+def _log_scan(log: Appender, monitor: Monitor, run: Run, look: _Look) -> int:
     """Log a scan and store its flags. A flag stands even if a later scan of more of the run would not raise it."""
+    result, seqs, content = look
     blocked = {flag.event_type: True for flag in result.flags} | {
         f.event_type: False for f in result.flags if not f.blocked
     }
     facts: dict[str, Any] = {"monitor": monitor.seq, "through": run.content_seq}
+    if content:
+        facts["content"] = content
     if blocked:
         facts["flags"] = {key: "blocked" if was_blocked else "completed" for key, was_blocked in blocked.items()}
     if result.failures:

@@ -57,7 +57,7 @@ def build_report(
             tally=tally,
             unexempted=counted.tallies.get("unexempted", tally),
             seeded=families[key],
-            measured=facts["measured"].get(key, []),
+            measured=facts["measured"].get(key),
             unmonitored=monitor["unmonitored"].get(key, ""),
             check=checks.get(key),
         ).as_json()

@@ -1,6 +1,6 @@
 """One event type's result: its counts, its bound, how far that can be trusted, and what it would be otherwise."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -50,8 +50,8 @@ class TypeResult:
     tally: Tally
     unexempted: Tally
     seeded: Mapping[str, FamilyCount]
-    measured: Sequence[Mapping[str, Any]]
-    """Each has the `source` of some real violations, how many the monitor `found`, and `of` how many."""
+    measured: Mapping[str, Any] | None
+    """It has the `source` of some real violations, how many the monitor `found`, and `of` how many."""
     unmonitored: str
     check: TypeCheck | None
 
@@ -70,13 +70,12 @@ class TypeResult:
     @property
     def _families(self) -> list[FamilyCount]:
         families = [family for name, family in self.seeded.items() if name != DECOYS]
-        if self._has_own_sets or not families:
+        if self._has_own_sets or not families or not self.measured:
             return families
         # Reviewers never met the measured violations, so these lose the share that the canaries lost in review.
         flagged, kept = sum(each.flagged for each in families), sum(each.detected for each in families)
-        for each in self.measured:
-            detected = each["found"] * kept // flagged if flagged else each["found"]
-            families.append(FamilyCount(MEASURED + each["source"], each["of"], each["of"], each["found"], detected))
+        source, found, of = (self.measured[name] for name in ("source", "found", "of"))
+        families.append(FamilyCount(MEASURED + source, of, of, found, found * kept // flagged if flagged else found))
         return families
 
     @property
