@@ -76,6 +76,9 @@ class ReviewQueue(models.Model):
     id = models.CharField(primary_key=True, max_length=36)
     monitor = models.ForeignKey(Monitor, models.PROTECT)
     auditor = models.ForeignKey(Organisation, models.PROTECT)
+    spot_check_types = models.JSONField(
+        default=list, help_text="If the audit has a spot check, its event types. Such a queue holds no flags."
+    )
 
 
 class ReviewItem(RandomId):
@@ -105,3 +108,28 @@ class Review(RandomId):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "reviewer"], name="one_review")]
+
+
+class SpotItem(RandomId):
+    """A run that a spot check drew, or a canary among them, under an id that shows nothing of either."""
+
+    queue = models.ForeignKey(ReviewQueue, models.PROTECT, related_name="spot_items")
+    run = models.ForeignKey(Run, models.PROTECT, related_name="+")
+    at_random = models.BooleanField(help_text="It is of the plain random draw: no canary, and no further flag.")
+    decided = models.BooleanField(default=False, help_text="A review-only member or key has read all of it.")
+    held_by = models.CharField(max_length=64, blank=True)
+    held_since = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["queue", "run"], name="one_spot_item")]
+
+
+class SpotDecision(RandomId):
+    """One reading of an item, as entry `seq` has it. That entry's payload holds the reason."""
+
+    item = models.ForeignKey(SpotItem, models.PROTECT, related_name="decisions")
+    reviewer = models.CharField(max_length=64)
+    violations = models.JSONField()
+    blind = models.BooleanField()
+    seq = models.BigIntegerField()
+    milliseconds = models.BigIntegerField(null=True, help_text="How long the reviewer had held the item.")
