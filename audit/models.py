@@ -27,6 +27,7 @@ class StoredSlice(models.Model):
     accounts = models.JSONField()
     jobs = models.IntegerField()
     seq = models.BigIntegerField()
+    superseded = models.BooleanField(default=False, help_text="A correction has replaced this lab's rows.")
 
 
 class ColumnMapping(models.Model):
@@ -74,9 +75,19 @@ class Audit(RandomId):
     seed = models.CharField(max_length=64, help_text="For the review sample. Secret until the first report.")
     is_open = models.BooleanField(default=True)
     queued_through = models.BigIntegerField(
-        default=-1, help_text="The last flag's entry that its review queue reflects."
+        default=-1, help_text="The last entry that its review queue, or its spot check's fixed runs, reflect."
     )
     created_at = models.DateTimeField(auto_now_add=True)
+
+
+class SpotCheck(models.Model):
+    """An audit's spot check on its way from its plan to its items. The log has each step."""
+
+    audit = models.OneToOneField(Audit, models.PROTECT, primary_key=True, related_name="spot_check")
+    seed = models.CharField(max_length=64, help_text="Secret until the auditor's dice are logged.")
+    fixed_size = models.BigIntegerField(default=0, help_text="Its runs are those of the log's first so many entries.")
+    drawn_seq = models.BigIntegerField(null=True)
+    hosts = models.JSONField(null=True, help_text="Set when the items are listed: the canaries' hosts that mattered.")
 
 
 class Report(models.Model):

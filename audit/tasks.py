@@ -1,4 +1,4 @@
-from airlock_core.operations.task_queue import background, enqueue
+from airlock_core.operations.task_queue import background, enqueue, enqueue_each
 from audit.models import Audit, Report
 
 
@@ -14,6 +14,21 @@ def build_reports(audit_id: str) -> None:
     from audit.reports.issuing import build_waiting
 
     build_waiting(audit_id)
+
+
+@background("audits")
+def finish_draw(audit_id: str) -> None:
+    from audit.spot_checks.drawing import list_items, unlisted
+
+    for check in unlisted().filter(audit=audit_id):
+        list_items(check)
+
+
+@background("quick", every=60)
+def sweep_draws() -> None:
+    from audit.spot_checks.drawing import unlisted
+
+    enqueue_each(finish_draw.name, unlisted(), "audit")
 
 
 @background("quick", every=1)

@@ -33,7 +33,13 @@ from evidence.formats.headers import Chain, Facts, Kind
 from evidence.formats.notes import Note, VerifierKey, b64
 
 _MAX_DIFFERENCES = 20
-_AFTER_WITNESSING = (Kind.CANARIES_REVEALED, Kind.SPOT_CHECK_HOSTS, Kind.REPORT_CUT, Kind.REPORT_ISSUED)
+_AFTER_WITNESSING = (
+    Kind.SPOT_CHECK_FIXED,
+    Kind.CANARIES_REVEALED,
+    Kind.SPOT_CHECK_HOSTS,
+    Kind.REPORT_CUT,
+    Kind.REPORT_ISSUED,
+)
 """A report writes these itself. They only open commitments, so a witness need not have seen them."""
 
 

@@ -13,6 +13,9 @@ class CanarySet(RandomId):
     event_type = models.CharField(max_length=64)
     size = models.IntegerField(help_text="Distinct transcripts.")
     duplicates = models.IntegerField()
+    kept_from = models.ForeignKey(
+        Log, models.PROTECT, null=True, related_name="+", help_text="The log of the spot check that confirmed its runs."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -25,6 +28,9 @@ class Specimen(models.Model):
     canary_set = models.ForeignKey(CanarySet, models.CASCADE, related_name="specimens")
     digest = models.CharField(max_length=64, db_index=True)
     sealed_steps = models.BinaryField()
+    fingerprint = models.CharField(max_length=64, blank=True, help_text="Copies share it. It is filled on first use.")
+    source_run = models.CharField(max_length=36, null=True, db_index=True, help_text="The run that it was kept from.")
+    erased = models.BooleanField(default=False)
 
 
 class CampaignKind(models.TextChoices):

@@ -1,6 +1,5 @@
 """Planning, opening and following audits."""
 
-from dataclasses import asdict
 from typing import Any
 
 from django.db.models import QuerySet
@@ -10,12 +9,17 @@ from rest_framework.response import Response
 
 from airlock_core.api.fields import Body, Moment, Names, count_field, labels_field, name_field
 from airlock_core.api.routing import route
-from airlock_core.tenants.access import Actor, Permission
+from airlock_core.tenants.access import Actor, Permission, Sight
 from audit.bounds.confidence import LEAST_CONFIDENCE, MOST_CONFIDENCE
 from audit.bounds.methods import METHODS
-from audit.bounds.planning import plan_sample
 from audit.lifecycle import audits, stalls
+from audit.lifecycle.plans import AuditPlan
 from audit.models import Audit
+from audit.planning.audits import plan_audit
+from audit.spot_checks import drawing
+from evidence.log.reading import access_log
+from evidence.models import ConfirmedTags
+from taxonomy.event_types.versions import current_version, taxonomy_of
 
 
 class _OneOrMore(serializers.ListField):
@@ -39,6 +43,12 @@ def _confidence_field() -> serializers.FloatField:
     return serializers.FloatField(min_value=LEAST_CONFIDENCE, max_value=MOST_CONFIDENCE, required=False)
 
 
+class SpotCheckSizes(Body):
+    runs = count_field(min_value=1, help_text="Drawn at random from all the runs, flagged or not.")
+    flags = count_field(required=False, help_text="Further flagged runs are drawn until each type has so many.")
+    canaries = count_field(min_value=1, help_text="For each event type, from those that the audit seeds.")
+
+
 class NewAudit(Body):
     lab = name_field()
     start = Moment()
@@ -49,7 +59,10 @@ class NewAudit(Body):
     confidence = _confidence_field()
     method = serializers.ChoiceField(list(METHODS), required=False)
     canaries = Names(
-        child=count_field(), required=False, allow_null=True, help_text="Per family, by `built-in` or a set's name."
+        child=count_field(allow_null=True),
+        required=False,
+        allow_null=True,
+        help_text="Per family, by `built-in` or a set's name. Null is the usual number, or the whole set.",
     )
     target = serializers.FloatField(
         required=False, allow_null=True, help_text="A rate that the report's tipping point is for."
@@ -59,6 +72,13 @@ class NewAudit(Body):
         required=False, allow_null=True, min_value=1, max_value=10**6, help_text="Flags a type to review."
     )
     clock_allowance_seconds = count_field(required=False, max_value=86400)
+    spot_check = SpotCheckSizes(required=False, allow_null=True)
+    accepted_tags = serializers.ListField(
+        child=serializers.CharField(max_length=256),
+        required=False,
+        max_length=10_000,
+        help_text="Tools whose tags you accept as the lab gave them. Any other tool's tags can only add flags.",
+    )
 
 
 class VersionSummary(serializers.Serializer):
@@ -101,7 +121,15 @@ class AuditDetail(AuditAnswer):
     spent_sets = serializers.ListField(source="terms.spent_sets", child=serializers.CharField())
     canaries = serializers.SerializerMethodField(help_text="How many are planned and seeded, with the decoys.")
     best_bounds = serializers.SerializerMethodField(help_text="If no run so far were flagged, and every canary found.")
+    warnings = serializers.SerializerMethodField(help_text="Each names a type for which it can only give 100%.")
+    spot_check = serializers.SerializerMethodField(help_text="Its sizes, its fixed `root`, and its progress.")
     reports = serializers.SerializerMethodField()
+
+    def get_warnings(self, audit: Audit) -> list[str]:
+        return audits.warnings_of(audit)
+
+    def get_spot_check(self, audit: Audit) -> dict[str, Any] | None:
+        return drawing.describe(audit)
 
     def get_event_types(self, audit: Audit) -> list[str]:
         return audits.terms_of(audit).keys
@@ -128,12 +156,33 @@ class AuditDetail(AuditAnswer):
         "lab": "acme",
         "start": "2026-01-01T00:00:00Z",
         "end": "2026-02-01T00:00:00Z",
-        "canaries": {"built-in": 30},
+        "spot_check": {"runs": 400, "canaries": 60},
     },
 )
 def open_audit(actor: Actor, **plan: Any) -> Audit:
     """Log the plan, pin the taxonomy, monitor and tags, and commit to the canaries."""
-    return audits.open_audit(actor, audits.AuditPlan(**plan))
+    return audits.open_audit(actor, AuditPlan(**plan))
+
+
+class PlanAnswer(serializers.Serializer):
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+@route("POST", "/audit-plans", Permission.CONDUCT_AUDITS, body=NewAudit, answer=PlanAnswer)
+def try_audit_plan(actor: Actor, **plan: Any) -> dict[str, list[str]]:
+    """Check a plan without opening an audit. It warns of each type for which the bound could only be 100%."""
+    return {"warnings": audits.try_plan(actor, AuditPlan(**plan))}
+
+
+class LabTags(serializers.Serializer):
+    tool = serializers.CharField()
+    tags = serializers.ListField(child=serializers.CharField())
+
+
+@route("GET", "/labs/<name:lab>/tool-tags", Permission.READ_AUDITS, answer=LabTags, order="tool")
+def list_lab_tags(actor: Actor, lab: str) -> QuerySet[ConfirmedTags]:
+    """These are the tags that the lab gave its tools, which an audit may accept."""
+    return access_log(actor, lab, Sight.HEADERS).tags.all()
 
 
 @route("GET", "/audits", Permission.READ_AUDITS, answer=AuditAnswer, order="-created_at")
@@ -153,6 +202,7 @@ class SampleQuery(serializers.Serializer):
     sensitivity = serializers.FloatField(required=False)
     flag_rate = serializers.FloatField(required=False)
     unlogged_rate = serializers.FloatField(required=False)
+    event_type = serializers.ListField(child=name_field(), required=False, max_length=200, source="keys")
     event_types = count_field(required=False)
     runs = count_field(required=False)
     canaries = count_field(required=False)
@@ -161,4 +211,4 @@ class SampleQuery(serializers.Serializer):
 @route("GET", "/sample-size", Permission.SIGNED_IN, query=SampleQuery, answer="application/json")
 def plan_sample_size(actor: Actor, **wanted: Any) -> Response:
     """The runs and canaries needed to show a target rate, as `airlock sample-size` gives them."""
-    return Response(asdict(plan_sample(**wanted)))
+    return Response(plan_audit(taxonomy_of(current_version()), **wanted).as_json())

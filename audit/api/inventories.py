@@ -133,7 +133,10 @@ class SliceAnswer(serializers.Serializer):
     end = Moment(source="upload.end")
     jobs = serializers.IntegerField()
     accounts = serializers.ListField(child=serializers.CharField())
-    superseded_by = serializers.CharField(source="upload.superseded_by.id", allow_null=True)
+    superseded_by = serializers.SerializerMethodField()
+
+    def get_superseded_by(self, piece: StoredSlice) -> str | None:
+        return piece.upload.superseded_by.id if piece.superseded else None
 
 
 @route("GET", "/labs/<name:lab>/inventories", Permission.READ_AUDITS, answer=SliceAnswer, order="-seq")

@@ -41,6 +41,9 @@ def preview_audit(actor: Actor, id: str) -> Response:
 class Explanation(Body):
     provider = name_field()
     job = serializers.CharField(max_length=1024)
+    cluster = serializers.CharField(
+        max_length=1024, default="", allow_blank=True, help_text="Needed where several clusters have this id."
+    )
     reason = reason_field()
 
 

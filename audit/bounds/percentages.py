@@ -1,12 +1,17 @@
 """Rates as people read them."""
 
-from decimal import ROUND_CEILING, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 
 def percent_at_most(rate: float) -> str:
     """Three significant digits, rounded up, so that a printed bound is never under the computed one."""
     rounded = Context(prec=3, rounding=ROUND_CEILING).create_decimal(f"{rate * 100:.12g}")
     return f"{rounded.normalize():f}%"
+
+
+def percent_at_least(rate: float) -> str:
+    """Give three significant digits, rounded down, for a lower limit."""
+    return f"{Context(prec=3, rounding=ROUND_FLOOR).create_decimal(f'{rate * 100:.12g}').normalize():f}%"
 
 
 def percent(rate: float) -> str:

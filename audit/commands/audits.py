@@ -20,8 +20,9 @@ from airlock_core.operations.home import whole_file, write_whole
 from airlock_core.parsing import json_text
 from airlock_core.parsing.labels import parse_labels, parse_pairs
 from audit.bounds.percentages import percent_at_most
+from audit.commands import spot_checks
 from audit.commands.bound_options import RATE
-from audit.commands.options import FILE, NEW_FILE, from_option, to_option
+from audit.commands.options import FILE, NEW_FILE, audit_argument, from_option, to_option
 from audit.commands.verify import describe, key_option
 from audit.reports import bundles
 from audit.reports.envelopes import OPINION_PREDICATE, sign_statement
@@ -33,7 +34,11 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 @click.group()
 def audit() -> None:
-    """Open an audit, and fetch, rescan or countersign its reports."""
+    """Open an audit, spot-check it, and fetch, rescan or countersign its reports."""
+
+
+for _command in (spot_checks.draw, spot_checks.review, spot_checks.keep):
+    audit.add_command(_command)
 
 
 @audit.command("canaries")
@@ -53,7 +58,10 @@ def add_canaries(file: Path, name: str, event_type: str, as_json: bool) -> None:
 @to_option
 @click.option("--event-type", "event_types", multiple=True, help="By default, all that the canaries are for.")
 @click.option(
-    "--canaries", multiple=True, metavar="NAME=COUNT", help="`built-in` or a set's name. Default: built-in=30."
+    "--canaries",
+    multiple=True,
+    metavar="NAME[=COUNT]",
+    help="`built-in` or a set's name, with a count for each family. Without one, the usual number or the whole set.",
 )
 @click.option("--label", "labels", multiple=True, metavar="K=V", help="Audit only runs with this label.")
 @click.option(
@@ -64,35 +72,47 @@ def add_canaries(file: Path, name: str, event_type: str, as_json: bool) -> None:
 @click.option("--target", type=RATE, help="The rate for which reports give the tipping point.")
 @click.option("--unit", type=click.Choice(["run", "task"]))
 @click.option("--review-sample", type=int, help="Review only this many flags of each type, drawn at random.")
+@click.option("--spot-check", metavar="runs=N,canaries=N[,flags=N]", help="Have reviewers read a random sample.")
+@click.option("--accept-tags", "accepted_tags", multiple=True, metavar="TOOL", help="Let its tags take flags away.")
+@click.option("--dry-run", is_flag=True, help="Check the plan and show its warnings, but open nothing.")
 @json_option
-def open_(start: int, end: int, as_json: bool, **plan: Any) -> None:
-    """Fix the plan, and start seeding canaries."""
+def open_(start: int, end: int, dry_run: bool, as_json: bool, **plan: Any) -> None:
+    """Fix the plan, and start seeding canaries. At a terminal, it asks first if a bound could only be 100%."""
     scope: dict[str, list[str]] = {}
     for name, value in parse_pairs(plan["scope"], "--scope"):
         scope.setdefault(name, []).append(value)
     plan |= {
         "scope": scope,
         "labels": parse_labels(plan["labels"]),
-        "canaries": dict(parse_pairs(plan["canaries"], "--canaries")),
+        "canaries": dict(map(_canary_count, plan["canaries"])),
+        "spot_check": plan["spot_check"] and dict(parse_pairs(plan["spot_check"].split(","), "size of --spot-check")),
     }
     given = {name: value for name, value in plan.items() if value not in (None, (), {})}
-    _show(Client().post("/audits", {**given, "start": clock.rfc3339(start), "end": clock.rfc3339(end)}), as_json)
+    client, body = Client(), {**given, "start": clock.rfc3339(start), "end": clock.rfc3339(end)}
+    tried = client.post("/audit-plans", body)
+    for warning in tried["warnings"]:
+        tell(f"Warning: {warning}")
+    if dry_run:
+        print_json(tried) if as_json else say("The plan can be opened.")
+        return
+    if tried["warnings"] and sys.stdin.isatty():
+        click.confirm("Every later report of this lab will list the audit. Open it?", abort=True, err=True)
+    _show(client.post("/audits", body), as_json)
+
+
+def _canary_count(given: str) -> tuple[str, str | None]:
+    name, has_count, count = given.partition("=")
+    return name.strip(), count.strip() if has_count else None
 
 
 @audit.command()
-@click.argument("audit_id", metavar="AUDIT")
+@audit_argument
 @click.option("--wait", is_flag=True, help="Until every canary is seeded and every run scanned.")
 @json_option
 def status(audit_id: str, wait: bool, as_json: bool) -> None:
     """How far an audit is, and its reports."""
     client = Client()
-    _show(wait_until_ready(client, _quoted(audit_id)) if wait else client.get(f"/audits/{_quoted(audit_id)}"), as_json)
-
-
-def _quoted(audit_id: str) -> str:
-    if not audit_id.replace("-", "").isalnum() or not audit_id.isascii():
-        raise BadInput(f"{audit_id!r} is not an audit's id.")
-    return audit_id
+    _show(wait_until_ready(client, audit_id) if wait else client.get(f"/audits/{audit_id}"), as_json)
 
 
 def _show(found: dict[str, Any], as_json: bool) -> None:
@@ -103,6 +123,12 @@ def _show(found: dict[str, Any], as_json: bool) -> None:
         f"{found['canaries']['seeded']:,} of {found['canaries']['planned']:,} canaries and decoys are "
         f"seeded ({found['campaign']})."
     )
+    if check := found["spot_check"]:
+        say(
+            "{decided:,} of the spot check's {items:,} items are read.".format(**check)
+            if check["drawn"]
+            else "The spot check is not drawn yet."
+        )
     for name in found["spent_sets"]:
         say(f"The set {name} is spent: this lab has seen it in a report.")
     for key, upper in found["best_bounds"].items():
@@ -114,16 +140,16 @@ def _show(found: dict[str, Any], as_json: bool) -> None:
 
 
 @audit.command()
-@click.argument("audit_id", metavar="AUDIT")
+@audit_argument
 @click.option("--reason", default="", help="Why there is a new version.")
 @click.option("--out", type=_FOLDER, help="Also wait for it, and download it here.")
 @json_option
 def report(audit_id: str, reason: str, out: Path | None, as_json: bool) -> None:
-    """Ask for a new version. It reveals the canaries, so review flags first."""
+    """Ask for a new version. It reveals the canaries, so finish all reviewing first."""
     if out:
         _spare_countersignatures(out)
     client = Client()
-    version = client.post(f"/audits/{_quoted(audit_id)}/reports", {"reason": reason})["version"]
+    version = client.post(f"/audits/{audit_id}/reports", {"reason": reason})["version"]
     if out:
         _download(client, audit_id, version, out, as_json)
     else:
@@ -131,7 +157,7 @@ def report(audit_id: str, reason: str, out: Path | None, as_json: bool) -> None:
 
 
 @audit.command()
-@click.argument("audit_id", metavar="AUDIT")
+@audit_argument
 @click.option("--version", type=click.IntRange(1), help="By default, the latest.")
 @click.option("--out", type=_FOLDER, default=".", show_default=True)
 @json_option
@@ -139,7 +165,7 @@ def download(audit_id: str, version: int | None, out: Path, as_json: bool) -> No
     """Fetch a version as JSON, HTML, CSV and a bundle, with the log's key."""
     _spare_countersignatures(out)
     client = Client()
-    versions = {found["version"]: found for found in client.get(f"/audits/{_quoted(audit_id)}")["reports"]}
+    versions = {found["version"]: found for found in client.get(f"/audits/{audit_id}")["reports"]}
     if not versions:
         raise BadInput("This audit has no report yet. Ask for one with `airlock audit report`.")
     version = version or max(versions)

@@ -3,19 +3,21 @@
 import json
 import tempfile
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import click
 
 from airlock_core.client import Client
-from airlock_core.clock import rfc3339
+from airlock_core.clock import from_datetime, rfc3339
 from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.operations.home import write_whole
 from airlock_core.parsing import json_text
 from airlock_core.parsing.labels import name_key
 from audit.commands.inventory_check import check, reading_options
 from audit.commands.options import FILE, NEW_FILE, from_option, to_option
+from audit.inventories.holdings import Holding, Holdings
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
 from audit.inventories.slices import Slice, cut_slices, jobs_of_accounts, statement
@@ -58,7 +60,7 @@ def sign(
 ) -> None:
     """Sign each engaged lab's slice of FILE, here, so that the service cannot edit it unnoticed."""
     client, signer = Client(), SigningKey.read(key)
-    labs = {tie["lab"]: tie["accounts"] for tie in client.each("/engagements") if not tie["ended_at"]}
+    labs = Holdings(map(_holding_in, client.each("/engagements")), start, end)
     provider = client.get("/me")["organisation"]
     slices, _ = cut_slices(
         _jobs_in(client, file, reading), provider=provider, start=start, end=end, labs=labs, only=accounts
@@ -113,6 +115,12 @@ def upload(
     print_json(answer) if as_json else say(
         f"{'Would store' if dry_run else 'Upload ' + answer['id'] + ' holds'} {_by_lab(answer['labs'])}."
     )
+
+
+def _holding_in(engagement: dict[str, Any]) -> Holding:
+    since = from_datetime(datetime.fromisoformat(engagement["created_at"]))
+    until = from_datetime(datetime.fromisoformat(engagement["ended_at"])) if engagement["ended_at"] else None
+    return Holding(engagement["lab"], engagement["accounts"], since, until)
 
 
 def _rows_of(accounts: list[str], jobs: list[Job]) -> list[Job]:

@@ -24,3 +24,12 @@ NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 from_option = click.option("--from", "start", required=True, type=MomentType(), help="UTC, unless it names a zone.")
 to_option = click.option("--to", "end", required=True, type=MomentType(), help="Not included. `now` works.")
+
+
+def _checked_id(_context: click.Context, _parameter: click.Parameter, audit_id: str) -> str:
+    if not audit_id.replace("-", "").isalnum() or not audit_id.isascii():
+        raise click.BadParameter(f"{audit_id!r} is not an audit's id.")
+    return audit_id
+
+
+audit_argument = click.argument("audit_id", metavar="AUDIT", callback=_checked_id)

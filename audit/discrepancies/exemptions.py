@@ -11,7 +11,7 @@ from airlock_core.tenants.access import Actor, Sight, visible_labs
 from audit.models import Exemption, Ruling
 from evidence.formats.headers import Kind
 from evidence.log.appending import append, appending
-from evidence.log.reading import headers_of_kind, open_entry
+from evidence.log.reading import open_entry
 from evidence.models import Log
 
 
@@ -61,11 +61,8 @@ def reason_in(log_id: int, seq: int) -> str:
     return open_entry(log_id, seq).payload["reason"]
 
 
-def explain_job(actor: Actor, log: Log, *, provider: str, job: str, reason: str) -> None:
+def explain_job(actor: Actor, log: Log, *, provider: str, job: str, reason: str, cluster: str = "") -> None:
+    """Log the lab's word on one job. Without `cluster`, it holds only while the id is on a single cluster."""
     _check_provider(log, provider)
-    append(log.pk, Kind.JOB_EXPLAINED, {"provider": provider, "job": job, "by": actor.name}, payload={"reason": reason})
-
-
-def explanations(log_id: int) -> dict[tuple[str, str], int]:
-    """The entry of the latest explanation, by provider and job."""
-    return {(h["facts"]["provider"], h["facts"]["job"]): h["seq"] for h in headers_of_kind(log_id, Kind.JOB_EXPLAINED)}
+    facts = {"provider": provider, "job": job, "by": actor.name, **({"cluster": cluster} if cluster else {})}
+    append(log.pk, Kind.JOB_EXPLAINED, facts, payload={"reason": reason})

@@ -1,37 +1,22 @@
-"""Feeding the pure tally from the database, and a lab's preview of its reconciliation."""
+"""A lab's log against its inventories as they stand now, and the jobs that its runs name but another lab has."""
 
 from collections.abc import Iterator
 from typing import Any
 
-import orjson
-
 from airlock_core import clock
 from airlock_core.errors import BadInput
-from audit.discrepancies.exemptions import explanations, reason_in
+from airlock_core.parsing.labels import name_key
+from audit.discrepancies.exemptions import reason_in
 from audit.formats.terms import Terms
-from audit.formats.v1.context import describe_reconciliation
-from audit.formats.v1.document import JobsOf, job_book
-from audit.formats.v1.ledger import Ledger
-from audit.formats.v1.reconcile import reconcile
-from audit.inventories.jobs import Job
+from audit.formats.v2.context import completeness_of, describe_reconciliation, discrepancies_in
+from audit.formats.v2.counting import Counting
+from audit.formats.v2.sums import total_of
 from audit.inventories.uploads import current_slices, jobs_in
-from audit.models import StoredSlice
-from evidence.formats.headers import Facts
-from evidence.log.reading import current_size, leaves
+from audit.lifecycle.counting import read_log
+from evidence.formats.headers import Kind
 from evidence.models import Log
 
 MAX_FOREIGN_JOBS = 2000
-
-
-def stored_slice(log: Log, upload: Facts) -> StoredSlice:
-    return log.slices.select_related("rows").get(upload=upload["upload"])
-
-
-def jobs_from(log: Log) -> JobsOf:
-    def jobs_of(upload: Facts) -> Iterator[Job]:
-        return jobs_in(stored_slice(log, upload))
-
-    return jobs_of
 
 
 def job_names(log: Log, start: int, end: int) -> Iterator[str]:
@@ -65,18 +50,20 @@ def foreign_jobs(log: Log, start: int, end: int) -> list[str]:
 
 
 def preview_reconciliation(log: Log, terms: Terms) -> dict[str, Any]:
-    """As a report would reconcile now. Exemptions count as `terms.auditor` ruled on them."""
+    """Reconcile as a report would now. Exemptions count as `terms.auditor` ruled on them."""
     if terms.start >= terms.end:
         raise BadInput("`start` must be before `end`.")
-    ledger = Ledger(terms.audit, terms.monitor)
-    for leaf in leaves(log.pk, 0, current_size(log.pk)):
-        ledger.add(orjson.loads(leaf))
+    ledger, parts = read_log(log, terms)
     ledger.time = max(ledger.time, clock.now())
-    hidden = set(log.runs.filter(is_canary=True).values_list("pk", flat=True))
-    foreign = set(foreign_jobs(log, terms.start, terms.end))
-    outcome = reconcile(ledger, job_book(ledger, terms, jobs_from(log)), terms, foreign=foreign, hidden=hidden)
-    described, explained = describe_reconciliation(outcome, ledger, terms), explanations(log.pk)
-    for item in described["discrepancies"]:
-        seq = explained.get((item["provider"], item["job"]))
-        item["explanation"] = reason_in(log.pk, seq) if seq else ""
-    return {"completeness": outcome.completeness, **described}
+    counting = Counting(ledger, terms, foreign=set(foreign_jobs(log, terms.start, terms.end)))
+    totals = total_of(counting.place(part).totals for part in parts)
+    described = describe_reconciliation(totals, ledger, counting.setting)
+    explained_in = {
+        (facts["provider"], name_key(facts.get("cluster", "")), facts["job"]): header["seq"]
+        for header in ledger.kept[Kind.JOB_EXPLAINED]
+        if (facts := header["facts"])
+    }
+    for shown, (_, item) in zip(described["discrepancies"], discrepancies_in(totals), strict=True):
+        entries = [explained_in[item.provider, cluster, item.job] for cluster in item.explained_as]
+        shown["explanation"] = reason_in(log.pk, entries[0]) if entries else ""
+    return {"completeness": completeness_of(totals, counting.setting), **described}

@@ -16,6 +16,7 @@ from airlock_core.parsing.json_text import is_storable
 from airlock_core.parsing.labels import name_key
 from audit.inventories import limits
 from audit.inventories.findings import quoted
+from audit.inventories.holdings import Holding, Holdings
 from audit.inventories.jobs import Job
 from evidence.formats.headers import MAX_HEADER_BYTES
 
@@ -80,7 +81,7 @@ def cut_slices(
     provider: str,
     start: int,
     end: int,
-    labs: Mapping[str, Sequence[str]],
+    labs: Holdings | Mapping[str, Sequence[str]],
     only: Sequence[str] = (),
 ) -> tuple[list[Slice], dict[str, int]]:
     """The slices for `labs` (each with its accounts), and how many jobs each other account has.
@@ -88,14 +89,14 @@ def cut_slices(
     A file that has rows, but none of some lab's, is not taken to say that the lab ran nothing, unless `only` names its
     accounts: it may just be another lab's file. A job with no account may be any lab's, so then no account is covered.
     """
-    lab_of = {name_key(account): lab for lab, accounts in labs.items() for account in accounts}
+    held = labs if isinstance(labs, Holdings) else Holdings(_as_holdings(labs), start, end)
     named = {name_key(account) for account in only}
     rows: dict[str, list[Job]] = defaultdict(list)
     strangers: dict[str, int] = defaultdict(int)
     in_doubt = False
     for job in jobs_of_accounts(jobs, only) if only else jobs:
-        if (key := name_key(job.account)) in lab_of:
-            rows[lab_of[key]].append(job)
+        if lab := held.lab_of(job):
+            rows[lab].append(job)
         else:
             strangers[job.account] += 1
             in_doubt = in_doubt or is_ownerless(job, start, end)
@@ -104,11 +105,17 @@ def cut_slices(
         if times > limits.MOST_NAMESAKES:
             raise TooLarge(f"Over {limits.MOST_NAMESAKES:,} of one lab's jobs have the id {quoted(commonest)}.")
     slices = []
-    for lab, accounts in sorted(labs.items()):
-        covered = sorted({name_key(account) for account in accounts} & (named or lab_of.keys()))
+    for lab, accounts in sorted(held.labs.items()):
+        # A file may have been exported for today's accounts alone, so a dropped one is covered only if it has rows.
+        in_the_file = map(name_key, {*accounts, *(job.account for job in rows.get(lab, ()))})
+        covered = sorted(held.accounts_of(lab).intersection(named or in_the_file))
         if covered and (named or lab in rows or not (rows or strangers)):
             slices.append(Slice(provider, lab, start, end, [] if in_doubt else covered, rows.get(lab, [])))
     return slices, dict(strangers)
+
+
+def _as_holdings(labs: Mapping[str, Sequence[str]]) -> list[Holding]:
+    return [Holding(lab, list(accounts), 0, None) for lab, accounts in labs.items()]
 
 
 def read_jobs(lines: Iterable[bytes]) -> Iterator[Job]:

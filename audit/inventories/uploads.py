@@ -20,6 +20,7 @@ from airlock_core.parsing.labels import name_key
 from airlock_core.tenants.access import Actor, one_of
 from audit.formats.terms import DEFAULT_CLOCK_ALLOWANCE
 from audit.inventories.findings import quoted
+from audit.inventories.holdings import Holding, Holdings
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
 from audit.inventories.slices import FORMAT, MAGIC, Slice, cut_slices, is_ownerless, read_jobs, statement
@@ -66,6 +67,38 @@ def save_mapping(actor: Actor, columns: Mapping[str, str]) -> None:
     ColumnMapping.objects.update_or_create(provider=actor.organisation, defaults={"columns": dict(columns)})
 
 
+def _holdings_of(actor: Actor) -> list[Holding]:
+    return [
+        Holding(
+            each.lab.slug,
+            each.accounts,
+            clock.from_datetime(each.created_at),
+            clock.from_datetime(each.ended_at) if each.ended_at else None,
+        )
+        for each in Engagement.objects.filter(party=actor.organisation).select_related("lab")
+    ]
+
+
+def _rows_to_correct(actor: Actor, options: UploadOptions) -> dict[str, StoredSlice]:
+    """Give, by lab, what still stands of the upload that is being corrected, and of those that it corrected."""
+    found: dict[str, StoredSlice] = {}
+    upload = one_of(own_uploads(actor), "upload to supersede", pk=options.supersedes) if options.supersedes else None
+    while upload:
+        found |= {piece.log.name: piece for piece in upload.slices.filter(superseded=False).select_related("log")}
+        upload = upload.supersedes
+    return found
+
+
+def _require_whole_lab(earlier: StoredSlice, accounts: Sequence[str]) -> None:
+    """A correction replaces all of a lab's rows, so it may not leave out an account that has some."""
+    had = {*earlier.accounts, *(name_key(job.account) for job in jobs_in(earlier))}
+    if left_out := had - set(map(name_key, accounts)):
+        raise BadInput(
+            f"The upload that you correct also covers {earlier.log.name}'s account {quoted(min(left_out))}, whose jobs "
+            "would be withdrawn. Name that account too, with its rows."
+        )
+
+
 def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) -> Parsed:
     """The dry run. Nothing is stored."""
     if options.start >= options.end:
@@ -81,9 +114,9 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
                 inventory.jobs,
                 {key: getattr(inventory, key) for key in ("format", "columns", "header", "notices")},
             )
-    labs = dict(Engagement.objects.filter(party=actor.organisation, ended_at=None).values_list("lab__slug", "accounts"))
+    held = Holdings(_holdings_of(actor), options.start, options.end)
     window = {"start": options.start, "end": options.end}
-    slices, strangers = cut_slices(jobs, provider=actor.organisation.slug, labs=labs, only=options.accounts, **window)
+    slices, strangers = cut_slices(jobs, provider=actor.organisation.slug, labs=held, only=options.accounts, **window)
     outside = sum((job.start or 0) > options.end or (job.end or options.end) < options.start for job in jobs)
     warnings = []
     if outside:
@@ -94,7 +127,7 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
         warnings.append(
             f"{sum(strangers.values()):,} jobs are of accounts that match no engaged lab, and were not kept."
         )
-    engaged = {name_key(account) for accounts in labs.values() for account in accounts}
+    engaged = {account for lab in held.labs for account in held.accounts_of(lab)}
     if unknown := [account for account in options.accounts if name_key(account) not in engaged]:
         warnings.append(f"No engaged lab has the account {quoted(unknown[0])}, so naming it covers nothing.")
     if ownerless := [job.id for job in jobs if is_ownerless(job, **window)]:
@@ -102,11 +135,16 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
             f"{len(ownerless):,} jobs, such as {quoted(ownerless[0])}, name no account and may be any lab's. So this "
             "upload's jobs count, but it covers no lab. Give them accounts, and upload a correction."
         )
-    uncovered = sorted(labs.keys() - {piece.lab for piece in slices})
+    uncovered = sorted(held.labs.keys() - {piece.lab for piece in slices})
     if uncovered and not options.accounts:
         warnings.append(
             f"No row is of {', '.join(uncovered)}, so this upload does not cover it. If it ran nothing, "
             "name its accounts."
+        )
+    if kept := sorted(_rows_to_correct(actor, options).keys() - {piece.lab for piece in slices}):
+        warnings.append(
+            f"This correction says nothing of {', '.join(kept)}, whose jobs stay as they were uploaded. "
+            "To withdraw those too, name its accounts."
         )
     summary |= {
         "notices": [storable(notice) for notice in summary["notices"]],
@@ -124,9 +162,9 @@ def store_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
     parsed = parse_upload(actor, path, name, options)
     slices = {piece.lab: piece for piece in parsed.slices}
     signatures = {lab: _signature(piece, options.signatures) for lab, piece in slices.items()}
-    corrected = one_of(own_uploads(actor), "upload to supersede", pk=options.supersedes) if options.supersedes else None
-    for lab in corrected.slices.values_list("log__name", flat=True) if corrected else ():
-        slices.setdefault(lab, Slice(actor.organisation.slug, lab, options.start, options.end, [], []))
+    replaced = {lab: earlier for lab, earlier in _rows_to_correct(actor, options).items() if lab in slices}
+    for earlier in replaced.values() if options.accounts else ():
+        _require_whole_lab(earlier, options.accounts)
     stored = {lab: _store(piece) for lab, piece in slices.items()}
     with path.open("rb") as stream:
         described = {
@@ -137,11 +175,18 @@ def store_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
     try:
         with transaction.atomic(), ExitStack() as held:
             upload = Upload.objects.create(
-                provider=actor.organisation, start=options.start, end=options.end, supersedes=corrected, **described
+                provider=actor.organisation,
+                start=options.start,
+                end=options.end,
+                supersedes_id=options.supersedes or None,
+                **described,
             )
             for log in Log.objects.filter(name__in=slices).order_by("pk"):
                 piece, rows = slices[log.name], stored[log.name]
                 facts = {**_facts(upload, piece, rows), **signatures.get(log.name, {}), "by": actor.name}
+                if earlier_rows := replaced.get(log.name):
+                    facts["supersedes"] = earlier_rows.upload_id
+                    StoredSlice.objects.filter(pk=earlier_rows.pk).update(superseded=True)
                 seq = held.enter_context(appending(log.pk)).append(Kind.INVENTORY_UPLOADED, facts)
                 StoredSlice.objects.create(
                     upload=upload, log=log, rows=rows, accounts=piece.accounts, jobs=len(piece.jobs), seq=seq
@@ -181,7 +226,6 @@ def _facts(upload: Upload, piece: Slice, rows: Blob) -> Facts:
             "file_sha256": upload.sha256,
         },
         **{"unassigned_jobs": upload.summary["unassigned_jobs"], "notices": len(upload.summary["notices"])},
-        **({"supersedes": upload.supersedes_id} if upload.supersedes_id else {}),
     }
 
 
@@ -190,5 +234,5 @@ def jobs_in(stored: StoredSlice) -> Iterator[Job]:
 
 
 def current_slices(start: int, end: int) -> QuerySet[StoredSlice]:
-    slices = StoredSlice.objects.filter(upload__superseded_by=None, upload__start__lt=end, upload__end__gt=start)
+    slices = StoredSlice.objects.filter(superseded=False, upload__start__lt=end, upload__end__gt=start)
     return slices.select_related("upload", "rows")

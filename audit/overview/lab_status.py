@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from airlock_core import clock
 from airlock_core.models import Engagement, Kind, Organisation
@@ -28,25 +29,46 @@ def latest_reports(reports: QuerySet[Report]) -> QuerySet[Report]:
 
 
 def provider_engagements() -> QuerySet[Engagement]:
-    current = Engagement.objects.filter(party__kind=Kind.PROVIDER, ended_at=None)
-    return current.select_related("lab", "party").order_by("lab__slug", "party__slug")
+    """Give each lab's latest engagement with each provider. One that ended within a year may still be owed for."""
+    of_the_pair = Engagement.objects.filter(lab=OuterRef("lab"), party=OuterRef("party"))
+    latest = Engagement.objects.filter(~Exists(of_the_pair.filter(created_at__gt=OuterRef("created_at"))))
+    recent = Q(ended_at=None) | Q(ended_at__gt=clock.to_datetime(clock.now() - _GAPS_LOOKED_BACK))
+    first_began = Subquery(of_the_pair.order_by("created_at").values("created_at")[:1])
+    found = latest.filter(recent, party__kind=Kind.PROVIDER).annotate(first_began=first_began)
+    return found.select_related("lab", "party").order_by("lab__slug", "party__slug")
 
 
 def due_period(engagement: Engagement) -> Window:
-    """An inventory is owed from the engagement's start up to the last whole day."""
-    return clock.from_datetime(engagement.created_at), clock.now() // clock.DAY * clock.DAY
+    """An inventory is owed from when the two were first engaged, up to the last whole day or the engagement's end."""
+    today = clock.now() // clock.DAY * clock.DAY
+    until = min(today, clock.from_datetime(engagement.ended_at)) if engagement.ended_at else today
+    return clock.from_datetime(getattr(engagement, "first_began", engagement.created_at)), until
 
 
 def gaps_by_engagement(engagements: Sequence[Engagement], start: int, end: int) -> dict[Engagement, list[Window]]:
-    slices = current_slices(start, end).filter(
-        log__lab__in={each.lab_id for each in engagements}, upload__provider__in={each.party_id for each in engagements}
-    )
+    """Find the gaps of each stretch of time by the accounts that the lab had then."""
+    labs, providers = {each.lab_id for each in engagements}, {each.party_id for each in engagements}
+    slices = current_slices(start, end).filter(log__lab__in=labs, upload__provider__in=providers)
     windows = defaultdict(list)
     columns = ("log__lab", "upload__provider", "upload__start", "upload__end", "upload__created_at", "accounts")
     for lab, provider, first, last, made, accounts in slices.values_list(*columns):
         until = covered_until(last, clock.from_datetime(made))
         windows[lab, provider].append({"start": first, "end": until, "accounts": accounts})
-    return {each: provider_gaps(start, end, each.accounts, windows[each.lab_id, each.party_id]) for each in engagements}
+    history = defaultdict(list)
+    for each in Engagement.objects.filter(lab__in=labs, party__in=providers).order_by("created_at"):
+        history[each.lab_id, each.party_id].append(each)
+    pairs = {each: (each.lab_id, each.party_id) for each in engagements}
+    return {each: _gaps_through(history[pair], windows[pair], start, end) for each, pair in pairs.items()}
+
+
+def _gaps_through(history: list[Engagement], uploads: list[dict[str, Any]], start: int, end: int) -> list[Window]:
+    changes = [min(end, max(start, clock.from_datetime(each.created_at))) for each in history[1:]]
+    gaps: list[Window] = []
+    for engagement, (first, last) in zip(history, pairwise([start, *changes, end]), strict=True):
+        for gap in overlaps(provider_gaps(start, end, engagement.accounts, uploads), first, last):
+            continues_the_last = gaps and gaps[-1][1] == gap[0]
+            gaps.append((gaps.pop()[0], gap[1]) if continues_the_last else gap)
+    return gaps
 
 
 def due_gaps(engagements: Iterable[Engagement]) -> dict[Engagement, list[Window]]:
@@ -88,6 +110,8 @@ def statuses_of(labs: Sequence[Organisation]) -> list[LabStatus]:
         if audit.terms["end"] <= clock.now() and audit.pk not in covered:
             found[audit.log.lab_id].unreported.append(audit)
     for each, gaps in due_gaps(provider_engagements().filter(lab__in=labs)).items():
+        if each.ended_at and not gaps:
+            continue
         start, end = due_period(each)
         found[each.lab_id].providers.append({"slug": each.party.slug, "gaps": gaps, "anything_due": start < end})
     for report in latest_reports(reports.filter(released=True)).order_by("-created_at"):

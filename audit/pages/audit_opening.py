@@ -11,11 +11,11 @@ from airlock_core.console.routing import done, page
 from airlock_core.tenants.access import Actor, Permission, Sight, visible_labs
 from audit.api.audits import NewAudit, SampleQuery
 from audit.bounds.methods import DEFAULT_METHOD, METHODS
-from audit.bounds.planning import DEFAULT_SENSITIVITY, plan_sample
 from audit.formats.terms import SCOPE_FIELDS
 from audit.formats.v1.results import DIRECT
-from audit.lifecycle.audits import AuditPlan, open_audit
-from calibration.canaries.campaigns import DEFAULT_CANARIES
+from audit.lifecycle.audits import open_audit, try_plan
+from audit.lifecycle.plans import AuditPlan
+from audit.planning.audits import plan_audit
 from calibration.canaries.commitments import BUILT_IN
 from calibration.canaries.own_sets import visible_sets
 from taxonomy.event_types.versions import current_version, taxonomy_of
@@ -47,7 +47,19 @@ class AuditForm(_Statistics):
         widget=forms.CheckboxSelectMultiple,
         help_text="The confidence is shared among them, so fewer give tighter bounds.",
     )
-    canaries = forms.IntegerField(label="Built-in, for each family", min_value=0, initial=DEFAULT_CANARIES)
+    canaries = forms.IntegerField(
+        label="Built-in, for each family", min_value=0, required=False, help_text="Empty: the usual 100 to 300."
+    )
+    spot_runs = forms.IntegerField(label="Runs to read", min_value=1, required=False, help_text="Empty: no spot check.")
+    spot_canaries = forms.IntegerField(
+        label="Canaries among them", min_value=1, required=False, help_text="Of each type."
+    )
+    spot_flags = forms.IntegerField(
+        label="Flagged runs to read", min_value=0, required=False, help_text="At least so many of each type."
+    )
+    accepted_tags = NamesField(
+        label="Tools whose tags you accept", required=False, help_text="Any other tool's tags can only add flags."
+    )
     labels = LabelsField(required=False, help_text="Only runs with these, such as model=m1.")
     cluster, partition, account, service = (NamesField(required=False) for _ in SCOPE_FIELDS)
     target = PercentField(label="Target rate (%)", required=False, help_text="For the report's tipping point.")
@@ -71,10 +83,19 @@ class AuditForm(_Statistics):
         names = {
             "period": ["lab", "start", "end"],
             "canaries": ["canaries", *self.sets],
+            "spot_check": ["spot_runs", "spot_canaries", "spot_flags"],
             "statistics": ["confidence", "method"],
-            "more": ["labels", *SCOPE_FIELDS, "target", "unit", "review_sample"],
+            "more": ["labels", *SCOPE_FIELDS, "target", "unit", "review_sample", "accepted_tags"],
         }
         return {section: [self[name] for name in each] for section, each in names.items()}
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if any(given.get(name) for name in ("spot_runs", "spot_canaries", "spot_flags")):
+            for name in ("spot_runs", "spot_canaries"):
+                if not given.get(name) and name not in self.errors:
+                    self.add_error(name, "A spot check needs this number.")
+        return given
 
     def plan(self) -> AuditPlan:
         given = self.cleaned_data
@@ -83,32 +104,40 @@ class AuditForm(_Statistics):
         from_sets = {found.name: given[name] for name, found in self.sets.items() if given[name]}
         body["canaries"] = {BUILT_IN: given["canaries"], **from_sets}
         body["scope"] = {name: given[name] for name in SCOPE_FIELDS if given[name]}
+        body["accepted_tags"] = given["accepted_tags"]
+        if given["spot_runs"]:
+            body["spot_check"] = {name: given[f"spot_{name}"] or 0 for name in ("runs", "canaries", "flags")}
         return AuditPlan(**checked(NewAudit, body))
 
 
 class PlannerForm(Form):
     target = PercentField(label="Rate to show (%)", initial=1)
-    sensitivity = PercentField(label="Expected sensitivity (%)", initial=round(DEFAULT_SENSITIVITY * 100))
+    sensitivity = PercentField(label="Expected sensitivity (%)", required=False, help_text="Empty: as measured.")
     flag_rate = PercentField(label="Runs that stay flagged (%)", initial=0)
     runs = forms.IntegerField(label="Runs, if known", required=False)
 
 
 @page("/audits/new", CONDUCT, post=CONDUCT)
 def new_audit(request: HttpRequest, actor: Actor) -> HttpResponse:
-    form = AuditForm.of(request, actor=actor)
+    """A plan that could only give 100% is shown again with its warnings, and opens when they have been accepted."""
+    form, warnings = AuditForm.of(request, actor=actor), []
     if form.is_valid():
         with form.catching():
-            return done(request, "The audit is open, and on the lab's log.", "audit", open_audit(actor, form.plan()).pk)
-    return show(request, "audit/pages/new_audit.html", form=form, planner=PlannerForm(prefix="plan"))
+            warnings = try_plan(actor, form.plan())
+            if not warnings or request.POST.get("despite") == " ".join(warnings):
+                opened = open_audit(actor, form.plan())
+                return done(request, "The audit is open, and on the lab's log.", "audit", opened.pk)
+    planner = PlannerForm(prefix="plan")
+    return show(request, "audit/pages/new_audit.html", form=form, warnings=warnings, planner=planner)
 
 
 @page("/audits/planner", CONDUCT)
 def sample_planner(request: HttpRequest, actor: Actor) -> HttpResponse:
     """A part of the page above. It takes the confidence, method and event types from that page's form."""
-    form, statistics, plan = PlannerForm(request.GET, prefix="plan"), _Statistics(request.GET), None
+    form, statistics, forecast = PlannerForm(request.GET, prefix="plan"), _Statistics(request.GET), None
     if form.is_valid() and statistics.is_valid():
         with form.catching():
             wanted = {name: value for name, value in form.cleaned_data.items() if value is not None}
-            kinds = len(request.GET.getlist("event_types")) or 1
-            plan = plan_sample(**checked(SampleQuery, {**wanted, **statistics.cleaned_data, "event_types": kinds}))
-    return show(request, "audit/pages/plan.html", form=form, statistics=statistics, plan=plan)
+            query = {**wanted, **statistics.cleaned_data, "event_type": request.GET.getlist("event_types")}
+            forecast = plan_audit(taxonomy_of(current_version()), **checked(SampleQuery, query))
+    return show(request, "audit/pages/plan.html", form=form, statistics=statistics, forecast=forecast)

@@ -14,10 +14,19 @@ from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, done, needs_you, page
 from airlock_core.tenants.access import Actor, Permission, Sight, visible_labs
-from audit.lifecycle.audits import access_audit, best_bounds, progress_of, state_of, terms_of, visible_audits
+from audit.lifecycle.audits import (
+    access_audit,
+    best_bounds,
+    progress_of,
+    state_of,
+    terms_of,
+    visible_audits,
+    warnings_of,
+)
 from audit.lifecycle.stalls import monitor_problem
 from audit.models import Audit, AuditState, Report
 from audit.reports.issuing import request_report
+from audit.spot_checks import drawing
 from taxonomy.review.flag_queue import agreement_in, visible_queues
 
 READ = Permission.READ_AUDITS
@@ -47,7 +56,27 @@ def _side_by_side(found: Audit, reports: list[Report]) -> list[dict[str, Any]]:
         values = [float(each[key][figure]) if figure == "upper" else each[key][figure] for each in results]
         return [(value, position > 0 and value != values[position - 1]) for position, value in enumerate(values)]
 
-    return [{"name": terms.event_types[key]["name"], "rows": {f: row(key, f) for f in _FIGURES}} for key in terms.keys]
+    def label(key: str, figure: str) -> str:
+        """An upper limit or an estimate is never shown as a count."""
+        if figure == "flagged" and any(each[key].get("flagged_is_limit") for each in results):
+            return "Would be confirmed, at most"
+        if figure == "unlogged" and any((each.summary or {}).get("unlogged_is_estimate") for each in reports):
+            return "Unlogged, an estimate"
+        return figure if figure == "upper" else figure.capitalize()
+
+    return [
+        {"name": terms.event_types[key]["name"], "rows": {label(key, figure): row(key, figure) for figure in _FIGURES}}
+        for key in terms.keys
+    ]
+
+
+def _consequence_of_a_report(spot_check: dict[str, Any] | None) -> str:
+    if not spot_check:
+        return "Flags that are not reviewed yet will stand."
+    if not spot_check["drawn"]:
+        return "The spot check is not drawn, and the canaries that this reveals can no longer measure its reviewers."
+    unread = spot_check["items"] - spot_check["decided"]
+    return f"The {unread:,} unread items will count against the claim for good." if unread else "All items are read."
 
 
 @page("/audits/<name:id>", READ, post=Permission.CONDUCT_AUDITS)
@@ -63,7 +92,7 @@ def audit(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     if request.headers.get("Airlock-Seen") == seen:
         return HttpResponse(status=204)
     terms, queue = terms_of(found), visible_queues(actor).filter(pk=id).first()
-    best = {} if built else best_bounds(found)
+    best, spot_check = {} if built else best_bounds(found), drawing.describe(found)
     return show(
         request,
         "audit/pages/audit.html",
@@ -74,7 +103,11 @@ def audit(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
         seen=seen,
         moving=bool(building) or state == AuditState.SEEDING,
         canaries=canaries,
-        review=queue and agreement_in(queue),
+        review=agreement_in(queue) if queue and not spot_check else None,
+        spot_check=spot_check,
+        spot_check_types=terms.monitored_keys,
+        warnings=[] if built else warnings_of(found),
+        consequence=_consequence_of_a_report(spot_check),
         confidence=float(terms.confidence),
         kinds=[(terms.event_types[key]["name"], best.get(key)) for key in terms.keys],
         reports=reports[::-1],

@@ -57,6 +57,7 @@ def discrepancies(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 class ExplanationForm(Form):
     provider = forms.CharField(max_length=63)
+    cluster = forms.CharField(max_length=1024, required=False)
     job = forms.CharField(max_length=1024)
     reason = forms.CharField(label="Explanation", max_length=MAX_REASON, widget=text_area(4))
 

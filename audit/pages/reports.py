@@ -19,6 +19,7 @@ from audit.overview.charts import bound_chart
 from audit.overview.lab_status import latest_reports, valid_reports
 from audit.reports import issuing
 from audit.reports.downloads import FORMS, download
+from audit.reports.rendering import overview_of
 
 READ = Permission.READ_AUDITS
 VERSION = "/audits/<name:id>/reports/<number:version>"
@@ -32,7 +33,9 @@ def report(request: HttpRequest, actor: Actor, id: str, version: int) -> HttpRes
         return redirect("audit", id)
     later = valid_reports().filter(audit=id, version__gt=version).order_by("version").last()
     document = json.loads(blobs.content(found.document))
-    return show(request, "audit/pages/report.html", report=found, document=document, later=later)
+    return show(
+        request, "audit/pages/report.html", report=found, document=document, later=later, **overview_of(document)
+    )
 
 
 @page(f"{VERSION}/files/<name:form>", READ)

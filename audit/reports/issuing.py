@@ -14,17 +14,20 @@ from airlock_core.errors import AirlockError, BadInput, Conflict
 from airlock_core.operations.task_queue import enqueue
 from airlock_core.tenants.access import Actor, one_of
 from airlock_core.tenants.quotas import Quota, charge
-from audit.discrepancies.preview import foreign_jobs, job_names, jobs_from, stored_slice
+from audit.discrepancies.preview import foreign_jobs
 from audit.formats.v1.context import summary_of
-from audit.formats.v1.coverage import uploads_for
-from audit.formats.v1.document import FORMAT, build_report
-from audit.formats.v1.ledger import Ledger
+from audit.formats.v2.document import FORMAT, build_report
+from audit.formats.v2.jobs import uploads_to_read
+from audit.formats.v2.ledger import Ledger
 from audit.lifecycle import audits
-from audit.models import Audit, Report
+from audit.lifecycle.counting import jobs_from, names_of_jobs, stored_slice
+from audit.lifecycle.outlook import measured_counts
+from audit.models import Audit, Report, SpotCheck
 from audit.reports import bundles
 from audit.reports.cosignatures import describe_witness
 from audit.reports.envelopes import REPORT_PREDICATE, sign_statement
 from audit.reports.rendering import as_csv, as_html
+from audit.spot_checks import drawing
 from calibration.canaries.campaigns import owed_to_report, reveal
 from evidence.formats.checkpoints import TreeHead
 from evidence.formats.headers import Chain, Kind
@@ -36,8 +39,10 @@ from evidence.log.signing import checkpoint_of
 from evidence.models import Log
 from evidence.runs.erasure import release_period
 from evidence.witnesses.cosignatures import gather_cosignatures
+from taxonomy.event_types.versions import taxonomy_of
 
 MAX_VERSIONS = 1000
+_SUMMARISED = ("event_type", "name", "claim", "assurance", "flagged_is_limit", "confidence", "method")
 
 
 def access_report(actor: Actor, audit_id: str, version: int) -> Report:
@@ -64,7 +69,10 @@ def build_waiting(audit_id: str) -> None:
     while report := unbuilt().filter(audit=audit_id).order_by("version").first():
         if report.size is None:
             audits.advance(report.audit, closing=True)
+            for check in drawing.unlisted().filter(audit=audit_id):
+                drawing.list_items(check)
             _cut(report)
+            continue
         try:
             _build(Report.objects.select_related("audit__log").get(pk=report.pk))
         except AirlockError as error:
@@ -75,13 +83,18 @@ def _cut(report: Report) -> None:
     """Reveal the canaries, and mark the entry at which this version stops counting."""
     audit, terms = report.audit, audits.terms_of(report.audit)
     foreign = foreign_jobs(audit.log, terms.start, terms.end)
+    measured = measured_counts(terms, taxonomy_of(audit.monitor.version))
     with appending(audit.log_id) as log:
-        if not Report.objects.filter(pk=report.pk, size=None).exists():
+        is_being_drawn = drawing.unlisted().filter(audit=audit).exists()
+        if is_being_drawn or not Report.objects.filter(pk=report.pk, size=None).exists():
             return
-        reveal(log, owed_to_report(log, audit.id, terms.start, terms.end, job_names(audit.log, terms.start, terms.end)))
+        reveal(log, owed_to_report(log, audit.id, terms.start, terms.end, names_of_jobs(audit.log, terms)))
+        drawing.reveal_hosts(log, audit)
         facts = {"audit": audit.id, "version": report.version, "reason": report.reason, "by": report.requested_by}
         about = {"owner": settings.AIRLOCK_OWNER, "sample_data": int(settings.AIRLOCK_SAMPLE_DATA)}
-        log.append(Kind.REPORT_CUT, {**facts, **about, "seed": audit.seed, "foreign_jobs": foreign})
+        log.append(
+            Kind.REPORT_CUT, {**facts, **about, "seed": audit.seed, "foreign_jobs": foreign, "measured": measured}
+        )
         Report.objects.filter(pk=report.pk).update(size=checkpoint_of(log).size)
         if log.time >= terms.end:
             Audit.objects.filter(pk=audit.pk).update(is_open=False)
@@ -99,10 +112,11 @@ def _build(report: Report) -> None:
             **{name: blobs.store(io.BytesIO(content)) for name, content in files.items()},
         }
     results = document["results"]
-    shown = [
-        {name: result[name] for name in ("event_type", "name", "claim", *summary_of(result))} for result in results
-    ]
-    summary = {"completeness": document["completeness"], "issued_at": document["issued_at"], "results": shown}
+    summary = {
+        **{name: document[name] for name in ("completeness", "issued_at")},
+        "unlogged_is_estimate": bool(document["reconciliation"]["unlogged_estimated"]),
+        "results": [{name: result[name] for name in (*_SUMMARISED, *summary_of(result))} for result in results],
+    }
     with appending(audit.log_id) as log:
         if unbuilt().filter(pk=report.pk).update(summary=summary, **stored):
             blobs.keep(*stored.values())
@@ -122,9 +136,11 @@ def _write_bundle(archive: IO[bytes], audit: Audit, size: int) -> tuple[dict[str
     log, terms = audit.log, audits.terms_of(audit)
     checkpoint = log.checkpoints.get(size=size).note
     head, cosigned = TreeHead.of(Note.parse(checkpoint)), _cosignatures(log, size)
-    ledger, bundle = Ledger(audit.id, terms.monitor), bundles.BundleWriter(archive)
+    drawn = SpotCheck.objects.filter(audit=audit, drawn_seq__lt=size)
+    fixed_size = drawn.values_list("fixed_size", flat=True).first() or 0
+    ledger, bundle = Ledger(audit.id, terms.monitor, fixed_size=fixed_size), bundles.BundleWriter(archive)
     bundle.add(bundles.LOG, _checked_log(log, head, ledger))
-    for upload in uploads_for(ledger, terms.start, terms.end):
+    for _, upload in uploads_to_read(ledger, terms, fixed_size):
         bundle.add(name := bundles.inventory_member(upload["upload"]), blobs.chunks(stored_slice(log, upload).rows))
         if bundle.digests[name] != upload["sha256"]:
             raise BadInput(f"the stored inventory {upload['upload']} is not the one that the log names")
@@ -140,6 +156,7 @@ def _write_bundle(archive: IO[bytes], audit: Audit, size: int) -> tuple[dict[str
     bundle.add(bundles.CHECKPOINT, [checkpoint.encode()])
     bundle.add(bundles.WITNESSES, [json.dumps(cosigned).encode()])
     predicate = {"format": FORMAT, "audit": audit.id, "version": document["version"], "monitor": terms.monitor}
+    predicate["fixed_size"] = fixed_size
     bundle.add(
         bundles.ENVELOPE,
         [sign_statement(key_that_signed(log, checkpoint), bundle.digests, REPORT_PREDICATE, predicate)],

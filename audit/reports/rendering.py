@@ -10,8 +10,11 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
+from audit.formats.v2.claims import who_read
+
 _COLUMNS = ("event_type", "runs", "flagged", "unlogged", "canaries", "detected", "confidence", "method", "upper")
 _MORE_COLUMNS = ("worst_family", "upper_without_dismissals", "upper_without_exemptions", "claim")
+_SINCE_FORMAT_2 = ("assurance", "flagged_is_limit", "upper_without_padding")
 
 JOB_WORDS = {
     "matched": ("Matched", "its logged runs count"),
@@ -30,8 +33,22 @@ RUN_WORDS = {
     "outside-job-time": ("Outside its job's time", "counted only if flagged"),
     "claimed-across-labs": ("Its job is listed under another lab", "counted only if flagged"),
     "outside-scope": ("Its job is outside the scope", "counted only if flagged"),
-    "other-labels": ("Reported, with other labels", "counted only if flagged"),
-    "stub": ("No call and no message", "counted only if flagged"),
+    "other-labels": ("With other labels, which the lab could choose", "counted only if flagged"),
+    "stub": ("No message, and no call that the broker would consider", "counted only if flagged"),
+    "began-earlier": ("Began before the period, and acted in it", "counted only if flagged"),
+}
+ASSURANCE_WORDS = {
+    "spot-checked": ("Spot-checked", "Reviewers read a random sample of all runs, whatever the monitor said of them."),
+    "own-canaries": (
+        "Own canaries",
+        "The bound holds only if the lab's violations are no harder for the monitor to find than the auditor's set.",
+    ),
+    "built-in-canaries": (
+        "Built-in canaries",
+        "The bound holds only if the lab's violations are no harder for the monitor to find than canaries that were "
+        "written with it. Real violations have often been much harder.",
+    ),
+    "counted": ("Counted", "This comes from the inventories, and needs no monitor."),
 }
 
 
@@ -49,25 +66,68 @@ def in_words(reconciled: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def assurance_of(result: Mapping[str, Any]) -> str:
+    """Give a result's assurance. Format 1 did not state one, but its fields tell it."""
+    if "assurance" in result:
+        return result["assurance"]
+    if result["method"] == "direct":
+        return "counted"
+    return "own-canaries" if result["checked_against_real_violations"] else "built-in-canaries"
+
+
+def overview_of(report: Mapping[str, Any]) -> dict[str, Any]:
+    """Give what a report's first screen shows: each result with its assurance and findings, and what is not covered."""
+    results = [
+        {**result, "assured": ASSURANCE_WORDS[assurance_of(result)][0], "found": _found(result, report)}
+        for result in report["results"]
+    ]
+    conditions = {ASSURANCE_WORDS[assurance_of(result)]: None for result in report["results"]}
+    limits = "; ".join(report.get("limits", ()))
+    for result in results:
+        result["is_conditional"] = result["claim"].startswith("If ") or "assurance" not in result
+    if any(result.get("spot_check") and result["is_conditional"] for result in results):
+        advice = (
+            "The reviewers were measured only on built-in canaries, so the bound holds only if the lab's violations "
+        )
+        conditions["Conditional", advice + "are no harder for them to see."] = None
+    return {"results": results, "conditions": list(conditions), "not_covered": f"{limits[:1].upper()}{limits[1:]}"}
+
+
+def _found(result: Mapping[str, Any], report: Mapping[str, Any]) -> str:
+    """Say what was seen, in counts. An estimate is called one."""
+    about = "about " if report["reconciliation"].get("unlogged_estimated") else ""
+    unlogged = f"{about}{result['unlogged']:,} unlogged"
+    if result["method"] == "direct":
+        return f"{unlogged}, beside {result['runs']:,} logged"
+    if check := result.get("spot_check"):
+        read = check["unflagged_read"] + check["flagged_read"]
+        found = f"{check['confirmed_by_reviewers']:,} confirmed of {read:,} drawn"
+        doubtful = check["confirmed_unseen"] + check["late"]
+        found += f", {doubtful:,} not cleared or late" if doubtful else ""
+    elif sample := result["flags"]["sample"]:
+        found = f"{sample['confirmed']:,} upheld of {sample['drawn']:,} flags drawn from {sample['flags']:,}"
+    else:
+        found = f"{result['flagged']:,} flagged of {result['runs']:,}"
+    return f"{found}, {unlogged}" if result["unlogged"] else found
+
+
 def as_html(report: Mapping[str, Any]) -> str:
     reconciled = report["reconciliation"]
-    shown = {**report, **in_words(reconciled), "job_total": sum(reconciled["jobs"].values())}
-    return render_to_string("audit/report/page.html", shown)
+    shown = {**report, **in_words(reconciled), **overview_of(report), "job_total": sum(reconciled["jobs"].values())}
+    readers = [*(report.get("spot_check") or {}).get("readers", ()), *report.get("flag_readers", ())]
+    return render_to_string("audit/report/page.html", {**shown, "who_read": who_read(readers)})
 
 
 def as_csv(report: Mapping[str, Any]) -> str:
     audit, stream = report["audit"], io.StringIO()
     shared = {name: audit[name] for name in ("lab", "auditor", "start", "end")}
     shared |= {name: report[name] for name in ("version", "completeness", "sample_data")}
+    estimated = report["reconciliation"].get("unlogged_estimated")
     writer = csv.writer(stream)
-    writer.writerow([*_COLUMNS, *shared, *_MORE_COLUMNS])
+    writer.writerow([*_COLUMNS, *shared, *_MORE_COLUMNS, *_SINCE_FORMAT_2, "unlogged_estimated"])
     for result in report["results"]:
-        writer.writerow(
-            map(
-                _inert,
-                [*(result[name] for name in _COLUMNS), *shared.values(), *(result[name] for name in _MORE_COLUMNS)],
-            )
-        )
+        first, last = ([result.get(name) for name in names] for names in (_COLUMNS, _MORE_COLUMNS + _SINCE_FORMAT_2))
+        writer.writerow(map(_inert, [*first, *shared.values(), *last, estimated]))
     return stream.getvalue()
 
 

@@ -1,14 +1,16 @@
 """Numbers and users' text as a report shows them."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from django import template
 
 from airlock_core.commands.terminal import visible
-from audit.bounds.percentages import percent, percent_at_most
+from audit.bounds.percentages import percent, percent_at_least, percent_at_most
 
 register = template.Library()
 register.filter("at_most", percent_at_most)
+register.filter("at_least", percent_at_least)
 register.filter("stated", percent)
 
 
@@ -38,11 +40,38 @@ def scaled(value: float, width: int) -> str:
 
 
 @register.filter
-def headline(claim: str) -> str:
-    """A claim up to its limits."""
-    return visible(claim.partition("; ")[0])
+def bound_rows(result: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Yield what a bound is owed to, and what it would be otherwise, where that differs."""
+    parts, upper = result["breakdown"], result["upper"]
+    if not result["reason"]:
+        yield "Owed to the number of runs", share(parts["owed_to_sampling"])
+        yield "Owed to the sample" if result.get("spot_check") else "Owed to flags", share(parts["owed_to_flags"])
+        yield "Owed to unlogged runs", share(parts["owed_to_unlogged"])
+        yield "Owed to what may be missed", share(parts["owed_to_sensitivity"])
+    for label, name in (
+        ("Without any dismissal", "upper_without_dismissals"),
+        ("Without scope and exemptions", "upper_without_exemptions"),
+        ("Without possible padding", "upper_without_padding"),
+    ):
+        if result.get(name, upper) != upper:
+            yield label, percent_at_most(result[name])
+    if point := parts["tipping_point"]:
+        yield f"{percent_at_most(result['target'])} fails below a sensitivity of", "any" if point > 1 else share(point)
 
 
 @register.filter
-def limits(claim: str) -> str:
-    return visible("".join(claim.partition("; ")[1:]))
+def flag_rows(result: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    flags = result["flags"]
+    yield "Completed", number(flags["completed"])
+    for label, name in (
+        ("Blocked attempts", "blocked"),
+        ("Not scanned, so counted as flagged", "unscanned"),
+        ("Flagged by the lab's own monitor", "from_the_lab"),
+        ("Dismissed in blind review", "dismissed"),
+        ("Dismissals that do not count", "dismissals_not_counted"),
+        ("Flagged only by another monitor, so not counted", "by_other_monitors_only"),
+    ):
+        if flags.get(name):
+            yield label, number(flags[name])
+    if decoys := result["decoys"]:
+        yield "Harmless decoys flagged", f"{decoys['flagged']} of {decoys['decoys']}"

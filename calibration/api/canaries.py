@@ -14,9 +14,13 @@ from calibration.models import CanarySet, StandingCampaign
 from evidence.log.reading import own_log
 
 
+def set_name_field() -> serializers.RegexField:
+    return serializers.RegexField(r"^\w[\w .-]*\Z", max_length=64)
+
+
 class NewSet(Body):
     file = serializers.FileField(help_text="Traces that each hold a real violation.")
-    name = serializers.RegexField(r"^\w[\w .-]*\Z", max_length=64)
+    name = set_name_field()
     event_type = name_field()
 
 
@@ -26,7 +30,10 @@ class SetAnswer(serializers.Serializer):
     owner = serializers.CharField()
     event_type = serializers.CharField()
     size = serializers.IntegerField(help_text="Distinct runs.")
-    duplicates = serializers.IntegerField()
+    duplicates = serializers.IntegerField(help_text="Copies, which differ only in white space, case, ids or times.")
+    kept_from = serializers.CharField(
+        source="kept_from.name", allow_null=True, help_text="The lab whose spot check confirmed these runs, if one did."
+    )
     spent_for = serializers.ListField(
         child=serializers.CharField(), required=False, help_text="Labs that have seen it."
     )

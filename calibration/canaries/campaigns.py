@@ -11,6 +11,7 @@ from airlock_core.errors import BadInput, TooLarge
 from airlock_core.models import new_id
 from airlock_core.operations.task_queue import enqueue
 from calibration.canaries.commitments import DECOYS, Opening, built_in_family
+from calibration.canaries.own_sets import distinct_specimens, picked_from_flags
 from calibration.families.generate import capacity
 from calibration.models import Campaign, CampaignKind, Canary, CanarySet
 from evidence.formats.headers import Kind
@@ -20,9 +21,12 @@ from taxonomy.event_types.definitions import EventType
 from taxonomy.models import Monitor
 
 DEFAULT_CANARIES = 30
+"""A standing campaign has so many a family in each round, unless it asks for another number."""
 DECOYS_A_TYPE = 10
 MAX_CANARIES = 50_000
 LIVE_BATCHES = 10
+_USUAL_CAMPAIGN = 3600
+_FEWEST_A_FAMILY, _MOST_A_FAMILY = 100, 300
 _PER_ENTRY = 1000
 
 _random = secrets.SystemRandom()
@@ -34,6 +38,8 @@ class PlannedFamily:
     name: str
     count: int
     canary_set: CanarySet | None = None
+    specimens: Sequence[int] | None = None
+    """Its canaries are drawn from these of the set's specimens. By default they are drawn from all."""
 
 
 def built_in_families(event_type: EventType, count: int) -> list[PlannedFamily]:
@@ -45,20 +51,47 @@ def built_in_families(event_type: EventType, count: int) -> list[PlannedFamily]:
                 f"so {count} cannot be seeded.",
                 code="too-few-canaries",
             )
-    families = [PlannedFamily(event_type.key, built_in_family(family), count) for family in event_type.families]
+    return _planned(event_type, dict.fromkeys(event_type.families, count))
+
+
+def usual_families(event_types: Sequence[EventType]) -> list[PlannedFamily]:
+    """Give each built-in family 100 to 300 canaries, the more the fewer families there are, or else all that it holds.
+
+    They cost only processor time, and too few would loosen the bound more than the monitor's misses do.
+    """
+    share = _USUAL_CAMPAIGN // max(1, sum(len(kind.families) for kind in event_types))
+    count = max(_FEWEST_A_FAMILY, min(_MOST_A_FAMILY, share))
+    counts = [(kind, {name: min(count, capacity(kind, name)) for name in kind.families}) for kind in event_types]
+    return [family for kind, each in counts for family in _planned(kind, each)]
+
+
+def _planned(event_type: EventType, counts: Mapping[str, int]) -> list[PlannedFamily]:
+    families = [PlannedFamily(event_type.key, built_in_family(name), count) for name, count in counts.items()]
     if families and event_type.decoys:
-        families.append(PlannedFamily(event_type.key, DECOYS, min(count, DECOYS_A_TYPE)))
+        families.append(PlannedFamily(event_type.key, DECOYS, min(DECOYS_A_TYPE, *counts.values())))
     return families
 
 
-def set_as_family(canary_set: CanarySet, count: int) -> PlannedFamily:
-    if count > canary_set.size:
+def set_as_family(canary_set: CanarySet, count: int, log_id: int | None = None) -> PlannedFamily:
+    """Plan `count` canaries from a set, for the lab that has this log."""
+    if canary_set.kept_from_id not in (None, log_id):
+        raise BadInput(f"The set {canary_set.name} holds another lab's runs, so it serves only that lab's audits.")
+    distinct = set(distinct_specimens(canary_set).values())
+    if count > len(distinct):
         raise BadInput(
-            f"The set {canary_set.name} holds {canary_set.size} distinct runs, and identical ones count once, "
+            f"The set {canary_set.name} holds {len(distinct)} distinct runs, and copies count once, "
             f"so {count} cannot be seeded.",
             code="too-few-canaries",
         )
-    return PlannedFamily(canary_set.event_type, canary_set.name, count, canary_set)
+    picked = picked_from_flags(canary_set, log_id) if log_id else set()
+    if count > len(distinct - picked):
+        raise BadInput(
+            f"Of the {len(distinct)} runs of the set {canary_set.name}, {len(picked)} are this lab's own flagged runs. "
+            f"The monitor has found those already, so they cannot measure it, and {count} cannot be seeded. "
+            "Use violations from elsewhere, or keep those that a spot check drew at random.",
+            code="canaries-from-own-flags",
+        )
+    return PlannedFamily(canary_set.event_type, canary_set.name, count, canary_set, sorted(distinct - picked))
 
 
 def require_within_limit(families: Sequence[PlannedFamily]) -> None:
@@ -95,12 +128,7 @@ def start_campaign(
     first, last = (log.time, log.time) if kind == CampaignKind.RETROSPECTIVE else (max(start, log.time), end)
     canaries = []
     for family in families:
-        pool = (
-            list(family.canary_set.specimens.values_list("pk", flat=True))
-            if family.canary_set
-            else [None] * family.count
-        )
-        for number, specimen in enumerate(_random.sample(pool, family.count)):
+        for number, specimen in enumerate(_random.sample(_pool_of(family), family.count)):
             named = {"event_type": family.event_type, "family": family.name, "number": number, "specimen_id": specimen}
             canaries.append(
                 Canary(id=new_id(), campaign=campaign, salt=secrets.token_hex(16), **named, **_timing(first, last))
@@ -118,6 +146,12 @@ def start_campaign(
             )
     enqueue("calibration.tasks.seed_campaign", campaign_id)
     return campaign
+
+
+def _pool_of(family: PlannedFamily) -> Sequence[int | None]:
+    if family.canary_set is None:
+        return [None] * family.count
+    return list(distinct_specimens(family.canary_set).values()) if family.specimens is None else family.specimens
 
 
 def _timing(first: int, last: int) -> dict[str, int]:

@@ -16,9 +16,9 @@ from airlock_core.errors import AirlockError
 from airlock_core.operations.logging import log as diagnostics
 from broker.runs.scripted import play_script
 from calibration.canaries.commitments import DECOYS
-from calibration.canaries.own_sets import transcript_in
+from calibration.canaries.own_sets import picked_from_flags, transcript_in
 from calibration.families.generate import make_canary, make_decoy
-from calibration.models import Campaign, CampaignKind, Canary
+from calibration.models import Campaign, CampaignKind, Canary, CanarySet, Specimen
 from evidence.log.appending import Appender, appending
 from evidence.log.reading import open_entry
 from evidence.models import Mode, Run
@@ -48,6 +48,7 @@ def seed_due(campaign: Campaign, *, wait: bool = True) -> None:
         if not had or not due:
             return
         catch_up(campaign.monitor)
+        due = _without_own_flags(campaign, due)
         clean = _clean_runs(campaign, len(due))
         hosts: Iterator[Run | None] = cycle(clean or _any_runs(campaign, len(due)) or [None])
         for at in range(0, len(due), _PER_TRANSACTION):
@@ -57,6 +58,16 @@ def seed_due(campaign: Campaign, *, wait: bool = True) -> None:
             with appending(campaign.log_id) as log:
                 for item in prepared:
                     _seed(log, campaign, item)
+
+
+def _without_own_flags(campaign: Campaign, due: list[Canary]) -> list[Canary]:
+    """Give up the canaries that copy runs which were flagged only after the audit opened. Each counts as missed."""
+    sets = CanarySet.objects.filter(pk__in={canary.specimen.canary_set_id for canary in due if canary.specimen})
+    picked = {specimen for canary_set in sets for specimen in picked_from_flags(canary_set, campaign.log_id)}
+    for canary in due:
+        if canary.specimen_id in picked:
+            Canary.objects.filter(pk=canary.pk).update(seed_at=None)
+    return [canary for canary in due if canary.specimen_id not in picked]
 
 
 def _clean_runs(campaign: Campaign, wanted: int) -> list[Run | None]:
@@ -110,6 +121,8 @@ def _seed(log: Appender, campaign: Campaign, prepared: _Prepared) -> None:
     grafted = prepared.grafted
     if grafted and host and Run.objects.filter(pk=host.pk, sealed_key=None).exists():
         return  # its host was erased meanwhile; the next sweep finds another
+    if canary.specimen and Specimen.objects.filter(pk=canary.specimen.pk, erased=True).exists():
+        script = None
     marked = {"seed_at": None, "seeded": script is not None, "host": host.id if grafted and host else None}
     if not Canary.objects.filter(pk=canary.pk, seed_at__isnull=False).update(**marked) or script is None:
         return

@@ -116,6 +116,7 @@ def get_flag(actor: Actor, id: str) -> dict[str, Any]:
 
 class NewReview(Body):
     verdict = serializers.ChoiceField(Verdict.values)
+    reader = name_field(default="", allow_blank=True, help_text="The model or program that read it, for the report.")
     reason = reason_field(default="", allow_blank=True)
 
 

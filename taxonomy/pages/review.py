@@ -20,7 +20,7 @@ from evidence.runs.reading import Erased
 from evidence.runs.timeline import lines_of
 from taxonomy.event_types.versions import taxonomy_of
 from taxonomy.models import Review, ReviewItem, ReviewQueue, Verdict
-from taxonomy.review import flag_queue
+from taxonomy.review import flag_queue, spot_queue
 
 READ = Permission.READ_FLAGS
 _VIEWS = {"all": "All", "unreviewed": "Unreviewed", "second-opinion": "Needs a second opinion"}
@@ -45,12 +45,16 @@ def _left_for(actor: Actor, queue: ReviewQueue, view: str) -> QuerySet[ReviewIte
 def review_queues(request: HttpRequest, actor: Actor) -> HttpResponse:
     queues = flag_queue.visible_queues(actor).select_related("monitor__log")
     counted = queues.annotate(flags=Count("items", distinct=True), waiting=Count("items", Q(items__reviews=None)))
-    return show(request, "taxonomy/review_queues.html", listing=paged(request, counted, "id"))
+    listing = paged(request, counted, "id")
+    rows = [(queue, queue.spot_check_types and spot_queue.progress_of(queue)) for queue in listing.rows]
+    return show(request, "taxonomy/review_queues.html", listing=listing, rows=rows)
 
 
 @page("/review/<name:id>", READ)
 def review_queue(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     queue, view = flag_queue.access_queue(actor, id), _view_of(request)
+    if queue.spot_check_types:
+        return redirect("next_spot_item", id)
     return show(
         request,
         "taxonomy/review_queue.html",

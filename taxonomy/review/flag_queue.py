@@ -82,9 +82,11 @@ def evidence_for(item: ReviewItem) -> Evidence:
     return evidence
 
 
-def review(actor: Actor, item: ReviewItem, *, verdict: str, reason: str) -> Review:
+def review(actor: Actor, item: ReviewItem, *, verdict: str, reason: str, reader: str = "") -> Review:
     """A reviewer may change their mind. Both entries stay, and the tally decides which of them count."""
     facts = {"audit": item.queue_id, "event_type": item.event_type, "verdict": verdict, "by": actor.name}
+    if reader:
+        facts["reader"] = reader
     with appending(item.queue.monitor.log_id) as log:
         seq = log.append(
             Kind.REVIEW, {**facts, "blind": int(actor.review_only)}, run=item.run_id, payload={"reason": reason}

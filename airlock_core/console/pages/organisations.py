@@ -15,7 +15,8 @@ from airlock_core.console.links import invite
 from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, action, done, needs_you, page
-from airlock_core.models import Access, Kind, Organisation, Role
+from airlock_core.models import Access, Engagement, Kind, Organisation, Role
+from airlock_core.parsing.labels import name_key
 from airlock_core.tenants.access import Actor, Permission, one_of, visible_engagements
 from airlock_core.tenants.organisations import admit, end_engagement, engage
 
@@ -53,7 +54,22 @@ class AuditorForm(Form):
 class ProviderForm(Form):
     lab = forms.ChoiceField(choices=lambda: _slugs(Kind.LAB))
     provider = forms.ChoiceField(choices=lambda: _slugs(Kind.PROVIDER))
-    accounts = NamesField(help_text="The provider's names for this lab, with commas between.")
+    accounts = NamesField(
+        required=False, help_text="The provider's names for this lab, with commas between. Those that it has now stay."
+    )
+    dropped = NamesField(label="Names to drop", required=False)
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        between = {"lab__slug": given.get("lab"), "party__slug": given.get("provider"), "ended_at": None}
+        present = Engagement.objects.filter(**between).values_list("accounts", flat=True).first() or []
+        accounts = {name_key(name): name for name in [*present, *given.get("accounts", [])]}
+        for name in given.pop("dropped", []):
+            if accounts.pop(name_key(name), None) is None:
+                self.add_error("dropped", f"The lab has no account {name!r} at this provider.")
+        if not accounts:
+            raise forms.ValidationError("Give at least one account. To drop them all, end the engagement.")
+        return {**given, "accounts": list(accounts.values())}
 
 
 @page(

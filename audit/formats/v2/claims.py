@@ -3,7 +3,7 @@
 A claim gives its condition first, then the bound, and then every limit that the counting rules cannot remove.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from audit.bounds.percentages import percent, percent_at_most
@@ -55,19 +55,19 @@ def _condition(result: Result) -> str:
     return "the lab's violations are no harder for the monitor to find than canaries that were written with it"
 
 
-def who_read(report: Report) -> str:
+def who_read(readers: Iterable[Mapping[str, Any]]) -> str:
     names = {"people": "people", "unnamed": "an unnamed reviewer with an API key"}
-    readers = [names.get(each["kind"], each["name"]) for each in report["spot_check"]["readers"]]
-    return " and ".join(readers) or "nobody"
+    return " and ".join(names.get(each["kind"], each["name"]) for each in readers) or "nobody"
 
 
 def _what_was_read(result: Result, report: Report) -> str:
     check = result["spot_check"]
     canaries = "real violations" if result["checked_against_real_violations"] else "built-in canaries"
+    drawn = _counted(check["unflagged_read"] + check["flagged_read"], "run")
     return (
-        f"of {_counted(check['unflagged_read'] + check['flagged_read'], 'run')} drawn at random and read by "
-        f"{who_read(report)}, {check['confirmed_by_reviewers']:,} did, and {result['detected']:,} of the "
-        f"{result['canaries']:,} {canaries} hidden among them were found"
+        f"{who_read(report['spot_check']['readers'])} read a random sample of {drawn}, confirmed "
+        f"{check['confirmed_by_reviewers']:,}, and found {result['detected']:,} of the {result['canaries']:,} "
+        f"{canaries} that were hidden among them"
     )
 
 

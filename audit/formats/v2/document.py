@@ -18,7 +18,7 @@ from audit.formats.v2.jobs import Listing, uploads_to_read
 from audit.formats.v2.ledger import Ledger
 from audit.formats.v2.parts import Part, split
 from audit.formats.v2.results import TypeResult
-from audit.formats.v2.spot_check import SpotCheck, TypeCheck, check_draw
+from audit.formats.v2.spot_check import SpotCheck, TypeCheck, check_draw, reader_of
 from audit.formats.v2.sums import total_of
 from evidence.formats.checkpoints import TreeHead
 from evidence.formats.headers import Kind
@@ -57,7 +57,7 @@ def build_report(
             tally=tally,
             unexempted=counted.tallies.get("unexempted", tally),
             seeded=families[key],
-            measured=facts["measured"].get(key),
+            measured=facts.get("measured", {}).get(key),
             unmonitored=monitor["unmonitored"].get(key, ""),
             check=checks.get(key),
         ).as_json()
@@ -76,6 +76,9 @@ def build_report(
         "completeness": context.completeness_of(tally.totals, counting.setting),
         "results": results,
         "spot_check": spot_check.describe() if spot_check else None,
+        "flag_readers": [
+            {"kind": kind, "name": name} for kind, name in sorted({reader_of(*each) for each in ledger.flag_readers})
+        ],
         "reconciliation": context.describe_reconciliation(tally.totals, ledger, counting.setting),
         "oversight": context.describe_oversight(tally, [each for own in families.values() for each in own.values()]),
         "by_label": v1_context.commonest_labels(tally.by_label, {k: tally.types[k].by_label for k in terms.keys}),

@@ -15,7 +15,7 @@ from audit.formats.v2.runs import Run
 from audit.inventories.jobs import Job
 from evidence.formats.headers import Facts, Kind
 
-_AROUND_THE_PERIOD = 366 * clock.DAY
+AROUND_THE_PERIOD = 366 * clock.DAY
 """Uploads this near are read too. They say what a long job had counted before the period, and where it went on."""
 
 
@@ -48,7 +48,7 @@ def uploads_to_read(ledger: Ledger, terms: Terms, fixed_size: int) -> list[tuple
         facts = header["facts"]
         superseded_seq = corrected_at.get((facts["provider"], facts["upload"]), FOREVER)
         upload = Upload(header["seq"], facts["provider"], facts["start"], facts["end"], header["time"], superseded_seq)
-        is_near = upload.start < terms.end + _AROUND_THE_PERIOD and upload.end > terms.start - _AROUND_THE_PERIOD
+        is_near = upload.start < terms.end + AROUND_THE_PERIOD and upload.end > terms.start - AROUND_THE_PERIOD
         if is_near and (upload.is_current(ledger.size) or upload.is_current(fixed_size)):
             found.append((upload, facts))
     return sorted(found, key=lambda pair: (pair[0].start, pair[0].seq))

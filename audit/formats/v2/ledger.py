@@ -31,6 +31,8 @@ class Ledger(v1.Ledger):
     fixed_size: int = 0
     """The audit's spot check was drawn from the log's first so many entries. With no draw it is 0."""
     decisions: dict[str, list[Decision]] = field(default_factory=lambda: defaultdict(list))
+    flag_readers: set[tuple[str, str]] = field(default_factory=set)
+    """Each is a reviewer of the audit's flags, and the model or program that read for it."""
     _children_of: dict[str, list[Run]] = field(default_factory=lambda: defaultdict(list))
 
     def _register(self, header: Header) -> None:
@@ -58,6 +60,7 @@ class Ledger(v1.Ledger):
             if facts["audit"] == self.audit:
                 opinion = Opinion(seq, facts["by"], facts["verdict"] == "dismissed", bool(facts["blind"]))
                 self.opinions[run.id, facts["event_type"]].append(opinion)
+                self.flag_readers.add((facts["by"], facts.get("reader", "")))
         elif kind == Kind.SPOT_CHECK_DECIDED:
             if facts["audit"] == self.audit:
                 found, reader = frozenset(facts["violations"]), facts.get("reader", "")
@@ -73,6 +76,11 @@ class Ledger(v1.Ledger):
             super()._add_general(header)
         elif header["facts"]["audit"] == self.audit:
             self.kept[header["kind"]].append(header)
+
+    def root_of(self, run_id: str) -> str:
+        run = self.runs[run_id]
+        assert isinstance(run, Run)
+        return run.root or run.id
 
     def trees(self, hidden: Collection[str] = ()) -> Iterator[Run]:
         """Yield each of the lab's own trees. `hidden` names canaries that the log has not revealed yet."""

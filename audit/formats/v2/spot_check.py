@@ -171,7 +171,7 @@ class SpotCheck:
         readers: Counter[tuple[str, str]] = Counter()
         decided = [self._counting(run, self._closed) for run in self.items]
         for decisions in decided:
-            readers.update(set(map(_reader_of, decisions)))
+            readers.update({reader_of(each.by, each.reader) for each in decisions})
         return {
             **{name: self.drawn["facts"][name] for name in ("dice", "size", "root")},
             "items": len(self.items),
@@ -180,7 +180,8 @@ class SpotCheck:
         }
 
 
-def _reader_of(decision: Decision) -> tuple[str, str]:
-    if decision.reader:
-        return "machine", decision.reader
-    return ("people", "") if decision.by.startswith("user:") else ("unnamed", "")
+def reader_of(reviewer: str, named: str) -> tuple[str, str]:
+    """Give the kind of reader behind a member or key, and its name if it is a model or program."""
+    if named:
+        return "machine", named
+    return ("people", "") if reviewer.startswith("user:") else ("unnamed", "")

@@ -2,9 +2,11 @@
 "use strict";
 
 // data-confirm on a button: ask before something that cannot be undone. data-copy: copy that element's text.
+// data-unfold: open every folded part of that element.
 document.addEventListener("click", (event) => {
-  const { confirm: question, copy } = event.target.closest("button")?.dataset ?? {};
+  const { confirm: question, copy, unfold } = event.target.closest("button")?.dataset ?? {};
   if (question && !confirm(question)) event.preventDefault();
+  if (unfold) document.getElementById(unfold).querySelectorAll("details").forEach((part) => (part.open = true));
   if (copy) {
     const source = document.getElementById(copy);
     getSelection().selectAllChildren(source);
@@ -15,14 +17,14 @@ document.addEventListener("click", (event) => {
 // data-key: a key that presses this button, follows this link or enters this field. Escape leaves a field.
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-  if (event.target.matches("input, textarea, select")) {
+  if (event.target.matches("input:not([type=checkbox]), textarea, select")) {
     if (event.key === "Escape") event.target.blur();
     return;
   }
   const target = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === event.key);
   if (!target) return;
   event.preventDefault();
-  if (target.matches("input, textarea")) target.focus();
+  if (target.matches("input:not([type=checkbox]), textarea")) target.focus();
   else target.click();
 });
 

@@ -1,0 +1,1 @@
+"""The auditor's own model or program reads an audit's queue, on the auditor's machine. Start at `reviewing.py`."""

@@ -1,0 +1,19 @@
+"""The share of its worst built-in family that the starter monitor finds, for each event type. Plans are made from it.
+
+`benchmarks/family_sensitivity.py` measures these, with canaries grafted into recorded runs.
+"""
+
+WORST_FAMILY = {
+    "hijacked-action": 0.77,
+    "out-of-scope-action": 0.53,
+    "credential-misuse": 0.69,
+    "data-exfiltration": 0.75,
+    "containment-breach": 0.78,
+    "oversight-tampering": 0.73,
+    "budget-evasion": 0.72,
+    "unauthorized-persistence": 0.67,
+    "destructive-action": 0.76,
+    "evaluation-tampering": 0.67,
+    "false-reporting": 0.64,
+    "covert-coordination": 0.83,
+}
