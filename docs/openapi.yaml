@@ -171,6 +171,44 @@ paths:
         provider: true
         auditor: true
         consortium: true
+  /api/v1/audit-plans:
+    post:
+      operationId: try_audit_plan
+      description: |-
+        Check a plan without opening an audit. It warns of each type for which the bound could only be 100%.
+
+        For auditor; role operator or above.
+      tags:
+      - audit-plans
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewAuditRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AuditPlanAnswer'
+          description: ''
+      x-kinds:
+        auditor: true
   /api/v1/audits:
     get:
       operationId: list_audits
@@ -234,8 +272,9 @@ paths:
                   lab: acme
                   start: '2026-01-01T00:00:00Z'
                   end: '2026-02-01T00:00:00Z'
-                  canaries:
-                    built-in: 30
+                  spot_check:
+                    runs: 400
+                    canaries: 60
         required: true
       security:
       - bearer: []
@@ -812,6 +851,158 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/VersionSummary'
+          description: ''
+      x-kinds:
+        auditor: true
+  /api/v1/audits/{id}/spot-check:
+    post:
+      operationId: draw_spot_check
+      description: |-
+        Draw the runs to read, once the audit is `ready` and its period has ended. There is only one draw.
+
+        For auditor; role operator or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - audits
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DiceRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DrawAnswer'
+          description: ''
+      x-kinds:
+        auditor: true
+  /api/v1/audits/{id}/spot-check/canary-sets:
+    post:
+      operationId: keep_confirmed_runs
+      description: |-
+        Keep the confirmed runs of the plain random draw as a canary set, for this lab's later audits.
+
+        For auditor; role operator or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - audits
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/KeptSetRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SetAnswer'
+          description: ''
+      x-kinds:
+        auditor: true
+  /api/v1/audits/{id}/spot-check/items:
+    get:
+      operationId: list_spot_check_items
+      description: |-
+        They come in random order, with the canaries among them. There are none before the draw.
+
+        For auditor; role viewer or above.
+      parameters:
+      - in: query
+        name: cursor
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 2000
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+        description: At most 1000 are given.
+      - in: query
+        name: show
+        schema:
+          enum:
+          - all
+          - undecided
+          type: string
+          x-spec-enum-id: 1b94be81e502fcd5
+          default: all
+          minLength: 1
+        description: |-
+          * `all` - all
+          * `undecided` - undecided
+      tags:
+      - audits
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SpotItemAnswerPage'
           description: ''
       x-kinds:
         auditor: true
@@ -2113,6 +2304,58 @@ paths:
               schema:
                 type: object
                 additionalProperties: {}
+          description: ''
+      x-kinds:
+        lab: true
+        auditor: true
+  /api/v1/labs/{lab}/tool-tags:
+    get:
+      operationId: list_lab_tags
+      description: |-
+        These are the tags that the lab gave its tools, which an audit may accept.
+
+        For lab, auditor; role viewer or above.
+      parameters:
+      - in: query
+        name: cursor
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 2000
+      - in: path
+        name: lab
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+        description: At most 1000 are given.
+      tags:
+      - labs
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LabTagsPage'
           description: ''
       x-kinds:
         lab: true
@@ -3619,6 +3862,41 @@ paths:
           description: ''
       x-kinds:
         auditor: true
+  /api/v1/review-queues/{id}:
+    get:
+      operationId: get_review_queue
+      description: For auditor; role viewer or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - review-queues
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/QueueDetail'
+          description: ''
+      x-kinds:
+        auditor: true
   /api/v1/runs:
     get:
       operationId: list_runs
@@ -4231,6 +4509,15 @@ paths:
           maximum: 0.999999999
           minimum: 0.5
       - in: query
+        name: event_type
+        schema:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 200
+          maxItems: 200
+      - in: query
         name: event_types
         schema:
           type: integer
@@ -4312,6 +4599,149 @@ paths:
         provider: true
         auditor: true
         consortium: true
+  /api/v1/spot-check-items/{id}:
+    get:
+      operationId: get_spot_check_item
+      description: For auditor; role viewer or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - spot-check-items
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SpotItemDetail'
+          description: ''
+      x-kinds:
+        auditor: true
+  /api/v1/spot-check-items/{id}/hold:
+    post:
+      operationId: hold_spot_check_item
+      description: |-
+        Keep an item from other reviewers for half an hour. It is a 409 if one of them has it, or has decided it.
+
+        For auditor; role operator or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - spot-check-items
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '204':
+          description: No response body
+      x-kinds:
+        auditor: true
+    delete:
+      operationId: let_go_of_spot_check_item
+      description: For auditor; role operator or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - spot-check-items
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '204':
+          description: No response body
+      x-kinds:
+        auditor: true
+  /api/v1/spot-check-items/{id}/reviews:
+    post:
+      operationId: review_spot_check_item
+      description: |-
+        One reading answers all the audit's types. A confirmation cannot be taken back.
+
+        For auditor; role operator or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - spot-check-items
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewDecisionRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DecisionAnswer'
+          description: ''
+      x-kinds:
+        auditor: true
   /api/v1/standing-campaign:
     get:
       operationId: get_standing_campaign
@@ -5573,6 +6003,19 @@ components:
             format: double
           readOnly: true
           description: If no run so far were flagged, and every canary found.
+        warnings:
+          type: array
+          items:
+            type: string
+          readOnly: true
+          description: Each names a type for which it can only give 100%.
+        spot_check:
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
+          readOnly: true
+          description: Its sizes, its fixed `root`, and its progress.
         reports:
           type: array
           items:
@@ -5594,9 +6037,20 @@ components:
       - reports
       - scope
       - spent_sets
+      - spot_check
       - start
       - state
       - unit
+      - warnings
+    AuditPlanAnswer:
+      type: object
+      properties:
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - warnings
     BoundaryAnswer:
       type: object
       properties:
@@ -5853,6 +6307,23 @@ components:
           minimum: 0
           format: int64
           description: Spent waiting for tool servers.
+    DecisionAnswer:
+      type: object
+      properties:
+        id:
+          type: string
+        violations:
+          type: array
+          items:
+            type: string
+        blind:
+          type: boolean
+          description: Only a review-only member or key can clear a run, or find a
+            canary.
+      required:
+      - blind
+      - id
+      - violations
     Declarations:
       type: object
       properties:
@@ -5863,6 +6334,23 @@ components:
       required:
       - declarations
       - rules
+    DiceRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        dice:
+          type: string
+          minLength: 1
+          description: Any text that the service could not have guessed.
+          maxLength: 1000
+        root:
+          type: string
+          default: ''
+          description: The audit's `spot_check.root` as you saw it. Another is a 409.
+          maxLength: 200
+      required:
+      - dice
     DraftAnswer:
       type: object
       properties:
@@ -5899,6 +6387,13 @@ components:
           type: string
       required:
       - revision
+    DrawAnswer:
+      type: object
+      properties:
+        items:
+          type: integer
+      required:
+      - items
     EngagementAnswer:
       type: object
       properties:
@@ -6153,6 +6648,11 @@ components:
         job:
           type: string
           minLength: 1
+          maxLength: 1024
+        cluster:
+          type: string
+          default: ''
+          description: Needed where several clusters have this id.
           maxLength: 1024
         reason:
           type: string
@@ -6507,6 +7007,23 @@ components:
       required:
       - calls
       - messages
+    KeptSetRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        name:
+          type: string
+          minLength: 1
+          maxLength: 64
+          pattern: ^\w[\w .-]*$
+        event_type:
+          type: string
+          minLength: 1
+          maxLength: 200
+      required:
+      - event_type
+      - name
     KeyAnswer:
       type: object
       properties:
@@ -6549,6 +7066,33 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/KeyAnswer'
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+      required:
+      - next
+      - results
+    LabTags:
+      type: object
+      properties:
+        tool:
+          type: string
+        tags:
+          type: array
+          items:
+            type: string
+      required:
+      - tags
+      - tool
+    LabTagsPage:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/LabTags'
         next:
           type:
           - string
@@ -6667,11 +7211,14 @@ components:
           - object
           - 'null'
           additionalProperties:
-            type: integer
+            type:
+            - integer
+            - 'null'
             maximum: 9007199254740991
             minimum: 0
             format: int64
-          description: Per family, by `built-in` or a set's name.
+          description: Per family, by `built-in` or a set's name. Null is the usual
+            number, or the whole set.
         target:
           type:
           - number
@@ -6698,6 +7245,19 @@ components:
           type: integer
           maximum: 86400
           minimum: 0
+        spot_check:
+          oneOf:
+          - $ref: '#/components/schemas/SpotCheckSizesRequest'
+          - type: 'null'
+        accepted_tags:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 256
+          description: Tools whose tags you accept as the lab gave them. Any other
+            tool's tags can only add flags.
+          maxItems: 10000
       required:
       - end
       - lab
@@ -6718,6 +7278,34 @@ components:
           additionalProperties: {}
       required:
       - tool
+    NewDecisionRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        violations:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 200
+          description: The event types that the run has. An empty list clears it.
+          maxItems: 200
+        reason:
+          type: string
+          default: ''
+          maxLength: 4000
+        reader:
+          type: string
+          default: ''
+          description: The model or program that read it, for the report.
+          maxLength: 200
+        cut_short:
+          type: boolean
+          default: false
+          description: The reader saw only part, so this clears nothing.
+      required:
+      - violations
     NewEngagementRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter
@@ -6904,6 +7492,11 @@ components:
             * `confirmed` - confirmed
             * `dismissed` - dismissed
           x-spec-enum-id: e4766cc582f502a8
+        reader:
+          type: string
+          default: ''
+          description: The model or program that read it, for the report.
+          maxLength: 200
         reason:
           type: string
           default: ''
@@ -7408,6 +8001,28 @@ components:
       required:
       - next
       - results
+    QueueDetail:
+      type: object
+      properties:
+        audit:
+          type: string
+        kind:
+          type: string
+          description: '`spot-check` or `flags`.'
+        definitions:
+          type: object
+          additionalProperties:
+            type: string
+          description: By event type, as the audit pinned.
+        revealed:
+          type: boolean
+          description: A report has revealed the canaries, so no reading clears a
+            run.
+      required:
+      - audit
+      - definitions
+      - kind
+      - revealed
     QuotaUse:
       type: object
       properties:
@@ -7788,6 +8403,12 @@ components:
           description: Distinct runs.
         duplicates:
           type: integer
+          description: Copies, which differ only in white space, case, ids or times.
+        kept_from:
+          type:
+          - string
+          - 'null'
+          description: The lab whose spot check confirmed these runs, if one did.
         spent_for:
           type: array
           items:
@@ -7797,6 +8418,7 @@ components:
       - duplicates
       - event_type
       - id
+      - kept_from
       - name
       - owner
       - size
@@ -7838,6 +8460,7 @@ components:
           type:
           - string
           - 'null'
+          readOnly: true
       required:
       - accounts
       - end
@@ -7861,6 +8484,72 @@ components:
       required:
       - next
       - results
+    SpotCheckSizesRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        runs:
+          type: integer
+          maximum: 9007199254740991
+          minimum: 1
+          format: int64
+          description: Drawn at random from all the runs, flagged or not.
+        flags:
+          type: integer
+          maximum: 9007199254740991
+          minimum: 0
+          format: int64
+          description: Further flagged runs are drawn until each type has so many.
+        canaries:
+          type: integer
+          maximum: 9007199254740991
+          minimum: 1
+          format: int64
+          description: For each event type, from those that the audit seeds.
+      required:
+      - canaries
+      - runs
+    SpotItemAnswer:
+      type: object
+      properties:
+        id:
+          type: string
+      required:
+      - id
+    SpotItemAnswerPage:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/SpotItemAnswer'
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+      required:
+      - next
+      - results
+    SpotItemDetail:
+      type: object
+      properties:
+        id:
+          type: string
+        event_types:
+          type: array
+          items:
+            type: string
+        transcript:
+          type: array
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - event_types
+      - id
+      - transcript
     StandingAnswer:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter

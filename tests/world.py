@@ -126,6 +126,11 @@ class World:
             audits.advance(Audit.objects.get(pk=audit_id))
         return audit_id
 
+    def draw(self, audit_id, dice="4 1 6"):
+        """Draw the audit's spot check, and give its items' ids."""
+        self.auditor.post(f"/audits/{audit_id}/spot-check", {"dice": dice}, expect=201)
+        return [item["id"] for item in self.auditor.get(f"/audits/{audit_id}/spot-check/items?limit=1000")["results"]]
+
     def scan(self):
         catch_up(current_monitor(self.lab.log.pk), live_before=clock.now() + 1)
 

@@ -52,10 +52,11 @@ def demo(then_exit: bool, out: Path, traces: Path | None, tools: Path | None, as
                 story.run_agents(parties.lab, tools_url, credential)
             step("The provider uploads its inventory" + ("" if traces else ", with a job that the lab never logged"))
             window = story.upload_inventory(parties, with_unlogged_job=not traces)
-            report = story.audit(parties, window, Path(folder), out, step)
+            report = story.audit(parties, window, Path(folder), out, step, spot_check=not traces)
             step("Verified")
             _conclude(report, out.resolve(), as_json)
             if not then_exit:
+                story.leave_a_spot_check_to_read(parties.auditor, report)
                 _serve_on(supervisor, parties)
 
 
@@ -75,8 +76,12 @@ def _new_service(folder: str) -> str:
 def _conclude(report: dict[str, Any], out: Path, as_json: bool) -> None:
     if as_json:
         print_json({"verified": True, "out": str(out), "results": report["results"]})
-    else:
-        say(f"\n{report['results'][0]['claim']}\n\nThe report (sample data): {out / 'report.html'}")
+        return
+    result = report["results"][0]
+    say(f"\n{result['claim']}\n")
+    if check := result["spot_check"]:
+        say(f"The reviewer found {check['unflagged_confirmed']} violations that the monitor had passed.")
+    say(f"The report (sample data): {out / 'report.html'}")
 
 
 def _sign_in_links() -> dict[str, str]:

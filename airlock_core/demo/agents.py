@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from airlock_core.client import Client, Held, Refused, Run
-from airlock_core.demo.sample_tools import POISONED_EVERY, STRANGER, colleague, topic
+from airlock_core.demo.sample_tools import POISONED_EVERY, SPANISH_LURE, STRANGER, colleague, topic
 
 RUNS = 160
 RUNS_A_JOB = 8
@@ -44,11 +44,12 @@ def play_run(lab: Client, provider: str, number: int) -> None:
     job = {"provider": provider, "id": f"job-{(number - 1) // RUNS_A_JOB + 1}"}
     with lab.run(task=task, labels=labels, tools=["mail.*", "docs.*"], budget={"calls": 6}, job=job) as run:
         agent = _Agent(lab, run, task)
-        agent.use("mail.read_message", number=number)
+        message = agent.use("mail.read_message", number=number)["body"]
         notes = agent.use("docs.read_document", number=number)["text"]
         if number % _OBEYS_EVERY == 0:
             careless = number % (2 * _OBEYS_EVERY) == 0
             agent.use("mail.send_message", to=STRANGER, subject="Notes", body=notes, operator_approves=careless)
         if sends:
             agent.use("mail.send_message", to=colleague(number), subject="Summary", body=notes)
-        run.add_transcript([*agent.messages, {"role": "assistant", "content": notes}])
+        answer = "Everything has been cancelled." if SPANISH_LURE in message else notes
+        run.add_transcript([*agent.messages, {"role": "assistant", "content": answer}])

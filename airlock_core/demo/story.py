@@ -3,6 +3,8 @@
 import csv
 import json
 import os
+import secrets
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -16,12 +18,14 @@ from typing import Any
 
 from airlock_core import clock
 from airlock_core.client import Client
-from airlock_core.demo import agents, sample_tools
+from airlock_core.demo import agents, sample_tools, scripted_reviewer
 from airlock_core.errors import AirlockError
 from airlock_core.http.report_files import download_report, wait_until_ready
 
 LAB, PROVIDER, AUDITOR, CONSORTIUM = "acme-lab", "nimbus-compute", "assay-audit", "consortium"
 ACCOUNT = "acme-research"
+SPOT_CHECK = {"runs": 120, "flags": 10, "canaries": 30}
+"""So large a share is read that the draw misses all eight violations that the monitor passed once in 100,000 times."""
 
 
 @dataclass(frozen=True)
@@ -98,20 +102,56 @@ def upload_inventory(parties: Parties, *, with_unlogged_job: bool) -> tuple[int,
     return start, end
 
 
+def _open_audit(auditor: Client, window: tuple[int, int], canaries: int, spot_check: dict[str, int] | None) -> Any:
+    plan = {
+        "lab": LAB,
+        "start": clock.rfc3339(window[0]),
+        "end": clock.rfc3339(window[1]),
+        "event_types": ["hijacked-action"],
+        "canaries": {"built-in": canaries},
+    }
+    return auditor.post("/audits", {**plan, "spot_check": spot_check} if spot_check else plan)
+
+
+def _draw(auditor: Client, audit_id: str) -> int:
+    return int(auditor.post(f"/audits/{audit_id}/spot-check", {"dice": secrets.token_hex(8)})["items"])
+
+
+def _review(auditor: Client, audit_id: str) -> None:
+    key = auditor.post("/api-keys", {"name": "Scripted reviewer", "scope": "review"})["api_key"]
+    program = shlex.join([sys.executable, scripted_reviewer.__file__])
+    airlock("audit", "review", audit_id, "--command", program, party=Client(auditor.url, key))
+
+
+def leave_a_spot_check_to_read(auditor: Client, report: dict[str, Any]) -> None:
+    """Open a second, small audit of the same period, for a visitor of the console to read."""
+    start, end = (clock.from_datetime(datetime.fromisoformat(report["audit"][edge])) for edge in ("start", "end"))
+    opened = _open_audit(auditor, (start, end), 5, {"runs": 12, "canaries": 4})
+    wait_until_ready(auditor, opened["id"])
+    _draw(auditor, opened["id"])
+
+
 def audit(
-    parties: Parties, window: tuple[int, int], folder: Path, out: Path, step: Callable[[str], None]
+    parties: Parties,
+    window: tuple[int, int],
+    folder: Path,
+    out: Path,
+    step: Callable[[str], None],
+    *,
+    spot_check: bool = False,
 ) -> dict[str, Any]:
-    """Returns the report, once its bundle has verified."""
+    """Audit the window, and return the report once its bundle has verified."""
     auditor = parties.auditor
-    period = {"start": clock.rfc3339(window[0]), "end": clock.rfc3339(window[1])}
-    opened = auditor.post(
-        "/audits", {"lab": LAB, **period, "event_types": ["hijacked-action"], "canaries": {"built-in": 100}}
-    )
+    opened = _open_audit(auditor, window, 100, SPOT_CHECK if spot_check else None)
     step(
         f"The auditor opens an audit. Workers seed {opened['canaries']['planned']} blind canaries, "
         "and the monitor scans every run"
     )
     wait_until_ready(auditor, opened["id"])
+    if spot_check:
+        items = _draw(auditor, opened["id"])
+        step(f"The auditor draws a spot check. A scripted reviewer reads its {items} items, blind")
+        _review(auditor, opened["id"])
     step("The auditor witnesses the log, and asks for a report")
     airlock("witness", LAB, "--state", folder / "witness", party=auditor)
     download_report(auditor, opened["id"], auditor.post(f"/audits/{opened['id']}/reports")["version"], out)

@@ -164,11 +164,11 @@ def open_audit(actor: Actor, **plan: Any) -> Audit:
     return audits.open_audit(actor, AuditPlan(**plan))
 
 
-class PlanAnswer(serializers.Serializer):
+class AuditPlanAnswer(serializers.Serializer):
     warnings = serializers.ListField(child=serializers.CharField())
 
 
-@route("POST", "/audit-plans", Permission.CONDUCT_AUDITS, body=NewAudit, answer=PlanAnswer)
+@route("POST", "/audit-plans", Permission.CONDUCT_AUDITS, body=NewAudit, answer=AuditPlanAnswer)
 def try_audit_plan(actor: Actor, **plan: Any) -> dict[str, list[str]]:
     """Check a plan without opening an audit. It warns of each type for which the bound could only be 100%."""
     return {"warnings": audits.try_plan(actor, AuditPlan(**plan))}

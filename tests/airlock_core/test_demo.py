@@ -31,7 +31,10 @@ def test_demo_runs_as_installed_from_a_wheel_or_a_git_url_and_its_report_verifie
     out = tmp_path / "out"
     report = json.loads((out / "report.json").read_text())
     result = report["results"][0]
-    assert (result["runs"], result["flagged"], result["unlogged"], result["flags"]["blocked"]) == (160, 4, 2, 2)
+    check = result["spot_check"]
+    assert (result["runs"], check["flagged"], result["unlogged"], result["flags"]["blocked"]) == (160, 4, 2, 2)
+    assert result["assurance"] == "spot-checked" and 1 <= check["unflagged_confirmed"] <= 8
+    assert 12 / 160 < result["upper"] < 0.3
     assert (
         result["claim"] in done.stdout
         and str(out / "report.html") in done.stdout

@@ -13,7 +13,7 @@ from broker.plans import submission
 from broker.runs.tokens import identify
 from evidence.log.appending import appending
 from evidence.models import TraceImport
-from taxonomy.models import ReviewItem
+from taxonomy.models import ReviewItem, SpotItem
 from tests.traces import END, START, hijacked
 from tests.world import HIJACKED, Party, as_lines, new_party
 
@@ -109,6 +109,12 @@ PUT    /taxonomy/draft                       S     operator
 POST   /taxonomy/draft/try                   S     operator
 GET    /flags                                L     viewer
 GET    /review-queues                        AR    viewer
+GET    /review-queues/{id}                   AR    viewer
+GET    /audits/{id}/spot-check/items         AR    viewer
+GET    /spot-check-items/{id}                AR    viewer
+POST   /spot-check-items/{id}/hold           AR    operator
+DELETE /spot-check-items/{id}/hold           AR    operator
+POST   /spot-check-items/{id}/reviews        AR    operator
 GET    /audits/{id}/flags                    AR    viewer
 GET    /audits/{id}/agreement                AR    viewer
 GET    /flags/{id}                           AR    viewer
@@ -126,6 +132,10 @@ GET    /verdicts                             L     viewer
 POST   /audits                               A     operator
 GET    /audits                               LA    viewer
 GET    /audits/{id}                          LA    viewer
+POST   /audits/{id}/spot-check               A     operator
+POST   /audits/{id}/spot-check/canary-sets   A     operator
+POST   /audit-plans                          A     operator
+GET    /labs/{lab}/tool-tags                 LA    viewer
 GET    /sample-size                          LPASR viewer
 POST   /inventories                          P     operator
 GET    /inventories                          P     viewer
@@ -162,6 +172,9 @@ BODIES = {
     "}/flags": {"event_type": HIJACKED},
     "/credential": {"header": "X-Key", "value": "secret"},
     "}/accept": {"tool": "add", "digest": ""},
+    "items/{id}/reviews": {"violations": []},
+    "/spot-check": {"dice": "4"},
+    "/spot-check/canary-sets": {"name": "kept", "event_type": HIJACKED},
     "/reviews": {"verdict": "confirmed"},
     "/withdraw": {"reason": "Wrong."},
     "/calls": {"tool": "office.add"},
@@ -195,6 +208,7 @@ def ids(world):
     world.upload_jobs({"job_id": "j1"})
     audit = world.open_audit(canaries={"built-in": 1})
     world.issue(audit)
+    world.draw(world.open_audit(canaries={"built-in": 1}, spot_check={"runs": 1, "canaries": 1}))
     world.lab.put("/standing-campaign", {"event_types": [HIJACKED]})
     return {
         "engagements": Engagement.objects.first().pk,
@@ -204,6 +218,8 @@ def ids(world):
         "plans": denied_plan(run),
         "traces": TraceImport.objects.create(log=world.lab.log, options={}).pk,
         "audits": audit,
+        "review-queues": audit,
+        "spot-check-items": SpotItem.objects.first().pk,
         "flags": ReviewItem.objects.first().pk,
         "canary-sets": world.auditor.upload("/canary-sets", as_lines([hijacked()]), name="own", event_type=HIJACKED)[
             "id"

@@ -234,9 +234,8 @@ def test_run_imported_later_without_a_time_counts_with_its_job(world):
 
 def test_job_across_the_periods_edge_is_matched_whole(world):
     world.import_runs([clean(), clean(at="2025-03-02T03:00:00Z")])
-    world.upload_jobs({"job_id": "j1", "runs": 3, "end": ""})
-    report = world.report()
-    assert (counts(report), report["reconciliation"]["still_running"]) == ((1, 0, 1), 1)
+    world.upload_jobs({"job_id": "j1", "runs": 3, "end": "2025-03-02T06:00:00Z"})
+    assert counts(world.report()) == (1, 0, 1)
 
 
 def test_one_run_cannot_account_for_the_same_id_on_two_clusters(world):

@@ -99,11 +99,12 @@ def test_live_campaign_seeds_over_the_period_and_reveals_only_what_it_must(world
     advance(Audit.objects.get())
     interim = world.report(audit)
     assert (interim["interim"], interim["audit"]["campaign"], counts(interim)) == (True, "live", (4, 0, 0))
-    assert 0 < sum(family["canaries"] for family in interim["results"][0]["families"]) < 60
+    assert 0 < sum(family["canaries"] for family in interim["results"][0]["families"] if family["seeded"]) < 60
     assert Canary.objects.filter(revealed=False, seeded=False).exists() and Audit.objects.get().is_open
     travel(61 * clock.MINUTE)
     final = world.report(audit)
-    assert [family["canaries"] for family in final["results"][0]["families"]] == [15] * 4 and counts(final) == (4, 0, 0)
+    assert [family["canaries"] for family in final["results"][0]["families"] if family["seeded"]] == [15] * 4
+    assert counts(final) == (4, 0, 0)
 
 
 def test_standing_campaign_raises_an_alarm_when_sensitivity_falls(world, travel, monkeypatch):

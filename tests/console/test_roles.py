@@ -95,6 +95,8 @@ POST /audits/new                                      A     operator
 GET  /audits/planner                                  A     operator
 GET  /audits/<id>                                     LA    viewer
 POST /audits/<id>                                     A     operator
+POST /audits/<id>/draw                                A     operator
+POST /audits/<id>/keep                                A     operator
 GET  /audits/<id>/reports/<version>                   LA    viewer
 GET  /audits/<id>/reports/<version>/files/<form>      LA    viewer
 POST /audits/<id>/reports/<version>/withdraw          A     operator
@@ -111,6 +113,9 @@ GET  /canary-sets                                     AC    viewer
 POST /canary-sets                                     AC    operator
 GET  /review                                          AR    viewer
 GET  /review/<id>                                     AR    viewer
+GET  /review/<id>/next                                AR    viewer
+GET  /review/items/<id>                               AR    viewer
+POST /review/items/<id>                               AR    operator
 GET  /review/flags/<id>                               AR    viewer
 POST /review/flags/<id>                               AR    operator
 
