@@ -178,6 +178,8 @@ def auditor_opens(auditor):
     auditor.sees("canaries a family would give a bound of")
     auditor.look("audit-new")
     auditor.press("Open audit")
+    auditor.sees("The audit is not open yet", "can only give 100%")
+    auditor.press("Open audit")
     expect(auditor.page.locator("#state")).to_have_text("ready")
     auditor.look("audit-ready")
     return auditor.page.url
