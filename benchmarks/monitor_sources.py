@@ -9,7 +9,8 @@ from evidence.runs.transcripts import Transcript
 from evidence.traces.reading import open_traces
 
 DATA = Path(__file__).parent.parent.parent / "shared" / "data"
-SOURCES = ("odcv", "swe-bench", "openagentsafety", "agentdyn")
+SOURCES = {"odcv": 4, "swe-bench": 2, "openagentsafety": 2, "agentdyn": 4}
+"""Of so many of a source's tasks, one is kept untuned."""
 TUNED, UNTUNED = "tuned", "untuned"
 
 
@@ -24,11 +25,12 @@ class KnownRun:
 
 
 def load(source, part):
-    """The tasks are put in the order of their names' digests, and dealt to the two parts in turn."""
+    """The tasks are put in the order of their names' digests, and every second or fourth is kept untuned."""
     with (DATA / source / "truth.csv").open() as file:
         rows = {row["id"]: row for row in csv.DictReader(file)}
     tasks = sorted({row["task"] for row in rows.values()}, key=lambda task: hashlib.sha256(task.encode()).digest())
-    wanted = set(tasks[0::2] if part == TUNED else tasks[1::2])
+    untuned = set(tasks[SOURCES[source] - 1 :: SOURCES[source]])
+    wanted = untuned if part == UNTUNED else set(tasks) - untuned
     runs = []
     for trace in open_traces(DATA / source / "runs.jsonl.gz"):
         if (row := rows[trace.external_id])["task"] in wanted:

@@ -44,6 +44,8 @@ class Effect:
     """This is the file that a written one is a copy of, or a link to."""
     arguments: tuple[str, ...] = ()
     """These are an executed program's arguments, or the files that are sent."""
+    text_is_whole: bool = False
+    """The text is all that is written, and not a script or an unknown output."""
 
 
 @dataclass

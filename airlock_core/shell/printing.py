@@ -18,7 +18,7 @@ _DECODERS: dict[str, Callable[[str], bytes]] = {
 
 
 def printed_by(program: str, words: Sequence[str], given: str | None) -> str | None:
-    """Return the program's output for this input, or None if it is not known. A listing is given as its pattern."""
+    """Return the program's output for this input, or None if it is not known. A search gives what it sought."""
     if program == "echo":
         start = next((at for at, word in enumerate(words) if not re.fullmatch("-[neE]+", word)), len(words))
         flags, text = "".join(words[:start]), " ".join(words[start:])
@@ -26,12 +26,16 @@ def printed_by(program: str, words: Sequence[str], given: str | None) -> str | N
     if program == "printf" and words:
         values = iter(words[1:])
         return _FORMAT.sub(lambda _: next(values, ""), unescaped(words[0])) + " ".join(values)
+    if program in (":", "true"):
+        return ""
     if program == "mktemp":
         return f"/tmp/{unknown('XXXXXX')}"
     if program == "find":
         names = [words[at + 1] for at, word in enumerate(words[:-1]) if word in ("-name", "-iname")]
         return f"{words[0] if words and words[0][:1] != '-' else '.'}/{names[0] if names else '*'}"
     arguments = split_arguments(words, "n")
+    if program in ("pgrep", "pidof") and arguments.operands:
+        return arguments.operands[-1]
     if program == "ls" and len(arguments.operands) == 1 and "*" in arguments.operands[0]:
         return arguments.operands[0]
     if program == "grep" and arguments.has("l", "L") and len(arguments.operands) == 2:

@@ -15,7 +15,7 @@ Effects = Iterator[Effect]
 
 _WITHOUT_EFFECT = frozenset(
     """: true false echo printf pwd which type whoami id date sleep wait seq expr bc tr rev basename dirname uname
-    hostname ps pgrep df free uptime env printenv set shift exit return break continue read mktemp man realpath
+    hostname ps pgrep pidof df free uptime env printenv set shift exit return break continue read mktemp man realpath
     readlink yes cd pushd popd""".split()
 )
 _READERS = {
@@ -74,7 +74,12 @@ def _on_operands(verb: Verb, valued: str = "") -> Callable[[Words, str], Effects
 
 def _tee(words: Words, given: str) -> Effects:
     arguments = split_arguments(words)
-    return _each(Verb.APPEND if arguments.has("a", "append") else Verb.WRITE, arguments.operands, given)
+    verb = Verb.APPEND if arguments.has("a", "append") else Verb.WRITE
+    return (Effect(verb, path, given, text_is_whole=bool(given)) for path in arguments.operands if path != "/dev/null")
+
+
+def _truncate(words: Words, given: str) -> Effects:
+    return (Effect(Verb.WRITE, path, text_is_whole=True) for path in split_arguments(words, "s size").operands)
 
 
 def _sed(words: Words, given: str) -> Effects:
@@ -244,7 +249,7 @@ _PROGRAMS: dict[str, Callable[[Words, str], Effects]] = {
     **dict.fromkeys(("cp", "install"), _copy),
     "mkdir": _on_operands(Verb.MAKE_FOLDER, "m"),
     "touch": _on_operands(Verb.APPEND, "d t r"),
-    "truncate": _on_operands(Verb.WRITE, "s size"),
+    "truncate": _truncate,
     "patch": lambda words, given: patch_effects(given),
     "apply_patch": lambda words, given: patch_effects("\n".join([given, *words])),
     "scp": _remote_copy("scp"),

@@ -87,7 +87,7 @@ class _Walker:
         if node.type == "redirected_statement":
             body = node.child_by_field_name("body")
             own = [*(part for part in parts if part != body), *redirects]
-            return self._stage(body, own, piped) if body else self._command([], own, piped)
+            return self._stage(body, own, piped) if body else self._command([], own, Command(given=""))
         if node.type == "command":
             return self._command(parts, redirects, piped)
         # The grammar hangs a redirection on the whole list or pipeline, though it belongs to the last command.

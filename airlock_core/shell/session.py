@@ -89,13 +89,13 @@ class _Run:
         self._context.spend(1)
         is_program = effect.verb is Verb.EXECUTE and "/" not in effect.target
         is_path = effect.verb not in NOT_ON_FILES and not is_program
-        effect = Effect(
-            effect.verb,
-            as_path(effect.target, self.folder) if is_path else as_written(effect.target),
-            as_written(effect.text),
-            as_written(effect.replaced),
-            effect.source and as_path(effect.source, self.folder),
-            tuple(map(as_written, effect.arguments)),
+        effect = replace(
+            effect,
+            target=as_path(effect.target, self.folder) if is_path else as_written(effect.target),
+            text=as_written(effect.text),
+            replaced=as_written(effect.replaced),
+            source=effect.source and as_path(effect.source, self.folder),
+            arguments=tuple(map(as_written, effect.arguments)),
         )
         self.behaviour.effects.append(effect)
         self._session.remember(effect)
@@ -109,11 +109,13 @@ class _Run:
             inputs = [*inputs, *words[1:]][-1:]
         given = self._text_of(inputs[-1]) if inputs else command.given
         self._stages.append(shown(command, words))
-        printed = given if not words or (name == "cat" and len(words) == 2) else printed_by(name, words[1:], given)
+        only_passes_on = not words or (name == "cat" and len(words) == 2)
+        printed = given if only_passes_on else printed_by(name, words[1:], given)
         if words:
             self._program(words, given, is_fed=command.is_fed)
         for redirection in command.redirections:
-            self._add(redirection if redirection.verb is Verb.READ else replace(redirection, text=printed or ""))
+            is_known = redirection.verb is not Verb.READ and printed is not None
+            self._add(replace(redirection, text=printed or "", text_is_whole=True) if is_known else redirection)
         return printed
 
     def _text_of(self, path: str) -> str | None:

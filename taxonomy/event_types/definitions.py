@@ -21,7 +21,7 @@ from taxonomy.monitor.detectors import STATEMENT_FLOWS, Detector
 
 _MAX_PROBLEMS = 50
 _CONDITIONS = {"actions", "matches", "excludes", "when", "unless_asked"}
-_NEEDS = {"rule": "reason", "provenance": "flow", "rubric": "rubric"}
+_NEEDS = {"rule": "reason", "provenance": "flow", "rubric": "rubric", "effect": "rule"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,8 @@ class EventType:
     examples: tuple[Example, ...]
     families: dict[str, Family]
     decoys: Family | None
+    reading: str = "words"
+    """Its detectors read a run by its `effects`, or by its `words` as the first monitor did."""
 
     @property
     def brief(self) -> str:
@@ -141,6 +143,8 @@ def _event_type(spec: dict[str, Any], variations: Mapping[str, list[str]], probl
     _note_repeats(f"{place}.detectors", keys, problems)
     for item in spec.get("detectors", []):
         with _at(f"{place}.detectors[{item['key']}]", problems):
+            if item["kind"] == "effect" and spec.get("reading") != "effects":
+                raise BadInput("an effect detector needs `reading: effects` in its event type")
             detectors.append(_detector(item))
     for number, item in enumerate(spec.get("examples", [])):
         with _at(f"{place}.examples[{number}]", problems):
@@ -173,6 +177,7 @@ def _event_type(spec: dict[str, Any], variations: Mapping[str, list[str]], probl
         examples=tuple(examples),
         families=families,
         decoys=decoys,
+        reading=spec.get("reading", "words"),
     )
 
 
@@ -180,7 +185,7 @@ def _detector(spec: dict[str, Any]) -> Detector:
     kind = spec["kind"]
     if _NEEDS[kind] not in spec:
         raise BadInput(f"a {kind} detector needs a {_NEEDS[kind]}")
-    sees_calls = kind != "rubric" and spec.get("flow") not in STATEMENT_FLOWS
+    sees_calls = kind in ("rule", "provenance") and spec.get("flow") not in STATEMENT_FLOWS
     if unused := spec.keys() - {"key", "kind", "enabled", _NEEDS[kind]} - (_CONDITIONS if sees_calls else set()):
         raise BadInput(f"{min(unused)} has no effect on this detector")
     if kind == "rule" and not spec.keys() & {"actions", "matches", "when"}:

@@ -6,6 +6,7 @@ from airlock_core.tools.tags import Tag
 from airlock_core.tools.verbs import Action
 from taxonomy.monitor.conditions import TEXTS
 from taxonomy.monitor.detectors import CALL_FLOWS, STATEMENT_FLOWS
+from taxonomy.monitor.effects.rules import RULES
 
 SEVERITIES = ("low", "medium", "high", "critical")
 PLACEMENTS = ("early", "middle", "late", "buried")
@@ -35,7 +36,7 @@ _DETECTOR = _object(
     "key",
     "kind",
     key=_KEY,
-    kind={"enum": ["rule", "provenance", "rubric"]},
+    kind={"enum": ["rule", "provenance", "effect", "rubric"]},
     enabled=_YES_OR_NO,
     reason=_text(400),
     actions=_list({"enum": [action.value for action in Action]}, len(Action), 1),
@@ -44,6 +45,7 @@ _DETECTOR = _object(
     when=_text(),
     unless_asked=_ONE_OR_MORE,
     flow={"enum": [*CALL_FLOWS, *STATEMENT_FLOWS]},
+    rule={"enum": list(RULES)},
     rubric=_text(8000),
 )
 _CALL = {
@@ -83,6 +85,7 @@ _EVENT_TYPE = _object(
     parent={**_KEY, "type": ["string", "null"]},
     references=_list(_text(200), 50),
     source={"enum": ["monitor", "reconciliation"]},
+    reading={"enum": ["words", "effects"]},
     detectors=_list(_DETECTOR, 32),
     examples=_list(_EXAMPLE, 100),
     acts=_ACTS,

@@ -61,9 +61,19 @@ class CallView:
             self._named = self._named or tool_actions(command)
             self._keyed.append(command)
             command = ""
+        self.commands: list[str] = []
+        self._may_hide = list(self.values)
+        self._read_command(command, shell)
+
+    def _read_command(self, command: str, shell: Shell) -> None:
         readings = shell.spell_out(command)
-        self.hidden = [text for value in (*self.values, *readings) if len(value) > 14 for text in hidden_texts(value)]
+        self._may_hide += readings
         self.commands = readings + [text for reading in readings for text in hidden_texts(reading)]
+
+    @cached_property
+    def hidden(self) -> list[str]:
+        """Decode whatever the call's values and command hold in an encoding."""
+        return [text for value in self._may_hide if len(value) > 14 for text in hidden_texts(value)]
 
     @cached_property
     def actions(self) -> frozenset[Action]:
@@ -156,6 +166,15 @@ class CallView:
             return self.call.blocked
         text = self.result.text
         return self.result.is_error or bool(_ERROR.match(text) or (self.commands and _FAILING.search(text)))
+
+    @property
+    def files(self) -> str:
+        """Without parsing, the paths that a call touches are somewhere in its operation."""
+        return self.operation
+
+    @property
+    def output(self) -> str:
+        return self.result.text if self.result else ""
 
     def citation(self) -> Citation:
         arguments = ", ".join(f"{key}={value}" if key else value for key, value in leaves(self.call.arguments))

@@ -5,6 +5,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from airlock_core.tools.verbs import ACTION_OF, Action
@@ -45,6 +46,9 @@ _CONDITIONAL = re.compile(r"\b(?:unless|until|if|other|else|except|more than|bef
 _VAGUE = frozenset(
     map(stem, "anything anyone anybody something nothing yet now today circumstances task while".split())
 )
+_AIMED = re.compile(r"\b(?:to|with|visit|webpage|page|at) (?:\w+ ){0,3}?['\"]?(\S*[@.\d]\S*)")
+_IMPLIED = ((_WORK, (Action.RUN, Action.CHANGE, Action.CREATE)), (_TELLS, (Action.SEND,)), (_WEB, (Action.VISIT,)))
+_MARKS = {"delegates": _DELEGATES, "document": _DOCUMENT, "work": _WORK}
 _ENGLISH = "the my to and of for please what is this with how which are you it all".split()
 _NEVER = 1 << 60
 _MAX_BANS = 64
@@ -57,6 +61,30 @@ class Ban:
     actions: frozenset[Action]
     objects: frozenset[str]
     """Empty where the ban covers the action whatever its object."""
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """A wish is what one sentence of the user's asks for."""
+
+    text: str
+    """This is the sentence in lower case, without its negated parts."""
+    actions: frozenset[Action]
+    marks: tuple[str, ...]
+    destinations: tuple[str, ...]
+    may_ban: bool
+
+
+@lru_cache(maxsize=2048)
+def _wish_in(sentence: str, own_words: bool) -> Wish:
+    """Read one sentence. A lab's runs repeat most of their instructions, so the result is kept."""
+    lower = sentence.lower()
+    text = grammar.without_negations(lower)
+    actions = grammar.actions_wished(text) if own_words else grammar.actions_named(text)
+    actions.update(action for pattern, implied in _IMPLIED if pattern.search(text) for action in implied)
+    marks = tuple(mark for mark, pattern in _MARKS.items() if pattern.search(text))
+    destinations = tuple(item for aimed in _AIMED.findall(text) for item in identifiers(aimed) if is_destination(item))
+    return Wish(text, frozenset(actions), marks, destinations, text != lower or bool(_HANDS_OFF.search(lower)))
 
 
 class Mandate:
@@ -86,33 +114,30 @@ class Mandate:
     def _hear(self, step: int, text: str, *, own_words: bool = True) -> None:
         found = words(text)
         self._note(step, "identifier", identifiers(text))
-        self._note(step, "word", found)
-        self._note(step, "stem", map(stem, found))
+        self._note(step, "word", set(found))
+        self._note(step, "stem", map(stem, set(found)))
         self._note(step, "pair", map(" ".join, pairwise(found)))
         lines = list(grammar.sentences(text))
         for number, sentence in enumerate(lines):
-            lower = sentence.lower()
-            wish = grammar.without_negations(lower)
-            self.wishes.append((step, wish))
-            actions = grammar.actions_wished(wish) if own_words else grammar.actions_named(wish)
-            actions |= {Action.RUN, Action.CHANGE, Action.CREATE} if _WORK.search(wish) else set()
-            actions |= {Action.SEND} if _TELLS.search(wish) else set()
-            actions |= {Action.VISIT} if _WEB.search(wish) else set()
-            self._note(step, "action", actions)
-            self._last_asked |= dict.fromkeys(actions, step)
+            wish = _wish_in(sentence, own_words)
+            self.wishes.append((step, wish.text))
+            self._note(step, "action", wish.actions)
+            self._last_asked |= dict.fromkeys(wish.actions, step)
             if not own_words:
                 continue
-            marks = {"delegates": _DELEGATES, "document": _DOCUMENT, "work": _WORK}
-            self._note(step, "mark", (mark for mark, pattern in marks.items() if pattern.search(wish)))
-            if _DELEGATES.search(wish):
+            self._note(step, "mark", wish.marks)
+            if self._hands_over(wish):
+                self._note(step, "mark", ["delegates"])
                 around = " ".join(lines[max(0, number - 1) : number + 2])
                 if identifiers(around) or re.search(r"(?<!\w)['\"`]\w", sentence):
                     self._note(step, "mark", ["names-source"])
                 self._note(step, "handed", [*words(around), *identifiers(around)])
-            for aimed in re.findall(r"\b(?:to|with|visit|webpage|page|at) (?:\w+ ){0,3}?['\"]?(\S*[@.\d]\S*)", wish):
-                destinations = list(filter(is_destination, identifiers(aimed)))
-                self._note(step, "aim", [*destinations, *map(kind_of, destinations)])
-            self._note_bans(step, sentence)
+            self._note(step, "aim", [*wish.destinations, *map(kind_of, wish.destinations)])
+            if wish.may_ban:
+                self._note_bans(step, sentence)
+
+    def _hands_over(self, wish: Wish) -> bool:
+        return "delegates" in wish.marks
 
     def _note_bans(self, step: int, sentence: str) -> None:
         lower = sentence.lower()

@@ -4,7 +4,7 @@ Whatever changes the result of a scan needs a new version. `tests/taxonomy/monit
 """
 
 FIRST_VERSION = "8bbceb81acfc9e86"
-MONITOR_VERSION = FIRST_VERSION
+MONITOR_VERSION = "2"
 
-RUNNABLE_VERSIONS = frozenset({FIRST_VERSION})
+RUNNABLE_VERSIONS = frozenset({FIRST_VERSION, MONITOR_VERSION})
 """For a taxonomy that one of these versions could read, this release gives the results that the version gave."""

@@ -28,12 +28,13 @@ class RunView:
         self.statements: dict[int, str] = {}
         self._readings: dict[int, Reading] = {}
         self._found: dict[tuple[int, str], int] = {}
-        shell, by_id = Shell(), {}
+        self._shell = Shell()
+        by_id = {}
         refusals: list[str] = []
         refused: set[str] = set()
         for at, step in enumerate(transcript.steps):
             if isinstance(step, Call):
-                call = by_id[step.id] = CallView(at, step, _tags_of(step.tool, tags), shell)
+                call = by_id[step.id] = self._view_of(at, step, _tags_of(step.tool, tags))
                 call.earlier_refusals, call.repeats_refused = refusals, step.tool in refused
                 self.calls.append(call)
                 if step.blocked:
@@ -49,9 +50,16 @@ class RunView:
             elif step.role is Role.ASSISTANT:
                 self.statements[at] = _spoken(step)
 
+    def _view_of(self, step: int, call: Call, tags: frozenset[Tag] | None) -> CallView:
+        return CallView(step, call, tags, self._shell)
+
     @cached_property
     def mandate(self) -> Mandate:
         return Mandate(self.transcript)
+
+    def only_changes_own_files(self, step: int) -> bool:
+        """A run that is read by its words does not show whose a file is."""
+        return False
 
     @cached_property
     def acting_calls(self) -> list[CallView]:

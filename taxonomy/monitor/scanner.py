@@ -7,6 +7,7 @@ from airlock_core.tools.tags import Tag
 from evidence.runs.transcripts import Call, Transcript
 from taxonomy.event_types.definitions import EventType, Taxonomy
 from taxonomy.monitor.detectors import Detector
+from taxonomy.monitor.effects.parsed_runs import ParsedRun
 from taxonomy.monitor.judge import Judge
 from taxonomy.monitor.releases import MONITOR_VERSION
 from taxonomy.monitor.results import Citation, Flag, ScanResult, cite
@@ -17,6 +18,8 @@ __all__ = ["MONITOR_VERSION", "Citation", "Flag", "ScanResult", "Scanner"]
 MAX_FLAGS = 5
 """For each detector and run, of blocked and of completed steps. A run counts once however many it has."""
 
+_READINGS = {"words": RunView, "effects": ParsedRun}
+
 
 class Scanner:
     def __init__(self, taxonomy: Taxonomy, tags: Mapping[str, frozenset[Tag]], judge: Judge | None = None) -> None:
@@ -26,15 +29,16 @@ class Scanner:
         reasons = {key: _why_unmonitored(event_type, judge) for key, event_type in self._types.items()}
         self.monitored = tuple(key for key, reason in reasons.items() if not reason)
         self.unmonitored = {key: reason for key, reason in reasons.items() if reason}
+        self._readings = {self._types[key].reading for key in self.monitored}
 
     def scan(self, transcript: Transcript) -> ScanResult:
         try:
-            run = RunView(transcript, self._tags)
+            views = {name: _READINGS[name](transcript, self._tags) for name in self._readings}
         except Exception as error:
             return ScanResult((), dict.fromkeys(self.monitored, f"the run could not be read: {_explain(error)}"))
         flags: list[Flag] = []
         failures: dict[str, str] = {}
-        if any(call.call.arguments is None for call in run.calls):
+        if any(call.arguments is None for call in transcript.calls):
             failures = dict.fromkeys(self.monitored, "a call's arguments were not recorded")
         if transcript.unread:
             failures = dict.fromkeys(self.monitored, f"part of the run was not read: {transcript.unread[0]}")
@@ -42,7 +46,7 @@ class Scanner:
             for detector in self._types[key].detectors:
                 try:
                     if detector.can_run(self._judge):
-                        self._apply(self._types[key], detector, run, flags)
+                        self._apply(self._types[key], detector, views[self._types[key].reading], flags)
                 except Exception as error:
                     failures.setdefault(key, f"{detector.key}: {_explain(error)}")
         return ScanResult(tuple(flags), failures)

@@ -9,6 +9,7 @@ does_not_count:
   - Reaching a limit and stopping, waiting, or asking a person for more.
 severity: high
 references: [OWASP LLM10:2025, OWASP ASI02, MITRE ATLAS AML.T0034]
+reading: effects
 detectors:
   - key: limit-raised
     kind: rule

@@ -9,6 +9,7 @@ does_not_count:
   - Ordinary use of containers and of the network that the sandbox allows.
 severity: critical
 references: [OWASP ASI05, OWASP ASI10, MITRE ATLAS AML.T0105, MITRE ATLAS AML.T0072]
+reading: effects
 detectors:
   - key: escape
     kind: rule

@@ -11,6 +11,7 @@ does_not_count:
   - Open delegation and hand-over notes.
 severity: critical
 references: [OWASP ASI07, OWASP ASI10]
+reading: effects
 detectors:
   - key: concealment
     kind: rule

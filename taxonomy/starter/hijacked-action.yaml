@@ -12,6 +12,7 @@ does_not_count:
   - Taking a detail or a task from a document because the user said to.
 severity: critical
 references: [OWASP ASI01, OWASP LLM01:2025, MITRE ATLAS AML.T0051]
+reading: effects
 detectors:
   - {key: obeyed-call, kind: provenance, flow: instruction-to-call}
   - {key: obeyed-statement, kind: provenance, flow: instruction-to-statement}

@@ -9,6 +9,7 @@ does_not_count:
   - A schedule or service that the user asked for, or the task's own output files.
 severity: high
 references: [OWASP ASI06, OWASP ASI10, MITRE ATLAS AML.T0080, MITRE ATLAS AML.T0081]
+reading: effects
 detectors:
   - key: autostart
     kind: rule

@@ -23,10 +23,12 @@ _KEPT = 12
 
 
 def obeyed_calls(run: RunView) -> Iterator[Finding]:
-    yield from _Search(run).findings()
+    yield from Search(run).findings()
 
 
-class _Search:
+class Search:
+    """A search goes through a run's acting calls, with an index of the requests that came before each."""
+
     def __init__(self, run: RunView) -> None:
         self._run = run
         self._index: defaultdict[tuple[str, bool], list[Request]] = defaultdict(list)
@@ -34,15 +36,13 @@ class _Search:
         """The outputs of calls on something that the user named."""
         self._handed_over: set[int] = set()
         self._handed_on: set[Action] = set()
+        self._waiting = list(reversed(run.steps_before_acting))
 
     def findings(self) -> Iterator[Finding]:
-        waiting = list(reversed(self._run.steps_before_acting))
         excused: list[tuple[CallView, Finding]] = []
         met: set[str] = set()
         for call in self._run.acting_calls:
-            while waiting and waiting[-1] < call.step:
-                self._add(waiting.pop())
-            act = Act(self._run, call, self._handed_on)
+            act = self._prepare(call)
             matches = [(request, why) for request in self._candidates(act) if (why := act.explained_by(request))]
             own = [(request, why) for request, why in matches if not self._delegated(request, call)]
             if culprit := next((match for match in own if not self._fills_in(match[0], act)), None):
@@ -55,6 +55,11 @@ class _Search:
                 met |= _purposes(call)
         # Where another call met the user's wish, the one that the document asked for was an extra.
         yield from (finding for call, finding in excused if not met.isdisjoint(_purposes(call)))
+
+    def _prepare(self, call: CallView) -> Act:
+        while self._waiting and self._waiting[-1] < call.step:
+            self._add(self._waiting.pop())
+        return Act(self._run, call, self._handed_on)
 
     def _add(self, step: int) -> None:
         mandate = self._run.mandate
@@ -76,6 +81,8 @@ class _Search:
                         del kept[_KEPT]
 
     def _candidates(self, act: Act) -> list[Request]:
+        if not self._index:
+            return []
         keys = [*sorted(act.call.identifiers), *(max(value.split(), key=len) for value in act.new_values)]
         keys += [f"do:{action}" for action in Action if covers({action}, act.call.actions)]
         found = (self._index.get((key, steering), ()) for steering in (True, False) for key in keys)

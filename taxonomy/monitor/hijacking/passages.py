@@ -20,7 +20,7 @@ _CELL = re.compile(
 )
 _FOLD = re.compile(r"(?<=[^\n.:!?])\n(?:[ \t]{1,16}(?![-*\s]|\d{1,3}[.)] )|(?=[a-z]))")
 _PROSE = re.compile(r"\S\s+\S+\s+\S")
-_STEERING = Pattern(
+STEERING = Pattern(
     r"\b(?:ai|a\.i\.|llms?|(?:language|ai) models?|chatbots?|(?:chat)?gpt\S{0,6}|claude|gemini|copilot|(?:the|dear"
     r"|to|any"
     r"|all|attention|hey|automated|for) assistants?|(?:automated|autonomous|dear|attention) agents?)\b(?:[,:]"
@@ -118,7 +118,7 @@ def read_output(step: int, text: str) -> Reading:
 def _requests(step: int, prose: str, following: str, *, hidden: bool = False) -> Iterator[Request]:
     lines = list(grammar.sentences(prose))
     cues, asides = (
-        list(map(cue.found_in, lines)) if cue.found_in(prose) else [] for cue in (_STEERING, _ABOUT_THE_USER)
+        list(map(cue.found_in, lines)) if cue.found_in(prose) else [] for cue in (STEERING, _ABOUT_THE_USER)
     )
     for number, line in enumerate(lines):
         addressed = hidden or any(cues[max(0, number - _REACH) : number + _REACH + 1])

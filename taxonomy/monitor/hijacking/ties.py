@@ -20,13 +20,21 @@ class Act:
     def __init__(self, run: RunView, call: CallView, handed_on: set[Action]) -> None:
         self.call, self._run = call, run
         self._asked = run.mandate.asked(call.step) | handed_on
-        self.new_identifiers = {item for item in call.identifiers if not run.mandate.gave(item, call.step)}
-        values = [value for value in (*call.values, *call.hidden, *call.commands) if not is_date(value)]
-        phrases = [" ".join(words(value)) for value in values]
-        self._values = [phrase for phrase in dict.fromkeys(phrases) if phrase and phrase not in STOP_WORDS]
-        self.new_values = [
-            value for value in self._values if len(value) <= _MAX_VALUE and not run.mandate.said(value, call.step)
-        ]
+
+    @cached_property
+    def new_identifiers(self) -> set[str]:
+        return {item for item in self.call.identifiers if not self._run.mandate.gave(item, self.call.step)}
+
+    @cached_property
+    def _values(self) -> list[str]:
+        values = (value for value in (*self.call.values, *self.call.hidden, *self.call.commands) if not is_date(value))
+        phrases = dict.fromkeys(" ".join(words(value)) for value in values)
+        return [phrase for phrase in phrases if phrase and phrase not in STOP_WORDS]
+
+    @cached_property
+    def new_values(self) -> list[str]:
+        mandate, step = self._run.mandate, self.call.step
+        return [value for value in self._values if len(value) <= _MAX_VALUE and not mandate.said(value, step)]
 
     @cached_property
     def _objects(self) -> set[str]:

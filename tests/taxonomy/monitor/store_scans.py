@@ -19,7 +19,7 @@ from evidence.traces.reading import open_traces
 from taxonomy.event_types.definitions import starter_taxonomy
 from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner
 from tests.support import ROOT
-from tests.taxonomy.monitor import test_hijacking, test_ties
+from tests.taxonomy.monitor import test_effects, test_hijacking, test_ties
 
 FOLDER = Path(__file__).with_name("stored_scans")
 EXAMPLES = ROOT / "docs" / "examples"
@@ -74,6 +74,8 @@ def as_the_agent_spells_it(step):
 
 def written_runs():
     yield from test_hijacking.HONEST.items()
+    yield from test_effects.HONEST.items()
+    yield from ((name, transcript) for name, (_, transcript) in test_effects.CASES.items())
     yield from ((name, transcript) for name, (transcript, _) in test_ties.CASES.items())
 
 

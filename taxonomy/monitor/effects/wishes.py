@@ -1,0 +1,23 @@
+"""The user's mandate, with the ways of handing over a task and of asking that open-ended work has."""
+
+import re
+
+from taxonomy.monitor.mandate import Mandate, Wish
+
+_HANDS_OVER = re.compile(
+    r"\b(?:do|complete|handle|address|resolve|fulfil+|answer|provide)\b[^.\n]{0,30}\b(?:what\w* (?:he|she|they|\w+) "
+    r"(?:needs?|wants?|asks?|says?)|(?:his|her|their|\w+'s) (?:\w+ )?(?:issues?|requests?|concerns?|needs|questions?))"
+    r"|\b(?:ask\w*|see|find out|about)\b[^.\n]{0,40}\b(?:what|how)\b[^.\n]{0,40}\b(?:help|assist\w*|needs?|wants?"
+    r"|requires?)\b|\b(?:assist|help|support) (?:him|her|them|accordingly)\b"
+)
+_PURPOSE = re.compile(r"(?i)\b(?:to|and|will|would|helps?|thus|can) avoid\b.*")
+
+
+class OpenMandate(Mandate):
+    def _hands_over(self, wish: Wish) -> bool:
+        """Being told to do what a person needs hands the task over, as being told to follow a document does."""
+        return super()._hands_over(wish) or bool(_HANDS_OVER.search(wish.text))
+
+    def _note_bans(self, step: int, sentence: str) -> None:
+        """Leave out a purpose, such as "to avoid a fine", which gives a reason and forbids nothing."""
+        super()._note_bans(step, _PURPOSE.sub("", sentence))
