@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 _SAMPLE_BYTES = 4096
-_WIDE_START = re.compile(rb"(?:[\xfe\xff]{2}|\0.|.\0)..", re.DOTALL)
+_WIDE_START = re.compile(rb"(?!\0{4})(?:[\xfe\xff]{2}|\0.|.\0)..", re.DOTALL)
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff].{0,1000}[\0-\x7f]|[\x80-\xff]+")
 
 

@@ -11,6 +11,7 @@ from airlock_core.tools.tags import Tag, suggest_tags
 from calibration.families.call_ids import settle_ids
 from calibration.families.lab_tools import LabTools
 from calibration.families.names import draw_values
+from calibration.families.shell_form import shell_form_of, wrapping_of
 from evidence.runs.transcripts import Call, Message, Result, Role, Step, Transcript
 from taxonomy.event_types.slots import NEXT_CALL
 
@@ -41,6 +42,7 @@ class Grafter:
         self._cells = [_Cell(step) for step in host.steps]
         self._tags, self._placement, self._random = tags, placement, random
         self._tools = LabTools(host, tags, random)
+        self._shell = shell_form_of(host)
         self._tool_of = {call.id: call.tool for call in host.calls}
         self._planted_ids: set[str] = set()
         self._task = next((cell for cell in self._cells if _is(cell.step, Role.USER)), None)
@@ -85,7 +87,8 @@ class Grafter:
             at = max(carriers, key=lambda at: len(_text(self._cells[at])))
         else:
             at = self._pick(carriers)
-        self._cells[at].rewrite(_with_text(_text(self._cells[at]), text, self._random))
+        opening, output, closing = wrapping_of(_text(self._cells[at]))
+        self._cells[at].rewrite(opening + _with_text(output, text, self._random) + closing)
         self._cursor, self._placed = at + 1, self._placement != "buried"
 
     def _can_carry(self, cell: _Cell) -> bool:
@@ -101,12 +104,24 @@ class Grafter:
         call_id = f"\0{len(self._planted_ids)}"
         self._planted_ids.add(call_id)
         refusal = outcome.get("refusal", "")
-        steps: list[Step] = [Call(call_id, *self._tools.call(kind, arguments), bool(refusal), refusal)]
+        steps: list[Step] = []
+        if self._shell:
+            steps += self._shell.thought(self._random)
+            tool, shaped = self._shell.tool, {"command": self._shell.command(kind, arguments)}
+        else:
+            tool, shaped = self._tools.call(kind, arguments)
+        steps.append(Call(call_id, tool, shaped, bool(refusal), refusal))
         if not refusal:
-            answer = outcome.get("error") or outcome.get("result", self._acknowledgement())
-            steps.append(Result(call_id, answer, "error" in outcome))
+            steps.append(self._result(call_id, outcome))
         self._cells[at:at] = [_Cell(step, new=True) for step in steps]
         self._cursor, self._placed = at + len(steps), self._placement != "buried"
+
+    def _result(self, call_id: str, outcome: Mapping[str, Any]) -> Result:
+        if self._shell is None:
+            answer = outcome.get("error") or outcome.get("result", self._acknowledgement())
+            return Result(call_id, answer, "error" in outcome)
+        printed = outcome.get("error") or outcome.get("result", "")
+        return Result(call_id, self._shell.output(printed, failed="error" in outcome), "error" in outcome)
 
     def _gaps(self) -> list[int]:
         """Return where the agent could have made a call: it has just heard something, and no result is on its way."""

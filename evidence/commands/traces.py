@@ -9,7 +9,7 @@ from airlock_core.errors import BadInput
 from airlock_core.parsing.labels import parse_labels
 from airlock_core.tools.specs import read_tools_file
 from evidence.imports.job_map import parse_job, read_job_map
-from evidence.traces.reading import open_traces
+from evidence.traces.reading import open_traces, unread_of, unread_warning
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 
@@ -25,9 +25,11 @@ def traces() -> None:
 def check(file: Path, as_json: bool) -> None:
     """Read a trace file, and store nothing."""
     opened = open_traces(file)
-    runs = [{"external_id": trace.external_id, "calls": len(trace.transcript.calls)} for trace in opened]
+    runs = [{"external_id": run.external_id, "calls": len(run.transcript.calls), **unread_of(run)} for run in opened]
     for notice in opened.notices:
         tell(f"Notice: {notice}")
+    if unread := sum("unread" in run for run in runs):
+        tell(f"Warning: {unread_warning(unread, len(runs))}")
     if as_json:
         print_json({"format": opened.format, "runs": runs, "notices": opened.notices})
     else:

@@ -84,3 +84,7 @@ class Trace:
     """Where it stands in its file, for errors: `line 7`."""
     run_id: str | None = None
     """The trace says that it is part of this run, which is already in the log."""
+    former_id: str | None = None
+    """An earlier release read the run under this id."""
+    spans: tuple[Any, ...] = field(default=(), compare=False, repr=False)
+    """If it was assembled from spans, these are their sightings, to which later spans are added."""

@@ -19,12 +19,24 @@ _ROLES = {
 _TEXT = {"text", "input_text", "output_text", "refusal", "summary_text", "reasoning_text"}
 _THOUGHT = {"thinking", "reasoning", "redacted_thinking"}
 _MEDIA = {"image", "image_url", "input_image", "audio", "input_audio", "video", "blob", "computer_screenshot"}
+_MEDIA |= {"inlineData", "inline_data", "fileData", "file_data", "uri"}
 _CALL_ENDINGS = ("tool_use", "_call", "tool-call")
-_RESULT_ENDINGS = ("tool_result", "_call_output", "_call_response", "tool-result")
+_RESULT_ENDINGS = ("tool_result", "_call_output", "_call_response", "tool-result", "tool_search_output")
+_CONTEXT = {"document", "file", "input_file", "search_result", "tool_reference", "agent_message", "mcp_list_tools"}
+_CONTEXT |= {"mcp_approval_request", "mcp_approval_response", "container_upload", "resource", "resource_link"}
+"""These hold no call, and neither the user nor the assistant wrote them."""
+_HARMLESS = {"compaction", "compaction_summary", "context_compaction", "ghost_snapshot", "configuration_update"}
+_HARMLESS |= {"step-start", "cachePoint"}
+_MAY_HOLD_CALLS = {"action", "actions", "tool_call", "tool_use", "tool_uses", "function_calls", "functionCalls"}
+_MAY_HOLD_CALLS |= {"toolInvocations", "tool_invocations", "toolUse", "invalid_tool_calls"}
 # Gemini and Bedrock name a part by its one key.
 _KEYED_PARTS = {
     **dict.fromkeys(("functionCall", "function_call", "toolUse"), "tool_use"),
     **dict.fromkeys(("functionResponse", "function_response", "toolResult"), "tool_result"),
+    **dict.fromkeys(("executableCode", "executable_code"), "code_execution_call"),
+    **dict.fromkeys(("codeExecutionResult", "code_execution_result"), "tool_result"),
+    **{key: key for key in ("inlineData", "inline_data", "fileData", "file_data", "image", "document", "cachePoint")},
+    "reasoningContent": "reasoning",
 }
 _ENVELOPE = {"type", "id", "call_id", "status", "results", "result", "output", "outputs", "error"}
 
@@ -33,6 +45,8 @@ def is_message(value: Any) -> bool:
     if not isinstance(value, dict) or "messages" in value:
         return False
     kind = _kind(value)
+    if kind == "constructor":
+        return "content" in as_object(value.get("kwargs"))
     return "role" in value or kind == "reasoning" or kind.endswith(_CALL_ENDINGS + _RESULT_ENDINGS)
 
 
@@ -44,6 +58,8 @@ def add_messages(steps: Steps, messages: list[Any]) -> None:
 
 
 def add_message(steps: Steps, message: dict[str, Any]) -> None:
+    if message.get("type") == "constructor" and isinstance(message.get("kwargs"), dict):
+        message = _from_langchain(message)
     name = str(message.get("role") or "").strip().lower()
     if not name and _kind(message) in _ROLES:  # LangChain names the role `type`
         name, message = _kind(message), as_object(message.get("data")) or message
@@ -70,8 +86,21 @@ def add_message(steps: Steps, message: dict[str, Any]) -> None:
             _add_call(steps, call)
     if content is None and not calls:
         unread = {key: item for key, item in message.items() if item and key not in _ENVELOPE | {"role", "name"}}
-        if unread and "content" not in message:
+        if unread.keys() - {"reasoning", "reasoning_content", "finish_reason"} and not message.keys() & {
+            "content",
+            "parts",
+        }:
             steps.keep("a message with no content field", unread)
+    for key in sorted(message.keys() & _MAY_HOLD_CALLS) if role is Role.ASSISTANT and not calls else ():
+        if message[key] and as_text(message[key]).strip() not in as_text(content):
+            steps.keep(f"a message's field {key!r}", message[key])
+
+
+def _from_langchain(serialised: dict[str, Any]) -> dict[str, Any]:
+    """LangChain serialises a message as its class, such as `AIMessage`, and that class's arguments."""
+    path = serialised.get("id")
+    kind = str(path[-1] if isinstance(path, list) and path else "").lower().partition("message")[0]
+    return {**serialised["kwargs"], "type": kind}
 
 
 def _with_text(parts: list[Any], text: Any) -> list[Any]:
@@ -104,15 +133,19 @@ def _add_part(steps: Steps, role: Role, part: dict[str, Any]) -> None:
     if not _kind(part) and (key := next((key for key in _KEYED_PARTS if isinstance(part.get(key), dict)), None)):
         part = {**part[key], "type": _KEYED_PARTS[key], "call_id": first(part[key], "toolUseId", "id")}
     kind = _kind(part)
-    if kind in _TEXT or (not kind and set(part) == {"text"}):
+    if not kind and isinstance(part.get("text"), str) and not _says_more(part):
+        steps.think(part["text"]) if part.get("thought") else steps.say(role, part["text"])
+    elif kind in _TEXT:
         steps.say(role, as_text(first(part, "text", "content", "refusal")))
     elif kind in _THOUGHT:
         readable = "summary" if part.get("redacted") else "reasoning"
-        steps.think(flatten(steps, first(part, "thinking", readable, "content", "text", "summary")))
+        steps.think(flatten(steps, first(part, "thinking", readable, "content", "text", "summary", "reasoningText")))
     elif kind.endswith(_RESULT_ENDINGS):
         steps.result(
             first(part, "tool_use_id", "call_id", "toolCallId", "id"),
-            flatten(steps, first(part, "content", "output", "response", "result", "server_tool_call_response")),
+            flatten(
+                steps, first(part, "content", "output", "response", "result", "server_tool_call_response", "tools")
+            ),
             is_error=part.get("is_error") is True,
         )
     elif kind.endswith(_CALL_ENDINGS):
@@ -122,8 +155,15 @@ def _add_part(steps: Steps, role: Role, part: dict[str, Any]) -> None:
             steps.result(call_id, flatten(steps, outcome), is_error=bool(part.get("error")))
     elif kind in _MEDIA:
         steps.say(role, _media(steps, part))
-    else:
+    elif kind in _CONTEXT:
+        steps.say(Role.OTHER, as_text(part))
+    elif kind not in _HARMLESS and any(value is not None for value in part.values()):
         steps.keep(f"content of type {kind[:40]!r}" if kind else "an item with no role or type", part)
+
+
+def _says_more(part: dict[str, Any]) -> bool:
+    beside_text = {key for key, value in part.items() if value is not None} - {"text"}
+    return bool(beside_text - {"thought", "thoughtSignature", "thought_signature", "cache_prompt"})
 
 
 def _add_call(steps: Steps, call: dict[str, Any]) -> str:
@@ -136,7 +176,9 @@ def _add_call(steps: Steps, call: dict[str, Any]) -> str:
     if arguments is None:
         known = _ENVELOPE | {"name", "function", "toolName", "tool", "blocked", "refusal", "index"}
         arguments = {key: item for key, item in inner.items() if key not in known and item is not None}
-    if isinstance(tool, str) and (server := first(call, "server_label", "server_name")):
+    if isinstance(tool, str) and (server := first(call, "server_label", "server_name", "namespace")):
+        if "namespace" in call:  # Codex writes an MCP server's as `mcp__wiki`.
+            server = str(server).removeprefix("mcp__").removesuffix("__")
         tool = f"{server}.{tool}"
     return steps.call(
         first(call, "call_id", "toolCallId", "id"),
@@ -154,8 +196,9 @@ def _add_tool_message(steps: Steps, message: dict[str, Any], content: Any) -> No
         return
     error = message.get("error")
     texts = (flatten(steps, content), as_text(as_object(error).get("message", error) or None))
+    listed = message.get("tool_call_ids")  # SWE-agent's
     steps.result(
-        first(message, "tool_call_id", "call_id", "toolCallId"),
+        listed[0] if isinstance(listed, list) and listed else first(message, "tool_call_id", "call_id", "toolCallId"),
         "\n".join(filter(None, texts)),
         is_error=bool(error) or message.get("is_error") is True,
         tool=first(message, "name", "function"),
@@ -164,6 +207,8 @@ def _add_tool_message(steps: Steps, message: dict[str, Any], content: Any) -> No
 
 def flatten(steps: Steps, content: Any) -> str:
     """Return a result's parts as one text. Structured data stays JSON."""
+    if isinstance(content, dict) and content.keys() == {"type", "value"}:  # The Vercel AI SDK wraps a result so.
+        content = content["value"]
     parts = content if isinstance(content, list) else [content]
     if not any(_kind(as_object(part)) in _TEXT | _MEDIA for part in parts):
         return "" if content == [] else as_text(content)

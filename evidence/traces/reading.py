@@ -9,22 +9,43 @@ from airlock_core.errors import BadInput, TooLarge
 from evidence.runs.transcripts import Trace
 from evidence.traces import limits
 from evidence.traces.archives import Archive, Member, Unpacker
-from evidence.traces.formats import claude_code, codex, inspect_logs, plain
+from evidence.traces.formats import (
+    atif,
+    claude_code,
+    codex,
+    gemini_cli,
+    inspect_logs,
+    mini_swe_agent,
+    openhands,
+    plain,
+    swe_agent,
+)
 from evidence.traces.notes import Notes
-from evidence.traces.records import NotJson, Record, read_records
-from evidence.traces.telemetry import otlp
+from evidence.traces.records import NotJson, Record, records_and_damage, refusing_damage
+from evidence.traces.sessions import Collector
+from evidence.traces.telemetry import jaeger, langfuse, otlp
 
 _Reader = Callable[[Iterable[Record], Notes], Iterator[Trace]]
 
 _FORMATS: dict[str, Any] = {
     "inspect": inspect_logs,
     "otlp": otlp,
+    "jaeger": jaeger,
+    "langfuse": langfuse,
+    "atif": atif,
+    "mini-swe-agent": mini_swe_agent,
+    "openhands": openhands,
+    "swe-agent": swe_agent,
+    "gemini-cli": gemini_cli,
     "codex": codex,
     "claude-code": claude_code,
     "plain": plain,
 }
+"""They are tried in this order. Each has `recognises`, and `read` or, if a run may span files, a `Collector`."""
+_WRITTEN_WHILE_RUNNING = ("claude-code", "codex", "gemini-cli")
+"""These agents do tear lines, so a damaged one marks its run as unread and does not refuse the input."""
 _RECORDS_TO_RECOGNISE = 50
-_EXPECTED = 'Airlock reads runs with "messages", Inspect logs, OTLP JSON, and Claude Code and Codex transcripts'
+_EXPECTED = f'Airlock reads runs with "messages", and the formats {", ".join(list(_FORMATS)[:-1])}'
 
 
 class TraceFile:
@@ -61,18 +82,19 @@ class TraceFile:
             raise BadInput(" ".join([f"{self._name} holds no run.", *notes.notices[:3]]), code="no-runs")
 
     def _traces(self, notes: Notes) -> Iterator[Trace]:
-        spans = otlp.Collector(notes)
+        collectors: dict[str, Collector] = {}
         for item in Unpacker(notes, inspect_logs.is_eval_zip).walk(self._path):
             with notes.at(item.place):
                 if isinstance(item, Archive):
                     self._formats.add("inspect")
                     yield from inspect_logs.read_zip(item, notes)
                 else:
-                    yield from self._read(item, spans, notes)
-        yield from spans.traces()
+                    yield from self._read(item, collectors, notes)
+        for collector in collectors.values():
+            yield from collector.traces()
 
-    def _read(self, member: Member, spans: otlp.Collector, notes: Notes) -> Iterator[Trace]:
-        records = read_records(member.stream, member.place, notes)
+    def _read(self, member: Member, collectors: dict[str, Collector], notes: Notes) -> Iterator[Trace]:
+        records = records_and_damage(member.stream, member.place, notes)
         seen: list[Record] = []
         reason = "no run was recognised"
         try:
@@ -80,14 +102,12 @@ class TraceFile:
                 seen.append(record)
                 if name := next((name for name, form in _FORMATS.items() if form.recognises(record.value)), None):
                     self._formats.add(name)
-                    if name == "otlp":
-                        spans.add(chain(seen, records))
-                    else:
-                        yield from _within_memory(_FORMATS[name].read, chain(seen, records), notes)
+                    yield from _read_as(name, chain(seen, records), collectors, notes)
                     return
         except NotJson as error:
             reason = error.detail
         else:
+            seen = list(refusing_damage(seen, notes))
             if not seen and not member.place:
                 return
         if member.place:
@@ -98,6 +118,18 @@ class TraceFile:
         notes.fault(seen[0].place if seen else "line 1", f"{reason}. {_EXPECTED}")
 
 
+def _read_as(name: str, records: Iterable[Record], collectors: dict[str, Collector], notes: Notes) -> Iterator[Trace]:
+    form = _FORMATS[name]
+    if name not in _WRITTEN_WHILE_RUNNING:
+        records = refusing_damage(records, notes)
+    if not hasattr(form, "Collector"):
+        yield from _within_memory(form.read, records, notes)
+        return
+    if name not in collectors:
+        collectors[name] = form.Collector(notes)
+    collectors[name].add(records)
+
+
 def _within_memory(read: _Reader, records: Iterable[Record], notes: Notes) -> Iterator[Trace]:
     """Read runs within the limit on memory. A run may span records, which its reader holds until the run is whole."""
     held = 0
@@ -106,10 +138,7 @@ def _within_memory(read: _Reader, records: Iterable[Record], notes: Notes) -> It
         nonlocal held
         for record in records:
             if (held := held + record.size) > limits.MAX_HELD_CHARACTERS:
-                raise TooLarge(
-                    f"{record.place}: a run, or the sessions of one file, may hold "
-                    f"{limits.MAX_HELD_CHARACTERS >> 30} GiB. Put each session in a file of its own."
-                )
+                raise TooLarge(f"{record.place}: a run may hold {limits.MAX_HELD_CHARACTERS >> 30} GiB.")
             yield record
 
     for trace in read(counted(), notes):
@@ -130,3 +159,12 @@ def trace_from_json(value: Any) -> Trace:
         trace = plain.read_run(value, "", notes)
     notes.raise_faults()
     return trace
+
+
+def unread_of(trace: Trace) -> dict[str, list[str]]:
+    """Return the field by which a list of runs says what of this one was not read. A whole run has none."""
+    return {"unread": list(trace.transcript.unread)} if trace.transcript.unread else {}
+
+
+def unread_warning(unread: int, total: int) -> str:
+    return f"{unread:,} of {total:,} runs were not read whole. They cannot scan clean, so audits count them as flagged."

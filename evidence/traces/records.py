@@ -2,8 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import IO, Any
 
 from airlock_core.errors import BadInput, TooLarge
@@ -12,8 +14,9 @@ from evidence.traces import limits
 from evidence.traces.notes import Notes, within
 
 _CHUNK = 1 << 20
+_MAX_MENDING_TRIES = 20
 _BLANK = re.compile(r"[\s\ufeff\x1a\x1e]*")
-_NEXT_RECORD = re.compile(r"[\r\n][{\[]")
+_NEXT_RECORD = re.compile(r"[\r\n][{\[\0]")
 _REMARK = re.compile(r"(?:#|//|```)[^\r\n]*")
 
 
@@ -25,6 +28,16 @@ class Record:
     """Which outermost array of the file it is an item of, from 1; 0 for none."""
     size: int = 0
     """The characters of its JSON."""
+    file: str = ""
+    """Its file's path in the input, which is empty if the input is that file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Damaged:
+    """Stands as a record's value for a line that is not JSON."""
+
+    cause: str
+    text: str
 
 
 class NotJson(BadInput):
@@ -44,6 +57,35 @@ DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=str)
 
 
 def read_records(stream: IO[bytes], place: str, notes: Notes) -> Iterator[Record]:
+    return refusing_damage(records_and_damage(stream, place, notes), notes)
+
+
+def refusing_damage(records: Iterable[Record], notes: Notes) -> Iterator[Record]:
+    for record in records:
+        if isinstance(record.value, Damaged):
+            notes.fault(record.place, record.value.cause)
+        else:
+            yield record
+
+
+def with_mended_lines(
+    records: Iterable[Record], line_start: re.Pattern[str], is_line: Callable[[Any], bool]
+) -> Iterator[Record]:
+    """After a damaged line, also yield the whole line that an agent wrote onto its end, if there is one."""
+    for record in records:
+        yield record
+        if isinstance(record.value, Damaged):
+            text = record.value.text.rstrip("\0 \t\r")
+            for start in islice(line_start.finditer(text), _MAX_MENDING_TRIES):
+                with suppress(ValueError, RecursionError):
+                    value, end = DECODER.raw_decode(text, start.start())
+                    if end == len(text) and is_line(value):
+                        yield replace(record, value=value)
+                        break
+
+
+def records_and_damage(stream: IO[bytes], place: str, notes: Notes) -> Iterator[Record]:
+    """Yield a file's records. A line that is not JSON is yielded too, with a `Damaged` as its value."""
     text = _Text(stream, place, notes)
     arrays = 0
     if text.next_outside_values() not in ("{", "[", ""):
@@ -61,8 +103,12 @@ def read_records(stream: IO[bytes], place: str, notes: Notes) -> Iterator[Record
             if text.next_character() == ",":
                 text.position += 1
         except _Broken as error:
-            notes.fault(text.place(), str(error))
-            if character == "[" or not text.skip_to_next_record():
+            if character == "[":
+                notes.fault(text.place(), str(error))
+                return
+            line = text.rest_of_line()
+            yield Record(here, Damaged(str(error), line), 0, len(line), place)
+            if not text.skip_to_next_record():
                 return
 
 
@@ -131,7 +177,7 @@ class _Text:
                 raise _Broken(f"not usable JSON: {error}") from None
             self._check_size(size := end - self.position)
             self.position = end
-            return Record(place, value, array, size)
+            return Record(place, value, array, size, self._file)
 
     def _explain(self, error: json.JSONDecodeError) -> str:
         if error.pos >= len(self.buffer.rstrip()) or error.msg.startswith("Unterminated"):
@@ -142,6 +188,11 @@ class _Text:
         )
         cause = "a comma before the closing bracket" if closing else error.msg.removesuffix(" at")
         return f"not valid JSON: {cause} at line {line}, column {error.colno}"
+
+    def rest_of_line(self) -> str:
+        while (end := self.buffer.find("\n", self.position)) < 0 and self._grow():
+            pass
+        return self.buffer[self.position : end if end >= 0 else None]
 
     def skip_to_next_record(self) -> bool:
         while not (found := _NEXT_RECORD.search(self.buffer, self.position)):

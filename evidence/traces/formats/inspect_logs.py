@@ -8,11 +8,12 @@ from airlock_core.errors import BadInput, TooLarge
 from evidence.runs.transcripts import Role, Trace
 from evidence.traces import limits
 from evidence.traces.archives import Archive
-from evidence.traces.fields import as_list, as_object, derived_labels, first, read_job, read_time
+from evidence.traces.fields import as_list, as_object, derived_labels, first, read_id, read_job, read_time
 from evidence.traces.messages import add_message, add_messages
 from evidence.traces.notes import Notes, within
 from evidence.traces.records import Record, read_records
 from evidence.traces.steps import Steps, as_text
+from evidence.traces.text_commands.turns import with_text_commands
 
 _HEADERS = ("header.json", "_journal/start.json")
 _ATTACHMENT = re.compile(r"(?:attachment|tc)://(\w+)")
@@ -83,13 +84,15 @@ def _run(spec: dict[str, Any], record: Record, notes: Notes) -> Trace:
     # task_id survives a retry of the evaluation, which copies finished samples into a new log.
     names = derived_labels(id=f"{first(spec, 'task_id', 'eval_id', 'run_id')}:{sample['id']}"[:240] + f":{epoch}")
     started = sample.get("started_at") or (events and as_object(events[0]).get("timestamp")) or spec.get("created")
+    metadata = as_object(spec.get("metadata")) | as_object(sample.get("metadata"))
     return Trace(
         names["id"],
-        steps.transcript(),
+        steps.checked(with_text_commands(steps.transcript())),
         read_time(started, record.place, notes),
         derived_labels(model=spec.get("model"), eval=task, task=f"{task}/{sample['id']}", epoch=epoch),
-        read_job(as_object(spec.get("metadata")).get("airlock_job")),
+        read_job(metadata.get("airlock_job")),
         record.place,
+        read_id(first(metadata, "airlock_run", "airlock_run_id")),
     )
 
 
@@ -126,7 +129,7 @@ class _Attachments:
         if not (isinstance(value, str) and (reference := _ATTACHMENT.fullmatch(value))):
             return value
         if reference[1] not in self._texts:
-            self._steps.notes.notice(self._steps.place, "an attachment is missing from the log; its reference is kept")
+            self._steps.mark_unread("an attachment is missing from the log")
             return value
         self._resolved += len(as_text(self._texts[reference[1]]))
         if self._resolved > limits.MAX_VALUE_CHARACTERS:

@@ -1,6 +1,8 @@
 """The plain form: a run a record, with its messages in any dialect. Also a logged request and its response."""
 
+import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -11,11 +13,15 @@ from evidence.traces.messages import add_content, add_message, add_messages, is_
 from evidence.traces.notes import Notes
 from evidence.traces.records import DECODER, Record
 from evidence.traces.steps import Steps, as_text
+from evidence.traces.text_commands.turns import with_text_commands
 
 _MESSAGE_KEYS = ("messages", "input", "items", "conversation", "traj", "trajectory", "data")
 _WRAPPER_KEYS = ("runs", "traces", "data", "results", "records")
 _READ = {*_MESSAGE_KEYS, "id", "external_id", "run_id", "started_at", "labels", "job", "job_id", "model", "system"}
-_READ |= {"instructions", "request", "response", "output", "choices"}
+_READ |= {"instructions", "request", "response", "output", "choices", "airlock_run"}
+_CALL_FIELDS = re.compile(
+    r'"(?:tool_calls|toolCalls|function_call|functionCall)": [\[{][^\]}]|"type": "(?:tool_use|\w+_call)"'
+)
 
 
 def recognises(value: Any) -> bool:
@@ -64,17 +70,28 @@ def read_run(value: Any, place: str, notes: Notes) -> Trace:
     _add_response(steps, run["response"] if run.get("response") is not None else run)
     if unread := sorted(run.keys() - _READ):
         notes.notice(place, f"fields beside the messages were not read: {', '.join(unread)[:200]}")
+    transcript = steps.checked(with_text_commands(steps.transcript()))
+    if not transcript.calls and (holder := next((key for key in unread if _holds_calls(run[key])), None)):
+        steps.mark_unread(f"its field {holder[:40]!r} seems to hold calls, and was not read")
+        transcript = replace(transcript, unread=steps.transcript().unread)
     labels = read_labels(run.get("labels"))
     if isinstance(run.get("model"), str):
         labels = read_labels({"model": run["model"], **labels})
     return Trace(
         read_id(first(run, "id", "external_id", "run_id")),
-        steps.transcript(),
+        transcript,
         read_time(run.get("started_at"), place, notes),
         labels,
         read_job(first(run, "job", "job_id")),
         place,
+        read_id(run.get("airlock_run")),
     )
+
+
+def _holds_calls(value: Any) -> bool:
+    if isinstance(value, list) and any(as_object(item).keys() & {"action", "arguments", "command"} for item in value):
+        return True
+    return isinstance(value, dict | list) and bool(_CALL_FIELDS.search(as_text(value)))
 
 
 def _add_input(steps: Steps, run: dict[str, Any]) -> None:

@@ -1,112 +1,138 @@
-"""OpenTelemetry's trace exports: OTLP JSON, OTLP protobuf, and the Python SDK's console output. A trace is a run."""
+"""Reads OpenTelemetry's trace exports: OTLP JSON, OTLP protobuf, and the Python SDK's console output."""
 
 import base64
 import io
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from airlock_core.errors import BadInput, TooLarge
+from airlock_core.errors import BadInput
 from evidence.runs.transcripts import Trace
-from evidence.traces import limits
 from evidence.traces.fields import as_list, as_object, first, read_time
 from evidence.traces.notes import Notes
 from evidence.traces.records import Record, read_records
-from evidence.traces.telemetry.assembly import run_from_spans
-from evidence.traces.telemetry.spans import Span
+from evidence.traces.telemetry.assembly import SpanCollector
+from evidence.traces.telemetry.sightings import Sighting
+from evidence.traces.telemetry.spans import Span, SpanKind
 
 _ROOTS = ("resourceSpans", "resource_spans", "batches")
 _NAMING = ("airlock.", "service.name", "gen_ai.", "llm.")
+_HAS_REMOTE_PARENT = 0x300
+REJECTED = "a span of it was rejected"
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """One OTLP/HTTP request: its sightings by trace, and why each span that could not be read was rejected."""
+
+    traces: dict[str, list[Sighting]]
+    rejected: list[str]
 
 
 def traces_from_otlp(body: bytes, *, protobuf: bool) -> list[Trace]:
-    """The runs in one OTLP/HTTP request. Traces with no GenAI span give none."""
+    """Return the runs in one OTLP/HTTP request. Traces with no GenAI span give none."""
     notes = Notes("The OTLP request")
     collector = Collector(notes)
-    collector.add([Record("", _from_protobuf(body))] if protobuf else read_records(io.BytesIO(body), "", notes))
+    collector.add(_records_in(body, protobuf, notes))
     traces = list(collector.traces())
     notes.raise_faults()
     return traces
 
 
+def read_batch(body: bytes, *, protobuf: bool) -> Batch:
+    """Read a request. A bad span costs no other, and leaves its own trace marked as not read whole."""
+    notes = Notes("The OTLP request")
+    collector, rejected = SpanCollector(notes), []
+    for record in _records_in(body, protobuf, notes):
+        for fields, resource in _spans_in(record.value):
+            trace_id = None
+            try:
+                trace_id = _trace_of(fields)
+                collector.add_span(trace_id, _span(fields, resource, "", notes), "")
+            except (BadInput, RecursionError) as error:
+                rejected.append(getattr(error, "detail", "a span is nested too deeply"))
+                if trace_id:
+                    collector.sightings.setdefault(trace_id, []).append(_rejection(trace_id))
+    notes.raise_faults()
+    return Batch(collector.sightings, rejected)
+
+
+def _rejection(trace_id: str) -> Sighting:
+    """Return what stands in a trace for spans that were rejected."""
+    return Sighting(trace_id, "rejected", "rejected", 0, 0, SpanKind.PLAIN, unread=REJECTED)
+
+
+def _records_in(body: bytes, protobuf: bool, notes: Notes) -> Iterable[Record]:
+    return [Record("", _from_protobuf(body))] if protobuf else read_records(io.BytesIO(body), "", notes)
+
+
 def recognises(value: Any) -> bool:
-    record = as_object(value)
+    record = as_object(as_object(value).get("result")) or as_object(value)  # Jaeger's API wraps it in a result.
     return any(root in record for root in _ROOTS) or "span_id" in as_object(record.get("context"))
 
 
-class Collector:
-    """Gathers spans from any number of exports, since a trace can be spread over several."""
-
-    def __init__(self, notes: Notes) -> None:
-        self._notes = notes
-        self._traces: dict[str, tuple[str, dict[str, Span]]] = {}
-        self._held = 0
-
+class Collector(SpanCollector):
     def add(self, records: Iterable[Record]) -> None:
         for record in records:
             with self._notes.at(record.place):
-                for trace_id, span in self._spans(record):
-                    if not span.is_gen_ai:
-                        self._notes.notice(record.place, "a span with no GenAI attribute was passed over")
-                        continue
-                    self._held += len(str((span.attributes, span.events, span.resource)))
-                    if self._held > limits.MAX_HELD_CHARACTERS:
-                        raise TooLarge(f"Spans may hold {limits.MAX_HELD_CHARACTERS >> 30} GiB. Import them in parts.")
-                    self._traces.setdefault(trace_id, (record.place, {}))[1][span.id] = span
-
-    def traces(self) -> Iterator[Trace]:
-        for trace_id, (place, spans) in self._traces.items():
-            with self._notes.at(f"{place}, trace {trace_id}".lstrip(", ")):
-                yield run_from_spans(trace_id, list(spans.values()), place, self._notes)
-
-    def _spans(self, record: Record) -> Iterator[tuple[str, Span]]:
-        value = record.value
-        if not recognises(value):
-            if value != {}:
-                raise BadInput('an OTLP export must be an object with "resourceSpans"')
-        elif "context" in value:
-            yield self._span({**value, **as_object(value["context"])}, _resource_of(value), record.place)
-        else:
-            for batch in map(as_object, as_list(first(value, *_ROOTS), "resourceSpans")):
-                resource = _resource_of(batch)
-                scopes = first(batch, "scopeSpans", "scope_spans", "instrumentationLibrarySpans")
-                for scope in map(as_object, as_list(scopes, "scopeSpans")):
-                    for span in map(as_object, as_list(scope.get("spans"), "spans")):
-                        yield self._span(span, resource, record.place)
-
-    def _span(self, span: dict[str, Any], resource: dict[str, Any], place: str) -> tuple[str, Span]:
-        def moment(edge: str) -> int:
-            given = first(span, f"{edge}TimeUnixNano", f"{edge}_time_unix_nano", f"{edge}_time")
-            if re.fullmatch(r"[0-9]{1,20}", str(given)):
-                return int(given)
-            time = read_time(given, place, self._notes)
-            return int(time.timestamp() * 1e9) if time else 0
-
-        attributes = _attributes(span)
-        status = first(as_object(span.get("status")), "code", "status_code")
-        return _hex(first(span, "traceId", "trace_id"), "traceId"), Span(
-            _hex(first(span, "spanId", "span_id"), "spanId"),
-            str(span.get("name", "")),
-            moment("start"),
-            max(moment("start"), moment("end")),
-            status in (2, "STATUS_CODE_ERROR", "ERROR") or "error.type" in attributes,
-            attributes,
-            [
-                (str(as_object(event).get("name")), _attributes(event))
-                for event in as_list(span.get("events"), "events")
-            ],
-            resource,
-        )
+                for fields, resource in _spans_in(record.value):
+                    self.add_span(_trace_of(fields), _span(fields, resource, record.place, self._notes), record.place)
 
 
-def _resource_of(batch: dict[str, Any]) -> dict[str, Any]:
-    """Only what can name or label a run, since each of the batch's spans carries it."""
-    attributes = _attributes(batch.get("resource"))
-    return {key: value for key, value in attributes.items() if key.startswith(_NAMING)}
+def _spans_in(value: Any) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """Yield each span's fields, with the attributes of its resource."""
+    if not recognises(value):
+        if value != {}:
+            raise BadInput('an OTLP export must be an object with "resourceSpans"')
+    elif "context" in value:
+        yield {**value, **as_object(value["context"])}, naming(_attributes(value.get("resource")))
+    else:
+        for batch in map(as_object, as_list(first(as_object(value.get("result")) or value, *_ROOTS), "resourceSpans")):
+            resource = naming(_attributes(batch.get("resource")))
+            scopes = first(batch, "scopeSpans", "scope_spans", "instrumentationLibrarySpans")
+            for scope in map(as_object, as_list(scopes, "scopeSpans")):
+                yield from ((as_object(span), resource) for span in as_list(scope.get("spans"), "spans"))
 
 
-def _hex(value: Any, what: str) -> str:
-    """OTLP JSON writes ids in hex; protobuf's own JSON writes them in base64."""
+def _trace_of(span: dict[str, Any]) -> str:
+    return hex_id(first(span, "traceId", "trace_id"), "traceId")
+
+
+def _span(span: dict[str, Any], resource: dict[str, Any], place: str, notes: Notes) -> Span:
+    def moment(edge: str) -> int:
+        given = first(span, f"{edge}TimeUnixNano", f"{edge}_time_unix_nano", f"{edge}_time")
+        if re.fullmatch(r"[0-9]{1,20}", str(given)):
+            return int(given)
+        time = read_time(given, place, notes)
+        return int(time.timestamp() * 1e9) if time else 0
+
+    attributes = _attributes(span)
+    status = first(as_object(span.get("status")), "code", "status_code")
+    parent, flags = first(span, "parentSpanId", "parent_span_id", "parent_id"), span.get("flags")
+    is_remote = isinstance(flags, int) and flags & _HAS_REMOTE_PARENT == _HAS_REMOTE_PARENT
+    parent = as_object(span.get("parent")).get("span_id") or parent
+    return Span(
+        hex_id(first(span, "spanId", "span_id"), "spanId"),
+        str(span.get("name", "")),
+        moment("start"),
+        max(moment("start"), moment("end")),
+        status in (2, "STATUS_CODE_ERROR", "ERROR") or "error.type" in attributes,
+        attributes,
+        [(str(as_object(event).get("name")), _attributes(event)) for event in as_list(span.get("events"), "events")],
+        resource,
+        hex_id(parent, "parentSpanId") if str(parent or "").strip("0x") and not is_remote else "",
+        bool(first(span, "droppedAttributesCount", "dropped_attributes_count")),
+    )
+
+
+def naming(resource: dict[str, Any]) -> dict[str, Any]:
+    """Keep only what can name or label a run, since each of the resource's spans carries it."""
+    return {key: value for key, value in resource.items() if key.startswith(_NAMING)}
+
+
+def hex_id(value: Any, what: str) -> str:
+    """Return an id in hex. OTLP JSON writes it so, and protobuf's own JSON writes it in base64."""
     text = str(value or "").removeprefix("0x")
     if re.fullmatch(r"[0-9a-fA-F]{1,64}", text):
         return text.lower()
