@@ -6837,6 +6837,9 @@ components:
         imported:
           type: integer
           description: How many of the runs were new.
+        continued:
+          type: integer
+          description: How many added to a run that was stored.
         runs:
           type: array
           items:
@@ -6859,6 +6862,11 @@ components:
           type:
           - string
           - 'null'
+        unread:
+          type: array
+          items:
+            type: string
+          description: What was not read, and why.
       required:
       - external_id
       - id

@@ -84,6 +84,9 @@ class Run(models.Model):
             models.Index(fields=["state", "log", "seq"], name="runs_by_state"),
             models.Index(fields=["root_id"], name="child_runs", condition=models.Q(root_id__isnull=False)),
             models.Index(fields=["import_digest"], name="imports", condition=models.Q(import_digest__isnull=False)),
+            models.Index(
+                fields=["log", "external_id"], name="runs_by_name", condition=models.Q(external_id__isnull=False)
+            ),
         ]
 
     @property
@@ -152,3 +155,20 @@ class TraceImport(RandomId):
     runs_stored = models.IntegerField(default=0)
     outcome = models.TextField(default="{}", help_text="JSON, as text: it can quote what PostgreSQL's jsonb refuses.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+
+class WaitingSpans(models.Model):
+    """Holds one batch's spans of a trace until its root span comes. `trace` is a keyed digest of the trace's id."""
+
+    log = models.ForeignKey(Log, models.PROTECT, related_name="waiting_spans")
+    trace = models.CharField(max_length=64, db_index=True)
+    has_root = models.BooleanField()
+    received_at = models.BigIntegerField()
+    sealed_spans = models.BinaryField()
+
+
+class SpanLink(models.Model):
+    """Says which run the spans of a trace or a conversation go to. `digest` is a keyed digest of its id."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    run = models.ForeignKey(Run, models.PROTECT, related_name="span_links")

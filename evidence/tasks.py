@@ -1,8 +1,8 @@
 from django.conf import settings
 
 from airlock_core import clock
-from airlock_core.operations.task_queue import background, enqueue_each
-from evidence.imports import uploads
+from airlock_core.operations.task_queue import background, enqueue, enqueue_each
+from evidence.imports import receiving, uploads
 from evidence.log import signing
 from evidence.log.self_check import check_log
 from evidence.models import Log
@@ -33,6 +33,17 @@ def import_traces(log_id: int) -> None:
 @background("quick", every=2)
 def sweep_imports() -> None:
     enqueue_each(import_traces.name, uploads.unfinished(), "log_id")
+
+
+@background("bulk")
+def store_overdue_spans(log_id: int) -> None:
+    receiving.store_overdue(log_id)
+
+
+@background("quick", every=30)
+def sweep_waiting_spans() -> None:
+    for log_id in {due["log_id"] for due in receiving.overdue()}:
+        enqueue(store_overdue_spans.name, log_id)
 
 
 @background("bulk", every=min(600, settings.AIRLOCK_LOG_CHECK_SECONDS))

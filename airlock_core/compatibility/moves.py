@@ -183,6 +183,7 @@ RENAMED = {
     "broker.budgets:Standing": "broker.budgets.charging:RunStatus",
     "broker.budgets:standing_of": "broker.budgets.charging:status_of",
     "evidence.appending:Keeper": "evidence.log.appending:WriteBuffer",
+    "evidence.imports:import_spans": "airlock_core.compatibility.retired.span_imports:import_spans",
     "evidence.row_security:build_wall": "evidence.log.row_security:enable_row_security",
     "evidence.row_security:wall_holds": "evidence.log.row_security:row_security_applies",
     "taxonomy.review:enqueue": "taxonomy.review.flag_queue:add_items",

@@ -37,11 +37,15 @@ class TraceUpload(Body):
 class ImportedRun(serializers.Serializer):
     id = serializers.CharField()
     external_id = serializers.CharField(allow_null=True)
+    unread = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="What was not read, and why."
+    )
 
 
 class Imported(serializers.Serializer):
     format = serializers.CharField()
     imported = serializers.IntegerField(help_text="How many of the runs were new.")
+    continued = serializers.IntegerField(required=False, help_text="How many added to a run that was stored.")
     runs = ImportedRun(many=True)
     warnings = serializers.ListField(child=serializers.CharField())
 

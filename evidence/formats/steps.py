@@ -1,7 +1,7 @@
 """Turns a run's entries into its transcript, and a transcript's steps into payloads."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -93,6 +93,7 @@ def transcript_of(entries: Iterable[Opened]) -> Sourced:
     position_of: dict[str, int] = {}
     joined, brokered_calls = [], set()
     unread: list[str] = []
+    entries = list(entries)
     for header, payload in entries:
         kind, facts, seq = header["kind"], header["facts"], header["seq"]
         if is_brokered_call(header):
@@ -113,9 +114,16 @@ def transcript_of(entries: Iterable[Opened]) -> Sourced:
             held, held_seq = steps[position]
             assert isinstance(held, Call)
             steps[position] = (replace(held, blocked=False, refusal=""), held_seq)
-        elif kind == Kind.TRANSCRIPT_JOINED:
+        elif kind == Kind.TRANSCRIPT_JOINED and "keep" not in payload:
             joined.append((load_steps(payload["steps"]), seq, payload.get("in_order", False)))
             unread += payload.get("unread", ())
+    if revisions := _revisions_in(entries):
+        latest, last_seq = load_steps(revisions[-1].payload["steps"]), revisions[-1].header["seq"]
+        if _began_as_spans(entries):
+            steps, unread = assembled_steps(entries), list(latest.unread)
+        else:
+            assembled = Transcript(tuple(step for step, _ in assembled_steps(entries)), latest.unread)
+            joined.append((assembled, last_seq, True))
     for addition, seq, in_order in joined:
         steps = join(steps, addition, seq)
         if in_order:
@@ -124,6 +132,27 @@ def transcript_of(entries: Iterable[Opened]) -> Sourced:
     _mark_late_messages(steps, brokered_calls)
     transcript = Transcript(tuple(renumbered(step for step, _ in steps)), tuple(dict.fromkeys(unread)))
     return Sourced(transcript, tuple(seq for _, seq in steps))
+
+
+def assembled_steps(entries: Sequence[Opened]) -> list[tuple[Step, int]]:
+    """Return the steps that the run's spans give, with their entries.
+
+    Later spans can change the order of earlier ones' steps. So the entry that brings them is a revision, which keeps
+    so many of the steps that were assembled before it and gives the rest anew.
+    """
+    first_steps = (entry for entry in entries if entry.header["kind"] in (Kind.MESSAGE, Kind.CALL, Kind.RESULT))
+    steps = [(_step_of(h["kind"], payload), h["seq"]) for h, payload in first_steps if _began_as_spans(entries)]
+    for header, payload in _revisions_in(entries):
+        steps[payload["keep"] :] = [(step, header["seq"]) for step in load_steps(payload["steps"]).steps]
+    return steps
+
+
+def _began_as_spans(entries: Sequence[Opened]) -> bool:
+    return entries[0].header["kind"] == Kind.RUN_REGISTERED and "spans" in entries[0].payload
+
+
+def _revisions_in(entries: Sequence[Opened]) -> list[Opened]:
+    return [entry for entry in entries if entry.header["kind"] == Kind.TRANSCRIPT_JOINED and "keep" in entry.payload]
 
 
 def _before_later_entries(steps: list[tuple[Step, int]], seq: int) -> list[tuple[Step, int]]:

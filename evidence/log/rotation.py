@@ -19,6 +19,7 @@ SEALED_COLUMNS = [
     ("airlock_core.RememberedAnswer", "sealed_body", "answer"),
     ("evidence.Log", "sealed_key", KEY_CONTEXT),
     ("evidence.Run", "sealed_key", KEY_CONTEXT),
+    ("evidence.WaitingSpans", "sealed_spans", "spans"),
 ]
 """All this is encrypted under the service's key. `airlock_core/wiring.py` adds that of the packages above."""
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 from airlock_core import clock
 from airlock_core.errors import BadInput
@@ -17,13 +18,16 @@ from evidence.runs.transcripts import Call, JobRef, Message, Trace, Transcript
 
 
 def registration_facts(mode: Mode, started: int, labels: Mapping[str, str], job: JobRef | None) -> Facts:
-    facts: Facts = {"mode": mode.value, "started": started, "labels": dict(labels)}
-    if job:
-        facts["job"] = {"provider": job.provider, "id": job.id, **({"cluster": job.cluster} if job.cluster else {})}
-    return facts
+    return {"mode": mode.value, "started": started, "labels": dict(labels), **job_facts(job)}
 
 
-def record_trace(log: Appender, run_id: str, trace: Trace, private: Private) -> None:
+def job_facts(job: JobRef | None) -> Facts:
+    if job is None:
+        return {}
+    return {"job": {"provider": job.provider, "id": job.id, **({"cluster": job.cluster} if job.cluster else {})}}
+
+
+def record_trace(log: Appender, run_id: str, trace: Trace, private: Private, payload: Any = None) -> None:
     """Log a trace as a finished run.
 
     A run without a time takes the time of import, and is marked, so that it is not held against its job's time.
@@ -32,7 +36,7 @@ def record_trace(log: Appender, run_id: str, trace: Trace, private: Private) -> 
     facts = registration_facts(Mode.REPORTED, started, trace.labels, trace.job)
     if not trace.started_at:
         facts["untimed"] = 1
-    log.register_run(run_id, facts, {}, private)
+    log.register_run(run_id, facts, payload or {}, private)
     append_steps(log, run_id, trace.transcript)
     log.append(Kind.RUN_FINISHED, {"outcome": "finished"}, run=run_id)
 

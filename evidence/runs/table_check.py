@@ -13,9 +13,11 @@ from evidence.log import payloads
 from evidence.models import Entry, Log
 from evidence.runs.rows import LIVE, Progress
 
-_REGISTERED = ("seq", "root_id", "mode", "started", "labels", "job")
-_COLUMNS = ("id", "log_id", "sealed_key", *_REGISTERED, *Progress.__slots__)
-_REGISTRATION, _ERASURE = str(Kind.RUN_REGISTERED), str(Kind.RUN_ERASED)
+_REGISTERED = ("seq", "root_id", "mode", "started")
+_NAMING = ("labels", "job")
+"""A later span can add to these."""
+_COLUMNS = ("id", "log_id", "sealed_key", *_REGISTERED, *_NAMING, *Progress.__slots__)
+_REGISTRATION, _JOINING, _ERASURE = str(Kind.RUN_REGISTERED), str(Kind.TRANSCRIPT_JOINED), str(Kind.RUN_ERASED)
 
 
 def _differs(run: str, column: str) -> AirlockError:
@@ -29,14 +31,17 @@ class WatchedRun:
         self.row, self._check = row, check
         self._cipher = payloads.cipher_of(row["sealed_key"])
         self._progress = Progress(state=LIVE)
+        self._names: dict[str, Any] = {"labels": {}, "job": {}}
 
     def follow(self, kind: str, seq: int, header: Header) -> AESGCM | None:
         """Take in its next entry. Returns the cipher of its payloads."""
         self._progress.note(kind, seq, header["facts"])
+        if kind in (_REGISTRATION, _JOINING):
+            self._names = {name: header["facts"].get(name, {}) | known for name, known in self._names.items()}
         if kind == _REGISTRATION:
             self._check.registered += 1
             facts = header["facts"]
-            self._compare({"job": {}, **facts, "seq": seq, "root_id": facts.get("root")}, _REGISTERED)
+            self._compare({**facts, "seq": seq, "root_id": facts.get("root")}, _REGISTERED)
         elif kind == _ERASURE and self._cipher:
             raise _differs(self.row["id"], "erasure")
         return self._cipher
@@ -46,6 +51,7 @@ class WatchedRun:
         progress = self._progress
         if progress.changed_seq is not None:
             self._compare({name: getattr(progress, name) for name in Progress.__slots__}, Progress.__slots__)
+            self._compare(self._names, _NAMING)
 
     def _compare(self, logged: dict[str, Any], columns: tuple[str, ...]) -> None:
         for column in columns:

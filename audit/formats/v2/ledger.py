@@ -9,7 +9,7 @@ from airlock_core.parsing.labels import name_key
 from audit.formats.v1 import ledger as v1
 from audit.formats.v1.ledger import LoggedRun, Opinion, Profile
 from audit.formats.v2.runs import Run, as_tree
-from evidence.formats.headers import BrokenLog, Header, Kind
+from evidence.formats.headers import BrokenLog, Facts, Header, Kind
 
 _OF_SPOT_CHECKS = {Kind.SPOT_CHECK_FIXED, Kind.SPOT_CHECK_DRAWN, Kind.SPOT_CHECK_ITEMS, Kind.SPOT_CHECK_HOSTS}
 
@@ -70,6 +70,8 @@ class Ledger(v1.Ledger):
             if run.seq < self.fixed_size <= seq:
                 run.remember_for_fix()
             run.follow(header, self.monitor)
+            if kind == Kind.TRANSCRIPT_JOINED and not run.profile.brokered and facts.keys() & {"job", "labels"}:
+                _add_late_names(run, facts)
 
     def _add_general(self, header: Header) -> None:
         if header["kind"] not in _OF_SPOT_CHECKS:
@@ -88,3 +90,12 @@ class Ledger(v1.Ledger):
             assert isinstance(run, Run)
             if not run.root and run.id not in self.canaries and run.id not in hidden:
                 yield as_tree(run, self._children_of.get(run.id, []), self.fixed_size)
+
+
+def _add_late_names(run: Run, facts: Facts) -> None:
+    """A span that came late gives a reported run the job and the labels that it lacked, and changes none."""
+    run.profile = run.profile._replace(labels=facts.get("labels", {}) | run.profile.labels)
+    if "job" in facts and not run.job_id:
+        job = facts["job"]
+        run.job_id = job["id"]
+        run.profile = run.profile._replace(provider=job["provider"].lower(), cluster=name_key(job.get("cluster", "")))
