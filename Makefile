@@ -6,15 +6,18 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 # On every core and without the libraries' own tests, which takes a fraction of pip's time.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib || true
 
-.PHONY: run test check format lock schema
+.PHONY: run test agents check format lock schema
 
 run: .venv/installed
 	$(BIN)/airlock demo
 
 # With DATABASE=postgresql, the tests that use a database run on PostgreSQL and Redis, which they start themselves.
-test: .venv/installed-dev tests/node/node_modules/.installed
+test: .venv/installed-dev tests/node/node_modules/.installed agents
 	AIRLOCK_TEST_DATABASE=$(DATABASE) $(BIN)/python -m pytest -q -n 2 --dist loadgroup \
 		$(if $(filter postgresql,$(DATABASE)),-m database)
+
+# The real agent libraries that tests run. They have an environment of their own, so their pins bind nothing else.
+agents: tests/agents/.venv/installed
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -32,6 +35,8 @@ format: .venv/installed-dev
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-strip-markers --no-header --no-annotate \
 		--no-emit-package airlock-oversight --output-file requirements.lock pyproject.toml
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--excludes tests/agents/unused.txt --output-file tests/agents/requirements.lock tests/agents/requirements.in
 
 schema: .venv/installed
 	$(BIN)/python manage.py spectacular --settings tests.settings --fail-on-warn --file docs/openapi.yaml
@@ -53,3 +58,8 @@ tests/node/node_modules/.installed: tests/node/package.json
 	@if command -v npm >/dev/null; then \
 		cd tests/node && npm install --silent --no-audit --no-fund --ignore-scripts && touch node_modules/.installed; \
 	else echo "Without npm, the tests that need Node's packages skip."; fi
+
+tests/agents/.venv/installed: tests/agents/requirements.lock
+	$(PYTHON) -m venv --clear tests/agents/.venv
+	tests/agents/.venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps --requirement $<
+	touch $@
