@@ -17,6 +17,7 @@ from airlock_core.parsing import json_text
 from airlock_core.parsing.labels import name_key
 from audit.commands.inventory_check import check, reading_options
 from audit.commands.options import FILE, NEW_FILE, from_option, to_option
+from audit.inventories.formats.slurm import window_warnings
 from audit.inventories.holdings import Holding, Holdings
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
@@ -42,11 +43,12 @@ def _window_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return click.argument("file", type=FILE)(from_option(to_option(accounts(reading_options(json_option(command))))))
 
 
-def _jobs_in(client: Client, file: Path, reading: dict[str, Any]) -> list[Job]:
+def _jobs_in(client: Client, file: Path, reading: dict[str, Any], start: int, end: int) -> list[Job]:
     """Read as the service would, with the provider's saved mapping."""
     mapping = {**client.get("/inventory-mapping")["columns"], **reading["mapping"]}
     read = read_inventory(file, **{**reading, "mapping": mapping})
-    for notice in read.notices:
+    of_the_window = window_warnings(read.jobs, reading["timezone"], start, end) if read.format == "sacct" else ()
+    for notice in (*read.notices, *of_the_window):
         tell(f"Notice: {notice}")
     return read.jobs
 
@@ -63,7 +65,7 @@ def sign(
     labs = Holdings(map(_holding_in, client.each("/engagements")), start, end)
     provider = client.get("/me")["organisation"]
     slices, _ = cut_slices(
-        _jobs_in(client, file, reading), provider=provider, start=start, end=end, labs=labs, only=accounts
+        _jobs_in(client, file, reading, start, end), provider=provider, start=start, end=end, labs=labs, only=accounts
     )
     signatures = {
         "key": str(signer.verifier),
@@ -100,7 +102,9 @@ def upload(
     with tempfile.NamedTemporaryFile() as chosen:
         if accounts:
             chosen.writelines(
-                Slice("", "", start, end, accounts, _rows_of(accounts, _jobs_in(client, file, reading))).lines()
+                Slice(
+                    "", "", start, end, accounts, _rows_of(accounts, _jobs_in(client, file, reading, start, end))
+                ).lines()
             )
             chosen.flush()
         else:

@@ -23,7 +23,9 @@ from audit.inventories.formats import (
     focus,
     json_files,
     kubernetes,
+    lsf,
     parquet,
+    pbs,
     plain,
     slurm,
     slurm_json,
@@ -32,7 +34,8 @@ from audit.inventories.tables import Table
 from audit.inventories.unpacking import as_text, check_size, peek, size_of, unpacked
 
 _TABLE_FORMATS = (focus, slurm)
-_RECORD_FORMATS = (kubernetes, slurm_json, aws_batch)
+_RECORD_FORMATS = (kubernetes, slurm_json, aws_batch, pbs, lsf)
+_LOG_FORMATS = (pbs, lsf)
 _UNSUPPORTED = {
     b"\x1f\x8b": "compressed twice: unpack it once",
     b"%PDF": "a PDF: export the jobs as CSV",
@@ -120,13 +123,23 @@ def _read(file: IO[bytes], context: Context) -> Inventory:
                 check_size(context.findings.name, size, limits.MOST_IN_MEMORY_BYTES)
                 inventory = _from_json(text, context)
             else:
-                inventory = _from_table(delimited.read_table(text, context), context)
+                inventory = _from_text(text, context)
     context.findings.raise_problems()
     if orphans := countOf(map(attrgetter("account"), inventory.jobs), ""):
         context.findings.notice(f"Jobs that name no account, and so belong to no lab: {orphans:,}")
     if "runs" in inventory.columns and (uncounted := countOf(map(attrgetter("runs"), inventory.jobs), None)):
         context.findings.notice(f"Jobs whose number of runs is not given: {uncounted:,}")
     return inventory
+
+
+def _from_text(text: IO[str], context: Context) -> Inventory:
+    first_lines = text.read(limits.MIB).split("\n")
+    text.seek(0)
+    top = [line.strip() for line in first_lines if line.strip()][: limits.MOST_ROWS_ABOVE_HEADER + 1]
+    for reader in _LOG_FORMATS:
+        if any(map(reader.recognises_log, top)):
+            return reader.read_log(text, context)
+    return _from_table(delimited.read_table(text, context), context)
 
 
 def _from_table(table: Table, context: Context) -> Inventory:

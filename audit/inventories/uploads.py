@@ -20,6 +20,7 @@ from airlock_core.parsing.labels import name_key
 from airlock_core.tenants.access import Actor, one_of
 from audit.formats.terms import DEFAULT_CLOCK_ALLOWANCE
 from audit.inventories.findings import quoted
+from audit.inventories.formats.slurm import window_warnings
 from audit.inventories.holdings import Holding, Holdings
 from audit.inventories.jobs import Job
 from audit.inventories.reading import read_inventory
@@ -121,6 +122,8 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
     warnings = []
     if outside:
         warnings.append(f"{outside:,} jobs lie wholly outside the window. Check its dates and the time zone.")
+    if summary["format"] == "sacct":
+        warnings += window_warnings(jobs, options.reading.get("timezone"), **window)
     if options.end > clock.now() + DEFAULT_CLOCK_ALLOWANCE:
         warnings.append("The window ends in the future, so it is covered only up to now. Upload the rest later.")
     if strangers:

@@ -22,6 +22,7 @@ _COLUMNS = {
 _OWN_KEYS = ("jobArn", "jobQueue", "jobDefinition")
 _WAITING = ("SUBMITTED", "PENDING", "RUNNABLE")
 _MOST_NODES = 1_000
+_MOST_CHILDREN = 10_000
 
 
 def recognises(record: Record) -> bool:
@@ -36,11 +37,12 @@ def read(records: Placed, context: Context) -> Inventory:
         try:
             job = with_mapped_fields(_job(record, context), record, context, used)
             attempts.add(job, place)
-            # One record can stand for many nodes, each of which costs as much as a row.
-            if (names := names + len(job.aliases)) > limits.MOST_ROWS:
-                raise too_many_rows(context)
             if dig(record, "arrayProperties", "index") is None and (size := _size(record, "arrayProperties", "size")):
                 array_sizes[job.id] = size, place
+                names += min(size, _MOST_CHILDREN)
+            # One record can stand for many nodes or children, each of which costs as much as a row.
+            if (names := names + len(job.aliases)) > limits.MOST_ROWS:
+                raise too_many_rows(context)
         except BadValue as fault:
             context.findings.problem(place, fault)
     if all(record.get("status") == "RUNNING" for _, record in records):
@@ -51,7 +53,7 @@ def read(records: Placed, context: Context) -> Inventory:
 
 def _job(record: Record, context: Context) -> Job:
     own_id, arn = read_id(record.get("jobId")), read_text(record.get("jobArn"), "jobArn")
-    queue, tries = read_label(record.get("jobQueue")), dig_list(record, "attempts")
+    queue, tries = read_label(record.get("jobQueue")), dig_list(record, "attempts") + dig_list(record, "eksAttempts")
     id = read_id(own_id.partition("#")[0])  # The nodes of a multi-node job are `id#0`, `id#1`, and so on.
     nodes = [read_id(f"{id}#{node}") for node in range(min(_size(record, "nodeProperties", "numNodes"), _MOST_NODES))]
     starts = [context.clock.read_value(dig(attempt, "startedAt")) for attempt in (record, *tries)]
@@ -69,9 +71,15 @@ def _job(record: Record, context: Context) -> Job:
         start=start,
         end=None if status in (*_WAITING, "STARTING", "RUNNING") else end,
         partition=queue.rpartition("/")[2],
-        aliases=tuple(alias for alias in dict.fromkeys([own_id, arn, *nodes]) if alias and alias != id),
+        aliases=tuple(alias for alias in dict.fromkeys([own_id, arn, *nodes, *_pods(record)]) if alias and alias != id),
         never_started=waiting and start is None and not may_have_tried and not is_parent,
     )
+
+
+def _pods(record: Record) -> list[str]:
+    """Return the names of the Pods in which a job on EKS ran."""
+    pods = [dig(record, "eksProperties", "podProperties"), *dig_list(record, "eksAttempts")]
+    return [read_text(dig(pod, "podName"), "podName") for pod in pods]
 
 
 def _size(record: Record, *keys: str) -> int:
@@ -96,4 +104,10 @@ def _without_whole_parents(jobs: list[Job], array_sizes: dict[str, tuple[int, st
             context.findings.notice(
                 "An array counts as one job for all its unlisted children: describe them too", place
             )
-    return [job for job in jobs if job.id not in whole]
+    listed = {job.id for job in jobs}
+
+    def with_unlisted_children(job: Job) -> Job:
+        ids = (f"{job.id}:{index}"[: limits.MOST_TEXT] for index in range(min(array_sizes[job.id][0], _MOST_CHILDREN)))
+        return job._replace(aliases=(*job.aliases, *(id for id in ids if id not in listed)))
+
+    return [with_unlisted_children(job) if job.id in array_sizes else job for job in jobs if job.id not in whole]

@@ -19,7 +19,11 @@ NAMES = {
     "partition": ["servicecategory"],
     "service": ["servicename"],
     "payer": ["billingaccountid"],
+    "charge": ["chargecategory", "chargetype"],
+    "commitment": ["commitmentdiscountid"],
+    "commitment_use": ["commitmentdiscountstatus"],
 }
+_NOT_USAGE = {"purchase", "tax", "credit"}
 
 
 def recognises(table: Table) -> bool:
@@ -30,8 +34,15 @@ def read(table: Table, context: Context) -> Inventory:
     layout = Layout(table, context, NAMES, ("id", "account", "start", "end"))
     labels, times = Memo(read_label), Memo(context.clock.in_utc().read)  # FOCUS times are UTC by its specification.
     jobs: dict[tuple[str, str, str], Job] = {}
-    for number, (id, account, started, ended, runs, cluster, category, service, payer) in layout.records():
+    for number, cells in layout.records():
+        id, account, started, ended, runs, cluster, category, service, payer, charge, commitment, use = cells
         try:
+            is_a_commitment = labels[use].casefold() == "unused" or (labels[id] and labels[id] == labels[commitment])
+            if is_a_commitment or labels[charge].casefold() in _NOT_USAGE:
+                context.findings.notice(
+                    "Purchases, unused commitments, taxes and credits are no job", table.place(number)
+                )
+                continue
             if not labels[id]:
                 kind = "Compute charges" if _is_compute(category) else "Charges"
                 context.findings.notice(f"{kind} that name no resource are no job", table.place(number))

@@ -12,6 +12,7 @@ from audit.inventories.records import Placed, Record, dig, dig_list, with_mapped
 
 _COLUMNS = {"id": "metadata.name", "account": "metadata.namespace", "start": "status.startTime", "end": "status"}
 _CONTAINERS = ("initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses")
+_LONGEST_HOSTNAME = 63
 
 
 class _Item(NamedTuple):
@@ -53,8 +54,7 @@ def _item(place: str, record: Record, context: Context) -> _Item:
         raise BadValue(f"a {quoted(kind)} is neither a Job nor a Pod: export only those")
     name, uid = read_id(dig(record, "metadata", "name")), read_text(dig(record, "metadata", "uid"), "uid")
     namespace = read_label(dig(record, "metadata", "namespace"))
-    hostname = read_text(dig(record, "spec", "hostname"), "hostname")
-    aliases, owner = [uid, f"{namespace}/{name}", hostname], None
+    aliases, owner = [uid, f"{namespace}/{name}", *(_names_seen_inside(record, name) if kind == "Pod" else ())], None
     for reference in dig_list(record, "metadata", "ownerReferences"):
         if kind == "Pod" and dig(reference, "kind") == "Job":
             owner_name, owner_uid = read_id(reference.get("name")), read_text(reference.get("uid"), "uid")
@@ -67,6 +67,19 @@ def _item(place: str, record: Record, context: Context) -> _Item:
     others = tuple(read_id(alias) for alias in dict.fromkeys(aliases) if alias and alias != name)
     job = Job(name, namespace, start, end, aliases=others, never_started=never_started)
     return _Item(place, job, (namespace, uid or name), owner)
+
+
+def _names_seen_inside(pod: Record, name: str) -> list[str]:
+    """Return what a process in the Pod finds as its host name, or as its AWS Batch job."""
+    hostname = read_text(dig(pod, "spec", "hostname"), "hostname")
+    names = [hostname, (hostname or name)[:_LONGEST_HOSTNAME].rstrip("-.")]
+    if dig(pod, "spec", "hostNetwork") is True:
+        node = read_text(dig(pod, "spec", "nodeName"), "nodeName")
+        names += [node, node.partition(".")[0]]
+    for container in dig_list(pod, "spec", "containers"):
+        variables = (variable for variable in dig_list(container, "env") if dig(variable, "name") == "AWS_BATCH_JOB_ID")
+        names += [read_text(variable.get("value"), "AWS_BATCH_JOB_ID") for variable in variables]
+    return [*names, read_text(dig(pod, "metadata", "labels", "batch.amazonaws.com/job-id"), "label")]
 
 
 def _times(status: Any, context: Context) -> tuple[int | None, int | None, bool]:
@@ -83,19 +96,32 @@ def _times(status: Any, context: Context) -> tuple[int | None, int | None, bool]
     ]
     starts = times([dig(status, "startTime")]) or times([dig(state, "startedAt") for state in states])
     # A Job has a completionTime only if it succeeded.
-    ends = times([dig(status, "completionTime")]) or times(
-        [
-            condition.get("lastTransitionTime")
-            for condition in dig_list(status, "conditions")
-            if dig(condition, "type") in ("Complete", "Failed") and condition.get("status") in ("True", True)
-        ]
-    )
+    ends = times([dig(status, "completionTime")]) or times(_transitions(status, "Complete", "Failed"))
     if dig(status, "phase") in ("Succeeded", "Failed"):
         ends = times([dig(state, "finishedAt") for state in states])
+        last_states = [state for container in containers if (state := _last_state(container)) is not None]
+        if not dig_list(status, "containerStatuses") or not all(times([dig(s, "finishedAt")]) for s in last_states):
+            # A container's end was lost, as in an eviction. Another container's may be hours earlier.
+            disruptions = times(_transitions(status, "DisruptionTarget"))
+            ends = [*ends, *disruptions] if disruptions else []
     # A Pod is still Pending while its init containers run. A suspended Job may have run, so it is never let off.
     restarted = any(dig(container, "restartCount") not in (None, "0") for container in containers)
     never_started = dig(status, "phase") == "Pending" and not states and not restarted
     return min(starts, default=None), max(ends, default=None), never_started
+
+
+def _transitions(status: Any, *types: str) -> list[Any]:
+    """Return when each condition of these types came true."""
+    conditions = (condition for condition in dig_list(status, "conditions") if dig(condition, "type") in types)
+    return [
+        condition.get("lastTransitionTime") for condition in conditions if condition.get("status") in ("True", True)
+    ]
+
+
+def _last_state(container: Any) -> Any:
+    """Return the state of a container's latest run, or None if it never ran."""
+    states = (dig(container, when, what) for when in ("state", "lastState") for what in ("running", "terminated"))
+    return next((state for state in states if state is not None), None)
 
 
 def _with_pods_in_their_jobs(items: list[_Item]) -> list[_Item]:

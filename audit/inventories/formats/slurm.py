@@ -1,12 +1,16 @@
 """Reads Slurm's `sacct` as a table: `-P`, `-p`, fixed-width, or any of them saved again by a spreadsheet."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
 
+from airlock_core import clock
+from audit.inventories.cells.date_spellings import zone_named
 from audit.inventories.cells.values import Memo, read_id, read_label, read_runs
 from audit.inventories.context import Context, Inventory
 from audit.inventories.fields import USUAL_NAMES, find_columns, plain_name
 from audit.inventories.findings import BadValue, quoted
+from audit.inventories.formats.slurm_text import mended_rows
 from audit.inventories.jobs import Job
 from audit.inventories.layout import Layout
 from audit.inventories.merging import Attempts, spanning
@@ -24,13 +28,17 @@ _NAMED_STEP = re.compile(r"[\d_+]+\.(batch|extern|interactive)")
 _OWN_COLUMNS = {"jobidraw", "alloccpus", "alloctres", "reqtres", "nnodes", "ncpus", "nodelist", "elapsedraw", "maxrss"}
 _WAITING = ("PENDING", "PD")
 _GIVEN_UP = ("CANCELLED", "CA", "DEADLINE", "DL", "REVOKED", "RV")
+_FINAL = ("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_ME", "DEADLINE")
 
 
 def recognises(table: Table) -> bool:
     position = find_columns(table.header, USUAL_NAMES, {}).get("id")
     if position is None:
         return False
-    ids = [id for cells in table.sample() if position < len(cells) and (id := cells[position].strip())]
+    rows = [cells for cells in table.sample() if position < len(cells)]
+    if table.separator == "|":  # A short line may only carry on the text of a cell, such as a script.
+        rows = [cells for cells in rows if len(cells) >= len(table.header) - 1 or cells[position].isdigit()] or rows
+    ids = [id for cells in rows if (id := cells[position].strip())]
     if any(map(_NAMED_STEP.fullmatch, ids)):
         return True
     if table.header[position].casefold() not in ("jobid", "jobidraw"):
@@ -52,11 +60,19 @@ def never_started(state: str, *, start: int | None, end: int | None, nodes: str,
     return word in _GIVEN_UP and start == end and nodes.casefold().startswith("none assign")
 
 
+def is_final(state: str) -> bool:
+    """Tell whether a state ends a job for good, unlike `REQUEUED`, `PREEMPTED` or `NODE_FAIL`."""
+    return state.lstrip().upper().startswith(_FINAL)
+
+
 def read(table: Table, context: Context) -> Inventory:
     if table.separator == "|":
-        table.rows = _with_bars_in_names(table.rows, table.header)
+        table.rows = mended_rows(table, context)
+    if "user" in map(plain_name, table.header):
+        table.rows = _noticing_a_lone_user(table.rows, table.header, context)
     layout = Layout(table, context, NAMES, ("id", "start", "end"))
-    attempts, labels = Attempts(context), Memo(read_label)
+    attempts, labels, finality = Attempts(context), Memo(read_label), Memo(is_final)
+    state = list(NAMES).index("state")
     only_steps: set[tuple[str, str]] = set()
     for number, cells in layout.records():
         place = table.place(number)
@@ -67,11 +83,11 @@ def read(table: Table, context: Context) -> Inventory:
                 if key in only_steps:
                     only_steps.remove(key)
                     attempts.jobs[key] = job
-                attempts.add(job, place)
+                attempts.add(job, place, is_final=finality[cells[state]])
             elif key not in attempts.jobs or key in only_steps:
                 only_steps.add(key)
                 attempts.jobs[key] = spanning(attempts.jobs.get(key, job), job)
-            elif job.start is not None and attempts.jobs[key].never_started:
+            elif job.start is not None and attempts.jobs[key := attempts.latest(key)].never_started:
                 attempts.jobs[key] = attempts.jobs[key]._replace(never_started=False)
         except BadValue as fault:
             context.findings.problem(place, fault)
@@ -124,16 +140,39 @@ def _check_whole(id: str, account: str, cluster: str, partition: str, context: C
         context.findings.notice("sacct cut a partition's name short; export with -P to keep it", place)
 
 
-def _with_bars_in_names(rows: Iterator[Row], header: list[str]) -> Iterator[Row]:
-    """Mend rows whose job name holds a bar.
-
-    sacct does not escape its separator. Cells to spare can be put back when only the job's name is free text.
-    """
-    names = [plain_name(column) for column in header]
-    free_text = {"jobname", "comment", "constraints", "submitline", "workdir", "admincomment", "extra"}
-    positions = [position for position, name in enumerate(names) if name in free_text]
+def _noticing_a_lone_user(rows: Iterator[Row], header: list[str], context: Context) -> Iterator[Row]:
+    position, users = list(map(plain_name, header)).index("user"), set()
     for number, cells in rows:
-        spare = len(cells) - len(header)
-        if spare > 0 and len(positions) == 1 and (cells[-1] or not header[-1] or spare > 1):
-            cells[positions[0] : positions[0] + spare + 1] = ["|".join(cells[positions[0] : positions[0] + spare + 1])]
+        if len(cells) > position:
+            users.add(cells[position].strip())
         yield number, cells
+    notice_a_lone_user(users, context)
+
+
+def notice_a_lone_user(users: set[str], context: Context) -> None:
+    if len({user for user in users if user.strip("-")}) == 1:
+        context.findings.notice(
+            "Every job is of one user. sacct leaves out other users' jobs without -a, and under PrivateData=jobs "
+            "unless an operator runs it"
+        )
+
+
+def window_warnings(jobs: Sequence[Job], timezone: str | None, start: int, end: int) -> Iterator[str]:
+    """Warn of an export that may have been cut at the window's times on the cluster's clock, and not in UTC."""
+    zone = zone_named(timezone.strip()) if timezone else None
+    if zone is None or not 0 <= start < end <= clock.now() + 366 * clock.DAY:
+        return
+    at_start, at_end = (
+        (clock.to_datetime(edge).astimezone(zone).utcoffset() or timedelta()) // timedelta(milliseconds=1)
+        for edge in (start, end)
+    )
+    if at_end > 0 and not any(job.start is not None and job.start >= end - at_end for job in jobs):
+        missing = f"no job starts in its last {at_end / clock.HOUR:g} h"
+    elif at_start < 0 and not any(job.end is not None and job.end < start - at_start for job in jobs):
+        missing = f"no job ends in its first {-at_start / clock.HOUR:g} h"
+    else:
+        return
+    yield (
+        f"The window is in UTC, and {missing}. sacct takes -S and -E as local times: check that the export "
+        "reaches that far, or run sacct with TZ=UTC."
+    )

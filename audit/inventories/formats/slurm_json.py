@@ -5,7 +5,7 @@ from typing import Any
 from audit.inventories.cells.values import read_id, read_label, read_text
 from audit.inventories.context import Context, Inventory
 from audit.inventories.findings import BadValue
-from audit.inventories.formats.slurm import never_started
+from audit.inventories.formats.slurm import is_final, never_started, notice_a_lone_user
 from audit.inventories.jobs import Job
 from audit.inventories.merging import Attempts
 from audit.inventories.records import Placed, Record, dig, with_mapped_fields
@@ -30,9 +30,11 @@ def read(records: Placed, context: Context) -> Inventory:
     attempts, used = Attempts(context), dict(_COLUMNS)
     for place, record in records:
         try:
-            attempts.add(with_mapped_fields(_job(record, context), record, context, used), place)
+            job = with_mapped_fields(_job(record, context), record, context, used)
+            attempts.add(job, place, is_final=is_final(_state(record)))
         except BadValue as fault:
             context.findings.problem(place, fault)
+    notice_a_lone_user({str(record.get("user") or "") for _, record in records}, context)
     return Inventory("sacct-json", list(attempts.jobs.values()), used, list(records[0][1]))
 
 
@@ -41,9 +43,6 @@ def _job(record: Record, context: Context) -> Job:
     id = read_id(_printed_id(record) or raw_id)
     start = context.clock.read(_number(dig(record, "time", "start")))
     end = context.clock.read(_number(dig(record, "time", "end")), True)
-    state = record.get("state")
-    state = state.get("current") if isinstance(state, dict) else state
-    state = read_text(state[0] if isinstance(state, list) and state else state or None, "state")
     nodes, restarts = str(record.get("nodes") or ""), _number(record.get("restart_cnt"))
     return Job(
         id=id,
@@ -54,8 +53,14 @@ def _job(record: Record, context: Context) -> Job:
         partition=read_label(record.get("partition")),
         aliases=(raw_id,) if raw_id != id else (),
         never_started=not record.get("steps")
-        and never_started(state, start=start, end=end, nodes=nodes, restarts=restarts),
+        and never_started(_state(record), start=start, end=end, nodes=nodes, restarts=restarts),
     )
+
+
+def _state(record: Record) -> str:
+    state = record.get("state")
+    state = state.get("current") if isinstance(state, dict) else state
+    return read_text(state[0] if isinstance(state, list) and state else state or None, "state")
 
 
 def _printed_id(record: Record) -> str | None:

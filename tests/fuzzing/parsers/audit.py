@@ -39,6 +39,11 @@ def inventories():
         "ResourceId,SubAccountId,ChargePeriodStart,ChargePeriodEnd,ServiceCategory\n"
         f"i-1,7,{TIME},{TIME},Compute\ni-1,7,{TIME},{TIME},Storage\n",
         "Jobs\njob;lab;start date;start time;end\n1;a;25/03/2025;1:00 pm CET;March 26th, 2025 at 10am\nTotal;;;;\n",
+        f"JobID|JobName|Account|Start|End|SubmitLine\n7|a|b|lab|{TIME}|{TIME}|cd &&\nls\n7|a|other|Unknown|Unknown|\n",
+        '3/2/26 10:00;S;7[1].h;start=1740000000\n3/2/26 10:00;E;7[].h;account="a" start=0 end=1740000001\n',
+        '"JOB_FINISH" "10.1" 1740000009 7 ' + "0 " * 18 + '1 "h" 0 64 ' + "0 " * 30,
+        json.dumps({"pbs_version": "2", "pbs_server": "h", "Jobs": {"7.h": {"job_state": "F", "stime": TIME}}}),
+        json.dumps({"RECORDS": [{"JOBID": "7", "STAT": "DONE", "START_TIME": TIME, "FINISH_TIME": f"{TIME} L"}]}),
         json.dumps({"kind": "List", "apiVersion": "v1", "items": [pod, job]}),
         json.dumps({"jobs": [batch, {**batch, "jobId": "j:0", "arrayProperties": {"index": 0}}]}),
         json.dumps({"jobs": [{**slurm, "state": {"current": ["RUNNING"]}, "time": {"start": 1740000000, "end": 0}}]}),
