@@ -46,6 +46,7 @@ class ToolServer(RandomId):
     checked_at = models.BigIntegerField(default=0)
     recheck = models.BooleanField(default=False, help_text="A run that may use it has begun since `checked_at`.")
     error = models.TextField(blank=True)
+    refused_tools = models.JSONField(null=True, help_text="The name and the reason of each that cannot be offered.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["log", "name"], name="one_server")]
@@ -70,6 +71,17 @@ class Tool(models.Model):
     @property
     def suspended(self) -> bool:
         return self.definition != self.offered
+
+
+class ToolSession(models.Model):
+    """Stores a run's own session on a stateful MCP server, so that every process of the service uses the same one."""
+
+    server = models.ForeignKey(ToolServer, models.CASCADE, related_name="sessions")
+    run = models.ForeignKey(Run, models.DO_NOTHING, db_constraint=False, related_name="+", db_index=False)
+    sealed_headers = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "server"], name="one_session")]
 
 
 class PolicyVersion(models.Model):

@@ -20,6 +20,7 @@ from broker.models import Call, CallState
 from broker.policy.deciding import Decision, Effect, Situation, denial
 from broker.runs.tokens import Identity
 from broker.tools.setups import ReadyTool, setup_of
+from broker.upstreams.callers import OnProgress
 from evidence.formats.headers import Facts
 from evidence.log.appending import Appender
 
@@ -36,6 +37,7 @@ class CallRequest:
     idempotency_key: str | None = None
     plan: str | None = None
     """A plan that was allowed or approved as a whole. The policy's holds were judged there; its denials still apply."""
+    on_progress: OnProgress | None = None
 
     def fingerprint(self) -> str:
         """Return a keyed digest of the request, so that what stays after an erasure cannot confirm a guess at the
@@ -57,6 +59,8 @@ def admit_call(log: Appender, request: CallRequest, fingerprint: str) -> Cleared
 
     # 2. The broker's own rules come first, and then the lab's policy.
     setup = setup_of(log.log_id, status.revision)
+    if request.tool in setup.dotted_names:
+        request = replace(request, tool=setup.dotted_names[request.tool])
     tool = setup.tools.get(request.tool) if status.may_use(request.tool) else None
     tags, vetted = (tool.tags, tool.upstream.vetted) if tool else (frozenset(), "")
     asked = Situation(request.tool, tags, request.arguments, status.labels, status.exposure, vetted)

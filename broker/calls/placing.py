@@ -5,13 +5,9 @@ Nothing leaves before its entry is durable, and no transaction spans a forward.
 
 import asyncio
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-from django.db import close_old_connections
 
 from airlock_core.api.problems import DATABASE_FAULTS
+from airlock_core.db.threads import in_thread as read
 from airlock_core.errors import NotFound, Unavailable
 from broker.calls.admission import CallRequest, admit_call, collect
 from broker.calls.records import Answer, Cleared, record_outcome
@@ -23,8 +19,6 @@ from evidence.log.group_commit import commit
 MAX_WAIT_SECONDS = 300
 _RECORDING_PAUSES = (0.2, 1, 3, 6)
 
-T = TypeVar("T")
-_readers = ThreadPoolExecutor(4, thread_name_prefix="call-reader")
 _under_way: set[asyncio.Task[Answer]] = set()
 
 
@@ -53,7 +47,7 @@ async def _place(request: CallRequest) -> Answer:
         return admitted
 
     # 3. Forward it, with no transaction open.
-    outcome = await admitted.forward()
+    outcome = await admitted.forward(request.on_progress)
 
     # 4. Log its result, and only then answer.
     return await _record_durably(log_id, admitted, outcome)
@@ -95,13 +89,3 @@ async def follow_call(identity: Identity, call_id: str, *, wait: float, until_fo
         if state not in (CallState.HELD, CallState.FORWARDING) or time.monotonic() - started >= patience:
             return await commit(identity.log_id, lambda log: collect(log, call_id))
         await asyncio.sleep(pause := min(pause * 1.5, 0.5))
-
-
-async def read(query: Callable[[], T]) -> T:
-    """Use the database from the event loop, outside the log's writer."""
-
-    def on_a_sound_connection() -> T:
-        close_old_connections()
-        return query()
-
-    return await asyncio.get_running_loop().run_in_executor(_readers, on_a_sound_connection)

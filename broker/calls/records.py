@@ -11,6 +11,7 @@ from broker.calls.rows import CallRows
 from broker.models import Call, CallState
 from broker.policy.deciding import Decision, Effect, Situation
 from broker.tools.setups import ReadyTool
+from broker.upstreams.callers import Caller, OnProgress
 from broker.upstreams.forwarding import Outcome, forward
 from broker.upstreams.results import error_result
 from evidence.formats.headers import Facts, Kind
@@ -46,11 +47,10 @@ class Cleared:
     time: int
     rule: str
 
-    async def forward(self) -> Outcome:
+    async def forward(self, on_progress: OnProgress | None = None) -> Outcome:
         """Forward the call, for no longer than its run's budget of seconds allows."""
-        return await forward(
-            self.tool, self.arguments, min(settings.AIRLOCK_UPSTREAM_SECONDS, self.status.seconds_left)
-        )
+        seconds = min(settings.AIRLOCK_UPSTREAM_SECONDS, self.status.seconds_left)
+        return await forward(self.tool, self.arguments, seconds, Caller(self.status.run, on_progress))
 
 
 def forwarding_deadline(now: int) -> int:

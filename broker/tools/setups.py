@@ -15,6 +15,7 @@ from broker.models import ToolServer
 from broker.policy.deciding import Policy
 from broker.policy.versions import current_policy
 from broker.tools.credentials import Credential
+from broker.tools.names import portable_name
 from broker.tools.schemas import ArgumentSchema
 from evidence.log.reading import open_entry
 from evidence.runs.tagging import confirmed_tags
@@ -30,7 +31,8 @@ class Upstream:
     status_only: bool = False
     vetted: str = ""
     session: dict[str, str] | None = field(default=None, repr=False)
-    """For an MCP server: the headers that its handshake agreed on."""
+    """For an MCP server: the headers that its handshake agreed on, for requests that are no run's own."""
+    server_id: str = ""
 
     def clean(self, value: Any) -> Any:
         return self.credential.token_scrubber.clean(self.scrubber.clean(value))
@@ -63,6 +65,11 @@ class Setup:
     tools: dict[str, ReadyTool]
     policy: Policy
 
+    @cached_property
+    def dotted_names(self) -> dict[str, str]:
+        """Return each tool's `server.tool` by its portable name."""
+        return {portable_name(name): name for name in self.tools}
+
 
 _setups: dict[int, Setup] = {}
 
@@ -90,6 +97,7 @@ def _ready_tools(log_id: int) -> dict[str, ReadyTool]:
     for server, credential in zip(servers, credentials, strict=True):
         vetted = open_entry(log_id, server.verdict_seq).header["facts"]["decision"] if server.verdict_seq else ""
         upstream = Upstream(server.name, server.kind, server.url, credential, scrubber, server.status_only, vetted)
+        upstream.server_id = server.pk
         for tool in server.tools.all():
             name, definition = f"{server.name}.{tool.name}", json.loads(tool.definition or "{}")
             ready[name] = ReadyTool(

@@ -9,6 +9,7 @@ from airlock_core.operations.logging import log
 from broker.models import CallState, ServerKind
 from broker.tools.setups import ReadyTool
 from broker.upstreams import http_api
+from broker.upstreams.callers import NO_RUN, Caller
 from broker.upstreams.results import checked_result, error_result
 
 _NEVER_SENT = ("no-connection", "private-address", "no-credential", "bad-input")
@@ -26,7 +27,7 @@ class Outcome:
         return self.code not in _NEVER_SENT
 
 
-async def forward(tool: ReadyTool, arguments: dict[str, Any], seconds: float) -> Outcome:
+async def forward(tool: ReadyTool, arguments: dict[str, Any], seconds: float, caller: Caller = NO_RUN) -> Outcome:
     upstream, started = tool.upstream, time.monotonic()
     state, code = CallState.DONE, ""
     try:
