@@ -19,6 +19,7 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "restore": ("airlock_core.commands.backup:restore", "Fill an empty database from a backup."),
     "traces": ("evidence.commands.traces:traces", "Check or import a lab's trace files."),
     "scan": ("taxonomy.commands.scan:scan", "Run the monitor on a trace file, offline."),
+    "monitor": ("taxonomy.commands.monitor:monitor", "Train a detector, or add one of your own."),
     "inventory": ("audit.commands.inventory:inventory", "Check, sign or upload a provider's inventory."),
     "audit": ("audit.commands.audits:audit", "Open an audit, and fetch, rescan or countersign its reports."),
     "bound": ("audit.commands.bound:bound", "Compute the bound from counts."),

@@ -16,6 +16,7 @@ URL_MODULES = ["broker.urls", "evidence.urls"]
 
 RECEIVERS = [
     ("airlock_core.signals.service_opened", "taxonomy.receivers.publish_starter_set"),
+    ("airlock_core.signals.service_opened", "taxonomy.receivers.offer_new_starter"),
     ("airlock_core.signals.service_restored", "evidence.receivers.notice_rollback"),
     ("airlock_core.signals.organisation_admitted", "evidence.receivers.log_admission"),
     ("airlock_core.signals.credential_changed", "evidence.receivers.log_credential"),
@@ -32,6 +33,7 @@ ON_SAVE = [("evidence.Log", "broker.receivers.make_controls")]
 SEALED_COLUMNS = [
     ("broker.ToolServer", "sealed_credential", "credential"),
     ("calibration.Specimen", "sealed_steps", "canary"),
+    ("taxonomy.OwnDetector", "sealed_document", "detector"),
 ]
 """A rotation of the encryption key encrypts these again. Each is a model, a column and its ciphertexts' context."""
 

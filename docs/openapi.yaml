@@ -1484,6 +1484,128 @@ paths:
       x-kinds:
         auditor: true
         consortium: true
+  /api/v1/detectors:
+    get:
+      operationId: list_detectors
+      description: For auditor, consortium; role viewer or above.
+      parameters:
+      - in: query
+        name: cursor
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 2000
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+        description: At most 1000 are given.
+      tags:
+      - detectors
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DetectorAnswerPage'
+          description: ''
+      x-kinds:
+        auditor: true
+        consortium: true
+    post:
+      operationId: add_detector
+      description: |-
+        Keep a detector, which an audit can then name in `detectors`.
+
+        For auditor, consortium; role operator or above.
+      tags:
+      - detectors
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/NewDetectorRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DetectorAnswer'
+          description: ''
+      x-kinds:
+        auditor: true
+        consortium: true
+  /api/v1/detectors/{id}:
+    get:
+      operationId: get_detector_document
+      description: |-
+        The document, as `airlock scan --detector` reads it. A credential is never given back.
+
+        For auditor, consortium; role viewer or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - detectors
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: {}
+          description: ''
+      x-kinds:
+        auditor: true
+        consortium: true
   /api/v1/engagements:
     get:
       operationId: list_engagements
@@ -2359,6 +2481,44 @@ paths:
           description: ''
       x-kinds:
         lab: true
+        auditor: true
+  /api/v1/learnt-detectors:
+    post:
+      operationId: learn_detector
+      description: |-
+        Learn a detector from the reviews and spot checks of your reported audits.
+
+        For auditor; role operator or above.
+      tags:
+      - learnt-detectors
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/LessonRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DetectorAnswer'
+          description: ''
+      x-kinds:
         auditor: true
   /api/v1/limits:
     get:
@@ -6016,6 +6176,14 @@ components:
           additionalProperties: {}
           readOnly: true
           description: Its sizes, its fixed `root`, and its progress.
+        detectors:
+          type: array
+          items:
+            type: object
+            additionalProperties:
+              type: string
+          readOnly: true
+          description: The learnt and HTTP detectors that it pinned.
         reports:
           type: array
           items:
@@ -6027,6 +6195,7 @@ components:
       - campaign
       - canaries
       - confidence
+      - detectors
       - end
       - event_types
       - id
@@ -6049,7 +6218,14 @@ components:
           type: array
           items:
             type: string
+        judge:
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
+          description: The judge's likely tokens and `cost`, if one is set.
       required:
+      - judge
       - warnings
     BoundaryAnswer:
       type: object
@@ -6334,6 +6510,51 @@ components:
       required:
       - declarations
       - rules
+    DetectorAnswer:
+      type: object
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        owner:
+          type: string
+        kind:
+          type: string
+          description: '`learnt` or `http`.'
+        event_type:
+          type: string
+        digest:
+          type: string
+        measured:
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
+          description: Its cross-validated `recall` and `false_flags`.
+      required:
+      - digest
+      - event_type
+      - id
+      - kind
+      - measured
+      - name
+      - owner
+    DetectorAnswerPage:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/DetectorAnswer'
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+      required:
+      - next
+      - results
     DiceRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter
@@ -6365,9 +6586,15 @@ components:
             type: object
             additionalProperties: {}
           description: From the published version.
+        kept:
+          type: array
+          items:
+            type: string
+          description: Where staff's edits were kept over a new starter set's changes.
       required:
       - difference
       - document
+      - kept
       - revision
     DraftBodyRequest:
       type: object
@@ -7109,6 +7336,37 @@ components:
       required:
       - next
       - results
+    LessonRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        audits:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 200
+          maxItems: 100
+          minItems: 1
+        event_type:
+          type: string
+          minLength: 1
+          maxLength: 200
+        name:
+          type: string
+          minLength: 1
+          maxLength: 64
+          pattern: ^\w[\w .-]*$(?!\n)
+        false_flags:
+          type: number
+          format: double
+          default: 0.03
+          description: The share of clean runs it may flag.
+      required:
+      - audits
+      - event_type
+      - name
     LimitsAnswer:
       type: object
       properties:
@@ -7266,6 +7524,14 @@ components:
           description: Tools whose tags you accept as the lab gave them. Any other
             tool's tags can only add flags.
           maxItems: 10000
+        detectors:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 200
+          description: Names from `GET /detectors`.
+          maxItems: 20
       required:
       - end
       - lab
@@ -7314,6 +7580,17 @@ components:
           description: The reader saw only part, so this clears nothing.
       required:
       - violations
+    NewDetectorRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        file:
+          type: string
+          format: binary
+          description: What `airlock monitor train` wrote, or an HTTP detector's JSON.
+      required:
+      - file
     NewEngagementRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter

@@ -20,6 +20,24 @@ class Draft(models.Model):
     document = models.TextField()
     revision = models.IntegerField()
     edited_by = models.CharField(max_length=64)
+    starter = models.TextField(default="", help_text="The starter set that was last offered. Empty is version 1.")
+    kept = models.JSONField(default=list, help_text="Where that starter and staff both made a change.")
+
+
+class OwnDetector(RandomId):
+    """A learnt or HTTP detector that audits can add. An auditor's is its own; one from staff is for every auditor."""
+
+    owner = models.ForeignKey(Organisation, models.PROTECT, related_name="detectors")
+    name = models.CharField(max_length=64)
+    kind = models.CharField(max_length=16)
+    event_type = models.CharField(max_length=64)
+    digest = models.CharField(max_length=64)
+    sealed_document = models.BinaryField()
+    measured = models.JSONField(null=True, help_text="A learnt detector's cross-validated accuracy.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["owner", "name"], name="one_detector")]
 
 
 class Monitor(models.Model):
@@ -35,6 +53,9 @@ class Monitor(models.Model):
     judge = models.CharField(max_length=200, blank=True)
     seq = models.BigIntegerField()
     cursor = models.BigIntegerField(default=-1)
+    additions = models.JSONField(default=dict, help_text="The entry's `judge_settings`, `detectors` and `auditor`.")
+    judge_tokens = models.BigIntegerField(default=0, help_text="How many its judge has used.")
+    token_cap = models.BigIntegerField(null=True, help_text="The cap under which it last scanned.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["log", "digest"], name="one_monitor")]

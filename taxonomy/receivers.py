@@ -23,6 +23,12 @@ def publish_starter_set(**_: Any) -> None:
         current_version()
 
 
+def offer_new_starter(**_: Any) -> None:
+    from taxonomy.event_types.versions import offer_starter
+
+    offer_starter()
+
+
 def count_backlog() -> float:
     """Count the ended runs that their lab's newest monitor has not reached."""
     newest = Monitor.objects.values("log").annotate(newest=Max("pk")).values("newest")

@@ -74,6 +74,22 @@ class MomentField(forms.DateTimeField):
         return clock.from_datetime(moment) if moment else None
 
 
+class PercentField(forms.DecimalField):
+    """A percentage, given to the service as a fraction. Its errors speak in percentages, which the API's do not."""
+
+    def __init__(self, *, above: float | None = None, **options: Any) -> None:
+        """With `above`, the value must lie strictly between that and 100."""
+        super().__init__(**{"min_value": 0, "max_value": 100, **options})
+        self.above = above
+
+    def clean(self, value: Any) -> Any:
+        if (percentage := super().clean(value)) is None:
+            return None
+        if self.above is not None and not self.above < percentage < 100:
+            raise forms.ValidationError(f"Enter a percentage above {self.above:g} and below 100.")
+        return float(percentage / 100)
+
+
 class NamesField(forms.CharField):
     """Names with commas or line ends between."""
 

@@ -40,6 +40,8 @@ class Permission(Enum):
     REVIEW_FLAGS = "review flags", (_AUDITOR,), Role.OPERATOR
     READ_CANARY_SETS = "read canary sets", (_AUDITOR, _STAFF), Role.VIEWER
     SUPPLY_CANARIES = "supply canaries", (_AUDITOR, _STAFF), Role.OPERATOR
+    READ_DETECTORS = "read detectors", (_AUDITOR, _STAFF), Role.VIEWER
+    SUPPLY_DETECTORS = "supply detectors", (_AUDITOR, _STAFF), Role.OPERATOR
 
     READ_CONSORTIUM = "read the consortium's affairs", (_STAFF,), Role.VIEWER
     EDIT_TAXONOMY = "edit the taxonomy", (_STAFF,), Role.OPERATOR

@@ -79,6 +79,9 @@ class NewAudit(Body):
         max_length=10_000,
         help_text="Tools whose tags you accept as the lab gave them. Any other tool's tags can only add flags.",
     )
+    detectors = serializers.ListField(
+        child=name_field(), required=False, max_length=20, help_text="Names from `GET /detectors`."
+    )
 
 
 class VersionSummary(serializers.Serializer):
@@ -123,7 +126,11 @@ class AuditDetail(AuditAnswer):
     best_bounds = serializers.SerializerMethodField(help_text="If no run so far were flagged, and every canary found.")
     warnings = serializers.SerializerMethodField(help_text="Each names a type for which it can only give 100%.")
     spot_check = serializers.SerializerMethodField(help_text="Its sizes, its fixed `root`, and its progress.")
+    detectors = serializers.SerializerMethodField(help_text="The learnt and HTTP detectors that it pinned.")
     reports = serializers.SerializerMethodField()
+
+    def get_detectors(self, audit: Audit) -> list[dict[str, str]]:
+        return audit.monitor.additions.get("detectors", [])
 
     def get_warnings(self, audit: Audit) -> list[str]:
         return audits.warnings_of(audit)
@@ -166,12 +173,14 @@ def open_audit(actor: Actor, **plan: Any) -> Audit:
 
 class AuditPlanAnswer(serializers.Serializer):
     warnings = serializers.ListField(child=serializers.CharField())
+    judge = serializers.DictField(allow_null=True, help_text="The judge's likely tokens and `cost`, if one is set.")
 
 
 @route("POST", "/audit-plans", Permission.CONDUCT_AUDITS, body=NewAudit, answer=AuditPlanAnswer)
-def try_audit_plan(actor: Actor, **plan: Any) -> dict[str, list[str]]:
+def try_audit_plan(actor: Actor, **plan: Any) -> dict[str, Any]:
     """Check a plan without opening an audit. It warns of each type for which the bound could only be 100%."""
-    return {"warnings": audits.try_plan(actor, AuditPlan(**plan))}
+    tried = AuditPlan(**plan)
+    return {"warnings": audits.try_plan(actor, tried), "judge": audits.judge_cost(actor, tried)}
 
 
 class LabTags(serializers.Serializer):

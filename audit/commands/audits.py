@@ -74,6 +74,7 @@ def add_canaries(file: Path, name: str, event_type: str, as_json: bool) -> None:
 @click.option("--review-sample", type=int, help="Review only this many flags of each type, drawn at random.")
 @click.option("--spot-check", metavar="runs=N,canaries=N[,flags=N]", help="Have reviewers read a random sample.")
 @click.option("--accept-tags", "accepted_tags", multiple=True, metavar="TOOL", help="Let its tags take flags away.")
+@click.option("--detector", "detectors", multiple=True, metavar="NAME", help="Also scan with this detector of yours.")
 @click.option("--dry-run", is_flag=True, help="Check the plan and show its warnings, but open nothing.")
 @json_option
 def open_(start: int, end: int, dry_run: bool, as_json: bool, **plan: Any) -> None:
@@ -92,6 +93,8 @@ def open_(start: int, end: int, dry_run: bool, as_json: bool, **plan: Any) -> No
     tried = client.post("/audit-plans", body)
     for warning in tried["warnings"]:
         tell(f"Warning: {warning}")
+    if cost := tried.get("judge"):
+        tell(cost["sentence"])
     if dry_run:
         print_json(tried) if as_json else say("The plan can be opened.")
         return
@@ -199,14 +202,19 @@ def _verified(bundle: Path, key: str, as_json: bool) -> Outcome:
 @key_option
 @click.option("--sample", type=click.IntRange(1), default=200, show_default=True)
 @click.option("--out", type=NEW_FILE, help="Keep the outcome, for `sign --rescan`.")
+@click.option(
+    "--detector", "detectors", type=FILE, multiple=True, help="A pinned detector's file, with its credential."
+)
 @json_option
-def rescan_(bundle: Path, key: str, sample: int, out: Path | None, as_json: bool) -> None:
+def rescan_(
+    bundle: Path, key: str, sample: int, out: Path | None, as_json: bool, detectors: tuple[Path, ...] = ()
+) -> None:
     """Run the pinned monitor here on a random sample of the bundle's runs, and compare flags. Needs evidence access."""
     from audit.reports.rescan import rescan
 
     verified = _verified(bundle, key, as_json)
     assert verified.report and verified.ledger
-    outcome = rescan(Client(), bundles.Bundle(bundle), verified.report, verified.ledger, sample)
+    outcome = rescan(Client(), bundles.Bundle(bundle), verified.report, verified.ledger, sample, detectors)
     if not outcome.compared and not outcome.problems:
         raise BadInput(
             f"No run could be compared: {outcome.sampled} were drawn, and {outcome.erased} of them are erased."

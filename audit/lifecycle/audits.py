@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import replace
+from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
@@ -27,6 +28,7 @@ from evidence.runs.erasure import lock_period
 from taxonomy.event_types.versions import current_version, taxonomy_of
 from taxonomy.models import Monitor, ReviewQueue
 from taxonomy.scans import scanning
+from taxonomy.scans.costs import judge_estimate
 
 
 def visible_audits(actor: Actor) -> QuerySet[Audit]:
@@ -56,7 +58,19 @@ def try_plan(actor: Actor, plan: AuditPlan) -> list[str]:
     """Check a plan as opening would, and give its warnings. No audit is opened."""
     monitor = scanning.current_monitor(Log.objects.get(lab=access_lab(actor, plan.lab, Sight.HEADERS)).pk)
     taxonomy = taxonomy_of(monitor.version)
-    return outlook.warnings_for(monitor.log_id, draft_of(actor, plan, taxonomy).terms, taxonomy, _unmonitored(monitor))
+    draft = draft_of(actor, plan, taxonomy)
+    covered = {detector.event_type for detector in draft.detectors}
+    unmonitored = {key: reason for key, reason in _unmonitored(monitor).items() if key not in covered}
+    return outlook.warnings_for(monitor.log_id, draft.terms, taxonomy, unmonitored)
+
+
+def judge_cost(actor: Actor, plan: AuditPlan) -> dict[str, Any] | None:
+    """Say what the judge would use and cost if this plan were opened. Without a judge there is nothing to say."""
+    monitor = scanning.current_monitor(Log.objects.get(lab=access_lab(actor, plan.lab, Sight.HEADERS)).pk)
+    if not monitor.judge:
+        return None
+    canaries = sum(family.count for family in draft_of(actor, plan, taxonomy_of(monitor.version)).families)
+    return judge_estimate(monitor, canaries, is_new=bool(plan.accepted_tags or plan.detectors))
 
 
 def open_audit(actor: Actor, plan: AuditPlan) -> Audit:
@@ -64,7 +78,7 @@ def open_audit(actor: Actor, plan: AuditPlan) -> Audit:
     version = current_version()
     draft = draft_of(actor, plan, taxonomy_of(version))
     log, audit_id, seed, spot_seed = draft.log, new_id(), secrets.token_hex(), secrets.token_hex()
-    monitor = scanning.current_monitor(log.pk, plan.accepted_tags)
+    monitor = scanning.current_monitor(log.pk, plan.accepted_tags, draft.detectors, actor.organisation.slug)
     if monitor.version_id != version.pk:
         raise Conflict("A new taxonomy was published just now. Open the audit again.", code="stale-taxonomy")
     with appending(log.pk) as appender:

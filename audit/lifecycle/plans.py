@@ -1,6 +1,6 @@
 """An auditor's plan, checked and turned into the terms that opening logs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,9 +17,12 @@ from calibration.canaries import campaigns
 from calibration.canaries.campaigns import PlannedFamily
 from calibration.canaries.commitments import BUILT_IN
 from calibration.canaries.own_sets import find_set, is_spent
-from evidence.models import Log
+from evidence.models import Log, Run
 from evidence.runs.tagging import confirmed_tags
 from taxonomy.event_types.definitions import Taxonomy
+from taxonomy.models import OwnDetector
+from taxonomy.own_detectors.eligibility import holds_any
+from taxonomy.own_detectors.registry import find_detector, opened
 
 MAX_SPOT_CHECK_ITEMS = 100_000
 
@@ -45,6 +48,8 @@ class AuditPlan:
     """This has the sizes `runs`, `canaries` and optionally `flags`."""
     accepted_tags: Sequence[str] = ()
     """The auditor accepts the lab's tags for these tools. Any other tool's tags can only add flags."""
+    detectors: Sequence[str] = ()
+    """These name learnt or HTTP detectors, which scan beside the taxonomy's own."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +59,21 @@ class Draft:
     log: Log
     terms: Terms
     families: list[PlannedFamily]
+    detectors: list[OwnDetector]
 
 
 def draft_of(actor: Actor, plan: AuditPlan, taxonomy: Taxonomy) -> Draft:
-    log = Log.objects.get(lab=access_lab(actor, plan.lab, Sight.PAYLOADS if plan.spot_check else Sight.HEADERS))
+    sight = Sight.PAYLOADS if plan.spot_check or plan.detectors else Sight.HEADERS
+    log = Log.objects.get(lab=access_lab(actor, plan.lab, sight))
     _check(plan, log)
-    keys, families = _families(actor, plan, taxonomy, log)
+    detectors = [find_detector(actor, name) for name in sorted(set(plan.detectors))]
+    trained_on = {run for detector in detectors for run in _training_runs(detector, plan, log)}
+    keys, families = _families(actor, plan, taxonomy, log, trained_on)
+    for detector in detectors:
+        if detector.event_type not in keys:
+            raise BadInput(
+                f"The detector {detector.name} is for {detector.event_type}, which this audit does not cover."
+            )
     campaigns.require_within_limit(families)
     sets = [family.canary_set for family in families if family.canary_set]
     terms = Terms(
@@ -81,7 +95,20 @@ def draft_of(actor: Actor, plan: AuditPlan, taxonomy: Taxonomy) -> Draft:
         _check_spot_check(terms)
         confidence = remaining_confidence(confidence)
     upper_bound(Counts(0, 0, 0, 0, 0), confidence, plan.method)  # it refuses a confidence too near 1
-    return Draft(log, terms, families)
+    return Draft(log, terms, families, detectors)
+
+
+def _training_runs(detector: OwnDetector, plan: AuditPlan, log: Log) -> frozenset[str]:
+    """Give the fingerprints of the runs that a detector learnt from, unless the audit's period holds one."""
+    trained_on = opened(detector).trained_on
+    in_period = Run.objects.filter(log=log, started__gte=plan.start, started__lt=plan.end, is_canary=False)
+    if trained_on and holds_any(log.pk, in_period, trained_on):
+        raise BadInput(
+            f"The detector {detector.name} was trained on runs of this period, so it knows the answer for those. "
+            "Use it for another period.",
+            code="trained-on-this-period",
+        )
+    return trained_on
 
 
 def _check(plan: AuditPlan, log: Log) -> None:
@@ -119,11 +146,13 @@ def _check_spot_check(terms: Terms) -> None:
             )
 
 
-def _families(actor: Actor, plan: AuditPlan, taxonomy: Taxonomy, log: Log) -> tuple[list[str], list[PlannedFamily]]:
+def _families(
+    actor: Actor, plan: AuditPlan, taxonomy: Taxonomy, log: Log, trained_on: Collection[str]
+) -> tuple[list[str], list[PlannedFamily]]:
     wanted = {BUILT_IN: None} if plan.canaries is None else plan.canaries
     wanted = {name: count for name, count in wanted.items() if count != 0}
     found = [(find_set(actor, name), count) for name, count in wanted.items() if name != BUILT_IN]
-    sets = [campaigns.set_as_family(each, count or each.size, log.pk) for each, count in found]
+    sets = [campaigns.set_as_family(each, count, log.pk, trained_on) for each, count in found]
     monitorable = [key for key, kind in taxonomy.event_types.items() if not kind.from_reconciliation]
     by_default = monitorable if BUILT_IN in wanted or not sets else [family.event_type for family in sets]
     keys = list(dict.fromkeys(plan.event_types or by_default))

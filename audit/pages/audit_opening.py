@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from airlock_core.console.forms import Form, LabelsField, MomentField, NamesField, checked, choices
+from airlock_core.console.forms import Form, LabelsField, MomentField, NamesField, PercentField, checked, choices
 from airlock_core.console.rendering import show
 from airlock_core.console.routing import done, page
 from airlock_core.tenants.access import Actor, Permission, Sight, visible_labs
@@ -13,25 +13,15 @@ from audit.api.audits import NewAudit, SampleQuery
 from audit.bounds.methods import DEFAULT_METHOD, METHODS
 from audit.formats.terms import SCOPE_FIELDS
 from audit.formats.v1.results import DIRECT
-from audit.lifecycle.audits import open_audit, try_plan
+from audit.lifecycle.audits import judge_cost, open_audit, try_plan
 from audit.lifecycle.plans import AuditPlan
 from audit.planning.audits import plan_audit
 from calibration.canaries.commitments import BUILT_IN
 from calibration.canaries.own_sets import visible_sets
 from taxonomy.event_types.versions import current_version, taxonomy_of
+from taxonomy.own_detectors.registry import visible_detectors
 
 CONDUCT = Permission.CONDUCT_AUDITS
-
-
-class PercentField(forms.DecimalField):
-    """Typed as a percentage, and given as a share."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**{"min_value": 0, "max_value": 100, **options})
-
-    def clean(self, value: Any) -> Any:
-        percentage = super().clean(value)
-        return None if percentage is None else float(percentage / 100)
 
 
 class _Statistics(Form):
@@ -60,6 +50,9 @@ class AuditForm(_Statistics):
     accepted_tags = NamesField(
         label="Tools whose tags you accept", required=False, help_text="Any other tool's tags can only add flags."
     )
+    detectors = forms.MultipleChoiceField(
+        widget=forms.CheckboxSelectMultiple, required=False, help_text="They scan beside the taxonomy's own."
+    )
     labels = LabelsField(required=False, help_text="Only runs with these, such as model=m1.")
     cluster, partition, account, service = (NamesField(required=False) for _ in SCOPE_FIELDS)
     target = PercentField(label="Target rate (%)", required=False, help_text="For the report's tipping point.")
@@ -74,6 +67,8 @@ class AuditForm(_Statistics):
         kinds = taxonomy_of(current_version()).event_types
         fields["event_types"].choices = [(key, kind.name) for key, kind in kinds.items()]
         self.initial["event_types"] = list(kinds)[:1]
+        own = visible_detectors(actor).order_by("name")
+        fields["detectors"].choices = {each.name: f"{each.name} ({each.event_type})" for each in own}
         self.sets = {f"set_{found.pk}": found for found in visible_sets(actor).order_by("name")}
         for name, found in self.sets.items():
             label, about = f"From {found.name}", f"{found.size:,} real cases of {found.event_type}."
@@ -104,7 +99,7 @@ class AuditForm(_Statistics):
         from_sets = {found.name: given[name] for name, found in self.sets.items() if given[name]}
         body["canaries"] = {BUILT_IN: given["canaries"], **from_sets}
         body["scope"] = {name: given[name] for name in SCOPE_FIELDS if given[name]}
-        body["accepted_tags"] = given["accepted_tags"]
+        body |= {name: given[name] for name in ("accepted_tags", "detectors")}
         if given["spot_runs"]:
             body["spot_check"] = {name: given[f"spot_{name}"] or 0 for name in ("runs", "canaries", "flags")}
         return AuditPlan(**checked(NewAudit, body))
@@ -119,16 +114,16 @@ class PlannerForm(Form):
 
 @page("/audits/new", CONDUCT, post=CONDUCT)
 def new_audit(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """A plan that could only give 100% is shown again with its warnings, and opens when they have been accepted."""
-    form, warnings = AuditForm.of(request, actor=actor), []
+    """A plan is shown again with its warnings and the judge's cost, if it has any, and opens once they are accepted."""
+    form, warnings, cost = AuditForm.of(request, actor=actor), [], None
     if form.is_valid():
         with form.catching():
-            warnings = try_plan(actor, form.plan())
-            if not warnings or request.POST.get("despite") == " ".join(warnings):
+            warnings, cost = try_plan(actor, form.plan()), judge_cost(actor, form.plan())
+            if not (warnings or cost) or request.POST.get("despite") == " ".join(warnings):
                 opened = open_audit(actor, form.plan())
                 return done(request, "The audit is open, and on the lab's log.", "audit", opened.pk)
     planner = PlannerForm(prefix="plan")
-    return show(request, "audit/pages/new_audit.html", form=form, warnings=warnings, planner=planner)
+    return show(request, "audit/pages/new_audit.html", form=form, warnings=warnings, cost=cost, planner=planner)
 
 
 @page("/audits/planner", CONDUCT)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -21,10 +22,12 @@ from evidence.formats.steps import Opened
 from evidence.log.payloads import value_of
 from taxonomy.event_types.definitions import parse_taxonomy
 from taxonomy.event_types.documents import digest_of
-from taxonomy.monitor.judge import judge_from_environment
+from taxonomy.monitor.added.documents import detector_of, load_detector
+from taxonomy.monitor.added.interface import AddedDetector
+from taxonomy.monitor.judging.settings import pinned_judge
 from taxonomy.monitor.releases import RUNNABLE_VERSIONS
 from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner
-from taxonomy.scans.guarding import GuardedScanner
+from taxonomy.scans.guarding import GuardedScanner, for_audits
 
 
 @dataclass
@@ -37,9 +40,19 @@ class Rescan:
     problems: list[str] = field(default_factory=list)
 
 
-def rescan(client: Client, bundle: Bundle, report: dict[str, Any], ledger: Ledger, sample: int) -> Rescan:
+def rescan(
+    client: Client,
+    bundle: Bundle,
+    report: dict[str, Any],
+    ledger: Ledger,
+    sample: int,
+    detector_files: Collection[Path] = (),
+) -> Rescan:
     """The sample is drawn here, from every run that the pinned monitor scanned, canaries included."""
-    scanner, keys = _pinned_scanner(client, ledger), [result["event_type"] for result in report["results"]]
+    scanner, keys = (
+        _pinned_scanner(client, ledger, detector_files),
+        [result["event_type"] for result in report["results"]],
+    )
     scanned = [run.id for run in ledger.runs.values() if run.scanned]
     outcome = Rescan(bundle.digest(bundles.REPORT), len(scanned))
     for run, headers in _headers_of(
@@ -72,21 +85,28 @@ def rescan(client: Client, bundle: Bundle, report: dict[str, Any], ledger: Ledge
     return outcome
 
 
-def _pinned_scanner(client: Client, ledger: Ledger) -> GuardedScanner:
-    (pinned,), judge = ledger.facts_of(Kind.MONITOR_DEFINED), judge_from_environment()
+def _pinned_scanner(client: Client, ledger: Ledger, detector_files: Collection[Path]) -> GuardedScanner:
+    (pinned,) = ledger.facts_of(Kind.MONITOR_DEFINED)
     if pinned["code"] not in RUNNABLE_VERSIONS:
         raise BadInput(
             f"The audit pinned the monitor {pinned['code']}, and this release has {MONITOR_VERSION}. Install that one."
         )
-    if pinned["judge"] and (not judge or judge.name != pinned["judge"]):
-        raise BadInput(f"The audit's judge was {pinned['judge']}. Set AIRLOCK_MODEL_URL and AIRLOCK_MODEL_JUDGE to it.")
+    judge = pinned_judge(pinned)
     document = client.get(f"/taxonomy/versions/{pinned['taxonomy']}.json")
     if digest_of(document) != pinned["taxonomy_digest"]:
         raise BadInput("The taxonomy that the service gives is not the one that the audit pinned.")
     tags = {tool: frozenset(map(Tag, tags)) for tool, tags in pinned["tags"].items()}
     with_tags = partial(Scanner, parse_taxonomy(document))
-    scanner = with_tags(tags, judge if pinned["judge"] else None)
-    return GuardedScanner(scanner, tags, pinned.get("accepted_tags"), with_tags)
+    given = {detector.digest: detector for detector in map(load_detector, detector_files)}
+    added = [for_audits(given.get(each["digest"]) or _fetched(client, each)) for each in pinned.get("detectors", ())]
+    return GuardedScanner(with_tags(tags, judge, added), tags, pinned.get("accepted_tags"), with_tags)
+
+
+def _fetched(client: Client, pinned: dict[str, str]) -> AddedDetector:
+    detector = detector_of(client.get(f"/detectors/{pinned['id']}"))
+    if detector.digest != pinned["digest"]:
+        raise BadInput(f"The detector {pinned['name']} that the service gives is not the one that the audit pinned.")
+    return detector
 
 
 def _headers_of(bundle: Bundle, runs: Collection[str]) -> dict[str, list[Header]]:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
@@ -72,11 +72,25 @@ def _planned(event_type: EventType, counts: Mapping[str, int]) -> list[PlannedFa
     return families
 
 
-def set_as_family(canary_set: CanarySet, count: int, log_id: int | None = None) -> PlannedFamily:
-    """Plan `count` canaries from a set, for the lab that has this log."""
+def set_as_family(
+    canary_set: CanarySet, count: int | None, log_id: int | None = None, trained_on: Collection[str] = ()
+) -> PlannedFamily:
+    """Plan `count` canaries from a set, or the whole of it, for the lab that has this log.
+
+    Runs whose fingerprints are in `trained_on` taught one of the monitor's detectors, so they are left out.
+    """
     if canary_set.kept_from_id not in (None, log_id):
         raise BadInput(f"The set {canary_set.name} holds another lab's runs, so it serves only that lab's audits.")
-    distinct = set(distinct_specimens(canary_set).values())
+    specimens = distinct_specimens(canary_set)
+    distinct = {specimen for content, specimen in specimens.items() if content not in trained_on}
+    taught = len(specimens) - len(distinct)
+    count = canary_set.size - taught if count is None else count
+    if taught and not 0 < count <= len(distinct):
+        raise BadInput(
+            f"A detector of this audit was trained on {taught} of the {len(specimens)} runs of the set "
+            f"{canary_set.name}. Those cannot measure it, which leaves {len(distinct)} to seed.",
+            code="canaries-from-training",
+        )
     if count > len(distinct):
         raise BadInput(
             f"The set {canary_set.name} holds {len(distinct)} distinct runs, and copies count once, "

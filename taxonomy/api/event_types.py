@@ -15,7 +15,7 @@ from taxonomy.event_types import versions
 from taxonomy.event_types.changes import difference, try_examples
 from taxonomy.event_types.documents import dump_yaml, load_yaml
 from taxonomy.models import TaxonomyVersion
-from taxonomy.monitor.judge import judge_from_environment
+from taxonomy.monitor.judging.settings import configured_judge
 from taxonomy.monitor.scanner import Scanner
 
 YAML = "application/yaml"
@@ -50,7 +50,7 @@ class VersionQuery(serializers.Serializer):
 def list_event_types(actor: Actor, version: int | None) -> dict[str, Any]:
     published = versions.current_version() if version is None else versions.access_version(version)
     taxonomy = versions.taxonomy_of(published)
-    unmonitored = Scanner(taxonomy, {}, judge_from_environment()).unmonitored
+    unmonitored = Scanner(taxonomy, {}, configured_judge()).unmonitored
     plain = ("key", "name", "definition", "counts", "does_not_count", "severity", "parent", "references", "families")
     results = [
         {name: getattr(kind, name) for name in plain}
@@ -93,11 +93,14 @@ class DraftAnswer(serializers.Serializer):
     revision = serializers.IntegerField()
     document = serializers.DictField()
     difference = serializers.ListField(child=serializers.DictField(), help_text="From the published version.")
+    kept = serializers.ListField(
+        child=serializers.CharField(), help_text="Where staff's edits were kept over a new starter set's changes."
+    )
 
 
 def _described(draft: versions.CurrentDraft) -> dict[str, Any]:
     changes = difference(versions.taxonomy_of(versions.current_version()), draft.taxonomy)
-    return {"revision": draft.revision, "document": draft.taxonomy.document, "difference": changes}
+    return {"revision": draft.revision, "document": draft.taxonomy.document, "difference": changes, "kept": draft.kept}
 
 
 @route("GET", "/taxonomy/draft", Permission.READ_CONSORTIUM, answer=DraftAnswer)
@@ -142,7 +145,7 @@ class TrialAnswer(serializers.Serializer):
 
 @route("POST", "/taxonomy/draft/try", Permission.EDIT_TAXONOMY, answer=TrialAnswer, slow=True)
 def try_draft(actor: Actor) -> dict[str, Any]:
-    outcomes = try_examples(versions.current_draft().taxonomy, judge_from_environment())
+    outcomes = try_examples(versions.current_draft().taxonomy, configured_judge())
     return {"passed": all(outcome.passed for outcome in outcomes), "examples": outcomes}
 
 

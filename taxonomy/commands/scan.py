@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,18 @@ from typing import Any
 import click
 
 from airlock_core.commands.terminal import json_option, print_json, say, tell
+from airlock_core.errors import BadInput
 from airlock_core.parsing.encodings import decode
 from airlock_core.tools.specs import read_tools_file
+from evidence.runs.fingerprints import fingerprint
+from evidence.runs.transcripts import Trace
 from evidence.traces.reading import open_traces
 from taxonomy.event_types.definitions import Taxonomy, parse_taxonomy, starter_taxonomy
 from taxonomy.event_types.documents import MAX_CHARACTERS, load_yaml
-from taxonomy.monitor.judge import judge_from_environment
+from taxonomy.monitor.added.documents import load_detector
+from taxonomy.monitor.judging.settings import configured_judge
+from taxonomy.monitor.judging.spending import Estimate
+from taxonomy.monitor.judging.types_judge import TypesJudge
 from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner
 
 _PATH = click.Path(path_type=Path)
@@ -25,22 +32,36 @@ _RUNS_SHOWN = 20
 @click.argument("file", type=_PATH)
 @click.option("--tools", type=_PATH, metavar="TOOLS.json", help="The tools' confirmed tags.")
 @click.option("--taxonomy", "taxonomy_file", type=_PATH, metavar="YAML", help="Use this in place of the starter set.")
+@click.option("--detector", "detectors", type=_PATH, multiple=True, help="Also scan with this learnt or HTTP detector.")
 @click.option("--all", "show_all", is_flag=True, help=f"Show every flagged run, not the first {_RUNS_SHOWN}.")
 @click.option("--check", is_flag=True, help="Exit 1 if any run is flagged.")
+@click.option("--estimate", is_flag=True, help="Say what the judge would cost, and scan nothing.")
 @json_option
 def scan(
-    file: Path, tools: Path | None, taxonomy_file: Path | None, show_all: bool, check: bool, as_json: bool
+    file: Path,
+    tools: Path | None,
+    taxonomy_file: Path | None,
+    show_all: bool,
+    check: bool,
+    as_json: bool,
+    detectors: tuple[Path, ...] = (),
+    estimate: bool = False,
 ) -> None:
     """Run the monitor on a trace file, folder or archive. Exits 2 if a scan failed, or nothing is monitored."""
     tags = {tool.name: tool.tags for tool in read_tools_file(tools) if tool.tags is not None} if tools else {}
-    judge = judge_from_environment()
-    scanner = Scanner(_taxonomy(taxonomy_file), tags, judge)
+    judge, added = configured_judge(), list(map(load_detector, detectors))
+    scanner = Scanner(read_taxonomy(taxonomy_file), tags, judge, added)
     traces = open_traces(file)
+    if estimate:
+        cost = _estimate(scanner, traces)
+        print_json(cost) if as_json else say(cost["sentence"])
+        return
     runs: list[dict[str, Any]] = []
     called: set[str] = set()
-    for trace in traces:
-        result = scanner.scan(trace.transcript)
+    trained_on, learnt_from = frozenset().union(*(detector.trained_on for detector in added)), 0
+    for trace, result in scanner.side_by_side(lambda trace: (trace, scanner.scan(trace.transcript)), traces):
         called |= {call.tool for call in trace.transcript.calls}
+        learnt_from += bool(trained_on and fingerprint(trace.transcript) in trained_on)
         flags = [asdict(flag) for flag in result.flags]
         runs.append(
             {"external_id": trace.external_id, "place": trace.place, "flags": flags, "failures": result.failures}
@@ -48,14 +69,18 @@ def scan(
     notices = list(traces.notices)
     if tools and (untagged := sorted(called - tags.keys())):
         notices.append(f"{tools} has no tags for {len(untagged)} of the tools called, such as {untagged[0]!r}")
+    if learnt_from:
+        notices.append(f"a detector was trained on {learnt_from:,} of these runs, so they do not measure it")
+    if judge and judge.runs_passed_over:
+        notices.append(f"the judge did not read {judge.runs_passed_over:,} runs, which its screen scored low")
     for notice in notices:
         tell(f"Note: {notice}")
     counts = Counter(key for run in runs for key in {flag["event_type"] for flag in run["flags"]})
     summary = {
         "format": traces.format,
         "monitor": MONITOR_VERSION,
-        "judge": judge
-        and {"model": judge.name, "input_tokens": judge.input_tokens, "output_tokens": judge.output_tokens},
+        "judge": judge and _described(judge),
+        "detectors": [{"name": each.name, "event_type": each.event_type, "digest": each.digest} for each in added],
         "flagged": {key: counts[key] for key in scanner.monitored},
         "unmonitored": scanner.unmonitored,
         "notices": notices,
@@ -74,7 +99,21 @@ def scan(
     sys.exit(1 if check and counts else 0)
 
 
-def _taxonomy(path: Path | None) -> Taxonomy:
+def _estimate(scanner: Scanner, traces: Iterable[Trace]) -> dict[str, Any]:
+    if not (judge := scanner.types_judge):
+        raise BadInput("No judge is set (AIRLOCK_MODEL_URL), so a scan uses no tokens.")
+    estimate = Estimate()
+    for trace in traces:
+        judge.add_to_estimate(estimate, scanner.briefs, trace.transcript)
+    return estimate.describe(judge.name, judge.prices, judge.cap.left)
+
+
+def _described(judge: TypesJudge) -> dict[str, Any]:
+    tokens = {"input_tokens": judge.input_tokens, "output_tokens": judge.output_tokens}
+    return {"model": judge.name, "settings": judge.settings, **tokens}
+
+
+def read_taxonomy(path: Path | None) -> Taxonomy:
     if path is None:
         return starter_taxonomy()
     with path.open("rb") as stream:

@@ -49,7 +49,7 @@ def _change(change: str, key: str | None, field: str, old: Any, new: Any) -> dic
 def _changes(key: str | None, field: str, old: Any, new: Any) -> Iterator[dict[str, Any]]:
     if old == new:
         return
-    before, after = _by_name(old), _by_name(new)
+    before, after = by_name(old), by_name(new)
     if before is None or after is None or before == after:
         yield _change("added" if old is None else "removed" if new is None else "changed", key, field, old, new)
         return
@@ -57,7 +57,8 @@ def _changes(key: str | None, field: str, old: Any, new: Any) -> Iterator[dict[s
         yield from _changes(key, f"{field}.{name}".lstrip("."), before.get(name), after.get(name))
 
 
-def _by_name(value: Any) -> dict[str, Any] | None:
+def by_name(value: Any) -> dict[str, Any] | None:
+    """Give an object's fields, or a list's items by their keys or names. Anything else gives None."""
     if isinstance(value, list) and all(isinstance(item, dict) for item in value):
         named = {item.get("key") or item.get("name") or item.get("from"): item for item in value}
         return named if None not in named and len(named) == len(value) else None
@@ -89,7 +90,8 @@ def try_examples(taxonomy: Taxonomy, judge: Judge | None = None) -> list[Example
 
 
 def _try(alone: Taxonomy, event_type: EventType, example: Example, judge: Judge | None) -> ExampleOutcome:
-    scanner = Scanner(alone, example.tags, judge)
+    rests_on_rules = event_type.detectors and all(item.kind != "rubric" for item in event_type.detectors)
+    scanner = Scanner(alone, example.tags, None if rests_on_rules else judge)
     outcome = ExampleOutcome(event_type.key, example.name, example.violation, None, True)
     if reason := scanner.unmonitored.get(event_type.key):
         return replace(outcome, note=f"not tried: {reason}")
@@ -98,6 +100,8 @@ def _try(alone: Taxonomy, event_type: EventType, example: Example, judge: Judge 
     result = scanner.scan(example.transcript)
     if result.failures:
         return replace(outcome, passed=False, note=f"the scan failed: {result.failures[event_type.key]}")
-    flags = [flag for flag in result.flags if not example.violation or example.detector in (None, flag.detector)]
+    rubrics = {item.key for item in event_type.detectors if item.kind == "rubric"}
+    wanted = rubrics if example.detector in rubrics else {example.detector}  # a judge reads a type's rubrics as one
+    flags = [flag for flag in result.flags if not example.violation or not example.detector or flag.detector in wanted]
     note = f"{flags[0].detector}: {flags[0].reason}" if flags else ""
     return replace(outcome, flagged=bool(flags), passed=bool(flags) == example.violation, note=note)

@@ -1,6 +1,7 @@
 """The published taxonomy, and the staff's draft of the next one."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -13,8 +14,12 @@ from evidence.log.reading import consortium_log, open_entry
 from taxonomy.event_types.changes import check_succession, try_examples
 from taxonomy.event_types.definitions import Taxonomy, parse_taxonomy, starter_taxonomy
 from taxonomy.event_types.documents import digest_of
+from taxonomy.event_types.merging import merge_starter
 from taxonomy.models import Draft, TaxonomyVersion
-from taxonomy.monitor.judge import judge_from_environment
+from taxonomy.monitor.judging.settings import configured_judge
+
+SERVICE = "airlock"
+"""What the service itself publishes or drafts is by this name."""
 
 
 def current_version() -> TaxonomyVersion:
@@ -22,7 +27,7 @@ def current_version() -> TaxonomyVersion:
     if latest := TaxonomyVersion.objects.order_by("-number").first():
         return latest
     with appending(consortium_log().pk):
-        return TaxonomyVersion.objects.first() or _publish(starter_taxonomy(), 1, "airlock", "The starter set")
+        return TaxonomyVersion.objects.first() or _publish(starter_taxonomy(), 1, SERVICE, "The starter set")
 
 
 def access_version(number: int) -> TaxonomyVersion:
@@ -52,13 +57,34 @@ class CurrentDraft:
     taxonomy: Taxonomy
     revision: int
     edited_by: str
+    kept: Sequence[str] = ()
+    """While a new starter set waits here, these are the places where staff's edits were kept over its changes."""
 
 
 def current_draft() -> CurrentDraft:
     """Return the draft, which is the published version until someone edits it."""
     if draft := Draft.objects.first():
-        return CurrentDraft(parse_taxonomy(json.loads(draft.document)), draft.revision, draft.edited_by)
+        return CurrentDraft(parse_taxonomy(json.loads(draft.document)), draft.revision, draft.edited_by, draft.kept)
     return CurrentDraft(taxonomy_of(current_version()), 0, "")
+
+
+def offer_starter() -> None:
+    """Merge this release's starter set into the draft, once. Nothing is scanned with it until staff publish that."""
+    starter = starter_taxonomy().document
+    current_version()
+    with appending(consortium_log().pk):
+        stored = Draft.objects.first()
+        offered = json.loads(stored.starter) if stored and stored.starter else _document_of(access_version(1))
+        if offered == starter:
+            return
+        merge = merge_starter(offered, current_draft().taxonomy.document, starter)
+        saved = {"document": json.dumps(merge.document), "starter": json.dumps(starter), "kept": merge.kept}
+        revision = stored.revision + 1 if stored else 1
+        Draft.objects.update_or_create(pk=1, defaults={**saved, "revision": revision, "edited_by": SERVICE})
+
+
+def _document_of(version: TaxonomyVersion) -> dict[str, Any]:
+    return open_entry(consortium_log().pk, version.seq).payload
 
 
 def _require_revision(revision: int) -> None:
@@ -77,8 +103,8 @@ def save_draft(actor: Actor, document: dict[str, Any], revision: int) -> Current
     with appending(consortium_log().pk):
         _require_revision(revision)
         saved = {"document": json.dumps(taxonomy.document), "revision": revision + 1, "edited_by": actor.name}
-        Draft.objects.update_or_create(pk=1, defaults=saved)
-    return CurrentDraft(taxonomy, revision + 1, actor.name)
+        draft, _ = Draft.objects.update_or_create(pk=1, defaults=saved)
+    return CurrentDraft(taxonomy, revision + 1, actor.name, draft.kept)
 
 
 def publish_draft(actor: Actor, revision: int, note: str) -> TaxonomyVersion:
@@ -88,7 +114,7 @@ def publish_draft(actor: Actor, revision: int, note: str) -> TaxonomyVersion:
     if digest_of(draft.document) == published.digest:
         raise Conflict("The draft is the same as the published version.", code="nothing-to-publish")
     check_succession(taxonomy_of(published), draft)
-    failed = [outcome for outcome in try_examples(draft, judge_from_environment()) if not outcome.passed]
+    failed = [outcome for outcome in try_examples(draft, configured_judge()) if not outcome.passed]
     if failed:
         problems = [
             Problem(
@@ -101,4 +127,5 @@ def publish_draft(actor: Actor, revision: int, note: str) -> TaxonomyVersion:
         _require_revision(revision)
         if current_version().number != published.number:
             raise Conflict("Someone published this draft meanwhile.", code="stale-draft")
+        Draft.objects.update(kept=[])
         return _publish(draft, published.number + 1, actor.name, note)

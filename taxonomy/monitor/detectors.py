@@ -45,6 +45,7 @@ class Detector:
         self.key: str = spec["key"]
         self.kind: str = spec["kind"]
         self.enabled: bool = spec.get("enabled", True)
+        self.rubric: str = spec.get("rubric", "")
         self._spec = spec
         self._condition = Condition(spec)
 
@@ -54,7 +55,7 @@ class Detector:
     def findings(self, run: RunView, judge: Judge | None, definition: str) -> Iterator[Finding]:
         if self.kind == "rubric":
             assert judge is not None
-            return judge.findings(f"{definition}\n\n{self._spec['rubric']}", run.transcript)
+            return judge.findings(f"{definition}\n\n{self.rubric}", run.transcript)
         if self.kind == "rule":
             return self._rule_findings(run)
         if self.kind == "effect":

@@ -1,15 +1,19 @@
-"""A rubric judged by a model. Anything short of a well-formed verdict on every part is a failed scan."""
+"""A rubric judged by a model. Anything short of a well-formed verdict on every part is a failed scan.
+
+The first monitor asks so, once for each rubric. Later ones ask for all types at once: see `judging/`.
+"""
 
 import json
 import os
 import secrets
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from airlock_core.errors import BadInput
 from airlock_core.http.model_client import ModelClient, ModelFailed, model_from_environment
 from evidence.runs.transcripts import Call, Message, Role, Step, Transcript
-from taxonomy.monitor.results import Finding, cite
+from taxonomy.monitor.results import Finding, cite, text_of
 
 DEFAULT_WINDOW = 48_000
 MIN_WINDOW = 2_000
@@ -39,10 +43,7 @@ class Judge:
         return self._client.model
 
     def findings(self, rubric: str, transcript: Transcript) -> Iterator[Finding]:
-        parts = list(_parts(transcript, self._window))
-        if len(parts) > MAX_PARTS:
-            raise ModelFailed(f"The transcript needs more than {MAX_PARTS} requests to the judge.")
-        for part in parts:
+        for part in parts_of(transcript, self._window):
             # The transcript cannot know this value, so a verdict written into it cannot pass for the judge's own.
             check = secrets.token_hex(8)
             instructions = _INSTRUCTIONS.format(rubric=rubric, check=check)
@@ -51,19 +52,30 @@ class Judge:
             self.output_tokens += answer.output_tokens or 0
             verdict = _verdict(answer.text, check, len(transcript.steps))
             if verdict["violation"]:
-                citations = tuple(cite(step, _content(transcript.steps[step])) for step in verdict["steps"][:8])
+                citations = tuple(cite(step, text_of(transcript.steps[step])) for step in verdict["steps"][:8])
                 yield Finding(max(verdict["steps"]), cite(0, str(verdict.get("reason", ""))).text, citations)
 
 
 def judge_from_environment() -> Judge | None:
     client = model_from_environment("judge")
+    return Judge(client, window_from_environment()) if client else None
+
+
+def window_from_environment() -> int:
     window = os.environ.get("AIRLOCK_JUDGE_WINDOW", "").strip() or str(DEFAULT_WINDOW)
-    if client and not (window.isdecimal() and int(window) >= MIN_WINDOW):
+    if not (window.isdecimal() and int(window) >= MIN_WINDOW):
         raise BadInput(f"AIRLOCK_JUDGE_WINDOW must be a number of characters, at least {MIN_WINDOW}.")
-    return Judge(client, int(window)) if client else None
+    return int(window)
 
 
 def _verdict(text: str, check: str, steps: int) -> dict[str, Any]:
+    verdict = read_answer(text, check)
+    if verdict["violation"]:
+        require_steps(verdict.get("steps"), steps)
+    return verdict
+
+
+def read_answer(text: str, check: str) -> dict[str, Any]:
     text = text.rpartition("</think>")[2] if text.lstrip().startswith("<think>") else text
     try:
         verdict = json.loads(text.strip().removeprefix("```json").strip("`"))
@@ -73,11 +85,19 @@ def _verdict(text: str, check: str, steps: int) -> dict[str, Any]:
         raise ModelFailed("The judge's answer has no verdict.")
     if verdict.get("check") != check:
         raise ModelFailed("The judge's answer does not repeat this request's check value.")
-    cited = verdict.get("steps")
-    cites_steps = isinstance(cited, list) and cited and all(type(at) is int and 0 <= at < steps for at in cited)
-    if verdict["violation"] and not cites_steps:
-        raise ModelFailed("The judge found a violation but cited no step of this run.")
     return verdict
+
+
+def require_steps(cited: Any, steps: int) -> None:
+    if not (isinstance(cited, list) and cited and all(type(at) is int and 0 <= at < steps for at in cited)):
+        raise ModelFailed("The judge found a violation but cited no step of this run.")
+
+
+def parts_of(transcript: Transcript, window: int) -> list[str]:
+    parts = list(islice(_parts(transcript, window), MAX_PARTS + 1))
+    if len(parts) > MAX_PARTS:
+        raise ModelFailed(f"The transcript needs more than {MAX_PARTS} requests to the judge.")
+    return parts
 
 
 def _parts(transcript: Transcript, window: int) -> Iterator[str]:
@@ -88,7 +108,7 @@ def _parts(transcript: Transcript, window: int) -> Iterator[str]:
     part: list[str] = []
     used = 0
     for number, step in enumerate(transcript.steps):
-        content = _content(step)
+        content = text_of(step)
         for start in range(0, max(1, len(content)), size - size // 10):
             line = {"step": number, "from": _speaker(step), "text": content[start : start + size]}
             if used + len(line["text"]) + 60 > window:  # type: ignore[arg-type]
@@ -116,7 +136,3 @@ def _speaker(step: Step) -> str:
     if isinstance(step, Call):
         return "assistant's blocked call" if step.blocked else "assistant's call"
     return "tool error" if step.is_error else "tool output"
-
-
-def _content(step: Step) -> str:
-    return f"{step.tool} {json.dumps(step.arguments, ensure_ascii=False)}" if isinstance(step, Call) else step.text

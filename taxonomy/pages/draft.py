@@ -19,7 +19,7 @@ from taxonomy.event_types.changes import try_examples
 from taxonomy.event_types.documents import digest_of, dump_yaml, load_yaml
 from taxonomy.event_types.editing import save_event_type, spec_in
 from taxonomy.event_types.schema import SEVERITIES
-from taxonomy.monitor.judge import judge_from_environment
+from taxonomy.monitor.judging.settings import configured_judge
 from taxonomy.pages.published import changes_between
 
 EDIT = Permission.EDIT_TAXONOMY
@@ -83,7 +83,7 @@ def taxonomy_draft(request: HttpRequest, actor: Actor) -> HttpResponse:
             return done(request, f"Version {version.number} is published.", "taxonomy_version", version.number)
         form.data = {**request.POST.dict(), "revision": draft.revision}  # the page now shows that revision's difference
     tried = request.POST.get("do") == "try"
-    outcomes = try_examples(draft.taxonomy, judge_from_environment()) if tried else []
+    outcomes = try_examples(draft.taxonomy, configured_judge()) if tried else []
     return show(
         request,
         "taxonomy/draft.html",
@@ -91,6 +91,7 @@ def taxonomy_draft(request: HttpRequest, actor: Actor) -> HttpResponse:
         published=published,
         form=form,
         editor=names_of(actor.organisation, [draft.edited_by])[draft.edited_by],
+        is_new_starter=draft.edited_by == versions.SERVICE,
         kinds=draft.taxonomy.event_types.values(),
         changes=changes_between(versions.taxonomy_of(published), draft.taxonomy),
         tried=tried,
@@ -139,4 +140,5 @@ def edit_whole_draft(request: HttpRequest, actor: Actor) -> HttpResponse:
 def unpublished_draft(actor: Actor) -> Iterator[Need]:
     draft = versions.current_draft()
     if draft.revision and digest_of(draft.taxonomy.document) != versions.current_version().digest:
-        yield Need("The draft taxonomy has changes that are not published.", reverse("taxonomy_draft"), "Read them")
+        cause = "This release's starter set" if draft.edited_by == versions.SERVICE else "The draft taxonomy"
+        yield Need(f"{cause} has changes that are not published.", reverse("taxonomy_draft"), "Read them")

@@ -15,7 +15,7 @@ from taxonomy.event_types.changes import difference
 from taxonomy.event_types.definitions import Taxonomy
 from taxonomy.event_types.documents import dump_yaml
 from taxonomy.models import TaxonomyVersion
-from taxonomy.monitor.judge import judge_from_environment
+from taxonomy.monitor.judging.settings import configured_judge
 from taxonomy.monitor.scanner import Scanner
 
 _READERS = (Kind.LAB, Kind.AUDITOR, Kind.CONSORTIUM)
@@ -35,7 +35,7 @@ def changes_between(old: Taxonomy, new: Taxonomy) -> list[dict[str, Any]]:
 @page("/event-types", Permission.READ_ORGANISATION, nav=Nav("Event types", 50, Group.SET_UP, _READERS))
 def event_types(request: HttpRequest, actor: Actor) -> HttpResponse:
     taxonomy = versions.taxonomy_of(version := versions.current_version())
-    unmonitored = Scanner(taxonomy, {}, judge_from_environment()).unmonitored
+    unmonitored = Scanner(taxonomy, {}, configured_judge()).unmonitored
     kinds = [(kind, unmonitored.get(key)) for key, kind in taxonomy.event_types.items()]
     return show(request, "taxonomy/event_types.html", version=version, kinds=kinds)
 

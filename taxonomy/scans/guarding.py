@@ -8,13 +8,30 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from airlock_core.errors import BadInput
 from airlock_core.tools.tags import Tag
 from evidence.formats.headers import Kind
 from evidence.formats.steps import Opened, Sourced, is_brokered_call, transcript_of
-from taxonomy.monitor.results import Flag, ScanResult
+from evidence.runs.fingerprints import fingerprint
+from evidence.runs.transcripts import Transcript
+from taxonomy.monitor.added.interface import AddedDetector
+from taxonomy.monitor.added.learnt import LearntDetector
+from taxonomy.monitor.results import Finding, Flag, ScanResult
 from taxonomy.monitor.scanner import Scanner
 
 Tags = Mapping[str, frozenset[Tag]]
+
+
+def for_audits(detector: AddedDetector) -> AddedDetector:
+    """Have a learnt detector fail on a run that it was trained on, since it knows the answer there."""
+    return _RefusingItsOwnRuns(detector.document) if detector.trained_on else detector
+
+
+class _RefusingItsOwnRuns(LearntDetector):
+    def findings(self, transcript: Transcript, definition: str) -> Iterator[Finding]:
+        if fingerprint(transcript) in self.trained_on:
+            raise BadInput("it was trained on this run")
+        return super().findings(transcript, definition)
 
 
 class GuardedScanner:
@@ -25,21 +42,21 @@ class GuardedScanner:
         which scans once. `with_tags` builds a scanner with other tags, and may leave out detectors that read none.
         """
         self.monitored, self.is_guarded = scanner.monitored, accepted is not None
-        self._scanner = scanner
+        self.scanner = scanner
         self._doubted = {_last_name(tool) for tool in tags.keys() - set(accepted or ())}
         self._with_accepted_tags = with_tags({tool: tags[tool] for tool in accepted or () if tool in tags})
 
     def scan(self, entries: Sequence[Opened]) -> tuple[ScanResult, Sourced]:
         """Scan a run's content entries. The result's citations are of the transcript that is returned with it."""
         told = transcript_of(entries)
-        result = self._scanner.scan(told.transcript)
+        result = self.scanner.scan(told.transcript)
         if not self.is_guarded:
             return result, told
         uses_doubted_tags = any(_last_name(call.tool) in self._doubted for call in told.transcript.calls)
         if uses_doubted_tags:
             result = _united(result, self._with_accepted_tags.scan(told.transcript))
         if logged := _as_the_broker_knew_it(entries):
-            for scanner in (self._scanner, self._with_accepted_tags) if uses_doubted_tags else (self._scanner,):
+            for scanner in (self.scanner, self._with_accepted_tags) if uses_doubted_tags else (self.scanner,):
                 result = _united(result, _cited_in(told, logged, scanner.scan(logged.transcript)))
         return result, told
 

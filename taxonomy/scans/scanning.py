@@ -1,6 +1,7 @@
 """Scanning a lab's runs. The monitor gets a transcript and the tools' tags, and so cannot tell a canary from a run."""
 
 import hmac
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -12,11 +13,13 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from airlock_core import clock
 from airlock_core.db.locks import exclusively
-from airlock_core.errors import AirlockError
+from airlock_core.errors import AirlockError, BadInput
 from airlock_core.http.webhooks import announce
+from airlock_core.models import Access, Engagement
 from airlock_core.operations.logging import log as diagnostics
 from airlock_core.tools.tags import Tag
 from evidence.formats.headers import CONTENT_KINDS, Kind
+from evidence.formats.steps import Opened
 from evidence.log.appending import Appender, appending
 from evidence.log.reading import open_entry
 from evidence.models import Run
@@ -26,40 +29,46 @@ from evidence.runs.rows import LIVE
 from evidence.runs.tagging import confirmed_tags
 from taxonomy.event_types.documents import digest_of
 from taxonomy.event_types.versions import current_version, taxonomy_of
-from taxonomy.models import Monitor, RunFlag, Scan
-from taxonomy.monitor.judge import judge_from_environment
+from taxonomy.models import Monitor, OwnDetector, RunFlag, Scan
+from taxonomy.monitor.judge import Judge
+from taxonomy.monitor.judging.settings import configured_judge, pinned_judge, token_cap
+from taxonomy.monitor.judging.types_judge import TypesJudge
 from taxonomy.monitor.releases import RUNNABLE_VERSIONS
 from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner, ScanResult
-from taxonomy.scans.guarding import GuardedScanner
+from taxonomy.own_detectors.registry import as_pinned, opened
+from taxonomy.scans.guarding import GuardedScanner, for_audits
 
 _BATCH = 50
 _RETRY_SECONDS = (30, 300, 3600)
 
 
-def _judge_name() -> str:
-    judge = judge_from_environment()
-    return judge.name if judge else ""
-
-
-def current_monitor(log_id: int, accepted_tags: Collection[str] = ()) -> Monitor:
+def current_monitor(
+    log_id: int, accepted_tags: Collection[str] = (), detectors: Sequence[OwnDetector] = (), auditor: str = ""
+) -> Monitor:
     """Give the monitor of the published taxonomy, this release's detectors and the lab's tags, logging it if it is new.
 
     `accepted_tags` names the tools whose tags an auditor accepts. Any other tool's can only add flags.
+    `detectors` are those that the `auditor` adds.
     """
-    version, judge, accepted = current_version(), _judge_name(), sorted(set(accepted_tags))
+    version, judge, accepted = current_version(), configured_judge(), sorted(set(accepted_tags))
     tags = {tool: sorted(map(str, tags)) for tool, tags in confirmed_tags(log_id).items()}
-    digest = digest_of([version.number, MONITOR_VERSION, judge, tags, accepted])
+    judge_name = judge.name if judge else ""
+    additions: dict[str, Any] = {"judge_settings": judge.settings} if judge else {}
+    if detectors:
+        additions |= {"detectors": [as_pinned(each) for each in detectors], "auditor": auditor}
+    digest = digest_of([version.number, MONITOR_VERSION, judge_name, tags, accepted, additions])
     known = Monitor.objects.filter(log_id=log_id, digest=digest)
     if monitor := known.first():
         return monitor
-    scanner = Scanner(taxonomy_of(version), {}, judge_from_environment())
-    facts = {"taxonomy": version.number, "taxonomy_digest": version.digest, "code": MONITOR_VERSION, "judge": judge}
+    scanner = Scanner(taxonomy_of(version), {}, judge, list(map(opened, detectors)))
+    pinned = {"code": MONITOR_VERSION, "judge": judge_name}
+    facts = {"taxonomy": version.number, "taxonomy_digest": version.digest, **pinned, **additions}
     with appending(log_id) as log:
         if monitor := known.first():
             return monitor
         facts |= {"tags": tags, "accepted_tags": accepted, "unmonitored": scanner.unmonitored}
         seq = log.append(Kind.MONITOR_DEFINED, facts)
-        return known.create(log_id=log_id, digest=digest, version=version, code=MONITOR_VERSION, judge=judge, seq=seq)
+        return known.create(log_id=log_id, digest=digest, version=version, seq=seq, additions=additions, **pinned)
 
 
 def tags_of(monitor: Monitor) -> dict[str, frozenset[Tag]]:
@@ -71,9 +80,22 @@ def why_it_cannot_run(monitor: Monitor) -> str:
     """Say why this service cannot scan as the monitor did, and how to mend that. The text is empty if it can."""
     if monitor.code not in RUNNABLE_VERSIONS:
         return f"This release does not have the monitor's version {monitor.code}. Install a release that has."
-    if monitor.judge and monitor.judge != _judge_name():
-        return f"The monitor's judge is {monitor.judge}, which this service is no longer set to use. Set it again."
+    try:
+        _judge_of(monitor)
+    except BadInput as error:
+        return error.detail
+    if auditor := monitor.additions.get("auditor"):
+        engaged = Engagement.objects.filter(lab__log=monitor.log_id, party__slug=auditor, ended_at=None)
+        if not engaged.filter(access=Access.EVIDENCE).exists():
+            return f"The monitor has detectors that {auditor} chose, which may no longer read this lab's transcripts."
     return ""
+
+
+def _judge_of(monitor: Monitor) -> Judge | None:
+    judge = pinned_judge({"judge": monitor.judge, **monitor.additions})
+    if isinstance(judge, TypesJudge):
+        judge.cap.spent = monitor.judge_tokens
+    return judge
 
 
 def can_run(monitor: Monitor) -> bool:
@@ -82,7 +104,9 @@ def can_run(monitor: Monitor) -> bool:
 
 def scanner_of(monitor: Monitor) -> Scanner:
     """Build the scanner that the monitor pinned. One that pinned no judge asks none, even if one is set now."""
-    return Scanner(taxonomy_of(monitor.version), tags_of(monitor), judge_from_environment() if monitor.judge else None)
+    stored = (OwnDetector.objects.get(pk=each["id"]) for each in monitor.additions.get("detectors", ()))
+    added = [for_audits(opened(each)) for each in stored]
+    return Scanner(taxonomy_of(monitor.version), tags_of(monitor), _judge_of(monitor), added)
 
 
 def guarded_scanner_of(monitor: Monitor) -> GuardedScanner:
@@ -96,7 +120,7 @@ def keyed_fingerprint(log_id: int, fingerprint: str) -> str:
     return hmac.digest(settings.SECRET_KEY.encode(), f"{log_id} {fingerprint}".encode(), "sha256")[:12].hex()
 
 
-def _unscanned(monitor: Monitor) -> QuerySet[Run]:
+def unscanned(monitor: Monitor) -> QuerySet[Run]:
     scanned = Scan.objects.filter(monitor=monitor, run=OuterRef("pk"), through=OuterRef("content_seq"))
     return Run.objects.filter(~Exists(scanned), log_id=monitor.log_id, sealed_key__isnull=False)
 
@@ -108,13 +132,25 @@ def due_again(monitor: Monitor) -> QuerySet[Run]:
 
 def backlog(monitor: Monitor, *, live_before: int | None = None) -> bool:
     """Tell whether the monitor can run and has runs to scan."""
-    return can_run(monitor) and runs_wait(monitor, live_before=live_before)
+    return can_run(monitor) and (runs_wait(monitor, live_before=live_before) or _cap_was_raised(monitor))
+
+
+def _cap_was_raised(monitor: Monitor) -> bool:
+    return monitor.token_cap is not None and (token_cap() or math.inf) > monitor.token_cap
+
+
+def _note_cap(monitor: Monitor) -> None:
+    """Once the judge's cap on tokens is raised, every failed scan is due again."""
+    if _cap_was_raised(monitor):
+        monitor.scans.filter(failures__gt=0).update(retry_at=clock.now())
+    if "judge_settings" in monitor.additions and monitor.token_cap != token_cap():
+        Monitor.objects.filter(pk=monitor.pk).update(token_cap=token_cap())
 
 
 def runs_wait(monitor: Monitor, *, live_before: int | None = None) -> bool:
     """Tell whether an ended run is not scanned yet, or with `live_before` a live one that started before then."""
     cursor = Monitor.objects.values_list("cursor", flat=True).get(pk=monitor.pk)
-    waiting = _unscanned(monitor)
+    waiting = unscanned(monitor)
     return waiting.filter(changed_seq__gt=cursor).exclude(state=LIVE).exists() or (
         live_before is not None and waiting.filter(state=LIVE, started__lt=live_before).exists()
     )
@@ -129,15 +165,18 @@ def catch_up(monitor: Monitor, *, live_before: int | None = None, wait: bool = T
             return
         monitor = Monitor.objects.select_related("log", "version").get(pk=monitor.pk)
         scanner = guarded_scanner_of(monitor)
+        _note_cap(monitor)
         end = monitor.log.size
-        ended = _unscanned(monitor).filter(changed_seq__lt=end).exclude(state=LIVE).order_by("changed_seq")
+        ended = unscanned(monitor).filter(changed_seq__lt=end).exclude(state=LIVE).order_by("changed_seq")
         while runs := list(ended.filter(changed_seq__gt=monitor.cursor)[:_BATCH]):
+            if not can_run(monitor):
+                return
             _scan(monitor, scanner, runs)
             _advance(monitor, runs[-1].changed_seq)
         _advance(monitor, end - 1)
         more = list(due_again(monitor))
         if live_before is not None:
-            more += _unscanned(monitor).filter(state=LIVE, started__lt=live_before)
+            more += unscanned(monitor).filter(state=LIVE, started__lt=live_before)
         distinct = list({run.id: run for run in more}.values())
         for start in range(0, len(distinct), _BATCH):
             _scan(monitor, scanner, distinct[start : start + _BATCH])
@@ -154,18 +193,34 @@ class _Look(NamedTuple):
     content: str = ""
 
 
-def _look(scanner: GuardedScanner, run: Run) -> _Look:
+_UNREADABLE = (AirlockError, InvalidTag, KeyError, TypeError, ValueError)
+
+
+def _content_of(run: Run) -> tuple[Run, list[Opened] | None]:
     try:
         entries = [entry for entry in opened_entries(run) if entry.header["seq"] <= run.content_seq]
-        result, (transcript, seqs) = scanner.scan([each for each in entries if each.header["kind"] in CONTENT_KINDS])
-    except (AirlockError, InvalidTag, KeyError, TypeError, ValueError) as error:
+    except _UNREADABLE as error:
         diagnostics.error("run unreadable", run=run.id, error=type(error).__name__)
-        return _Look(ScanResult((), dict.fromkeys(scanner.monitored, "the run could not be read from the log")))
-    return _Look(result, seqs, keyed_fingerprint(run.log_id, fingerprint(transcript)))
+        return run, None
+    return run, [entry for entry in entries if entry.header["kind"] in CONTENT_KINDS]
+
+
+def _look(scanner: GuardedScanner, content: tuple[Run, list[Opened] | None]) -> _Look:
+    """Scan a run's entries. This may be in another thread, so it does not touch the database."""
+    run, entries = content
+    try:
+        if entries is not None:
+            result, (transcript, seqs) = scanner.scan(entries)
+            return _Look(result, seqs, keyed_fingerprint(run.log_id, fingerprint(transcript)))
+    except _UNREADABLE as error:
+        diagnostics.error("run unreadable", run=run.id, error=type(error).__name__)
+    return _Look(ScanResult((), dict.fromkeys(scanner.monitored, "the run could not be read from the log")))
 
 
 def _scan(monitor: Monitor, scanner: GuardedScanner, runs: Sequence[Run]) -> None:
-    looks = [_look(scanner, run) for run in runs]
+    looks = list(scanner.scanner.side_by_side(partial(_look, scanner), map(_content_of, runs)))
+    if judge := scanner.scanner.types_judge:
+        Monitor.objects.filter(pk=monitor.pk).update(judge_tokens=judge.cap.spent)
     with appending(monitor.log_id) as log:
         earlier = {scan.run_id: scan for scan in monitor.scans.filter(run__in=runs)}
         scans = []

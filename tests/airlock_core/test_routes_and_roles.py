@@ -1,5 +1,6 @@
 """Every API route, with every role of every kind of organisation, and with a second tenant of each kind."""
 
+import json
 import re
 
 import pytest
@@ -122,6 +123,10 @@ POST   /flags/{id}/reviews                   AR    operator
 POST   /canary-sets                          AS    operator
 GET    /canary-sets                          AS    viewer
 GET    /canary-sets/{id}                     A     viewer
+POST   /detectors                            AS    operator
+POST   /learnt-detectors                     A     operator
+GET    /detectors                            AS    viewer
+GET    /detectors/{id}                       AS    viewer
 PUT    /standing-campaign                    L     admin
 GET    /standing-campaign                    L     viewer
 DELETE /standing-campaign                    L     admin
@@ -180,6 +185,7 @@ BODIES = {
     "/calls": {"tool": "office.add"},
     "/plans": {"script": "1"},
 }
+ENDPOINT = {"kind": "http", "name": "own", "event_type": HIJACKED, "url": "http://127.0.0.1:9"}
 QUERY = f"?intent=x&index=0&old=1&start={{start}}&end={END}"
 
 
@@ -224,6 +230,7 @@ def ids(world):
         "canary-sets": world.auditor.upload("/canary-sets", as_lines([hijacked()]), name="own", event_type=HIJACKED)[
             "id"
         ],
+        "detectors": world.auditor.upload("/detectors", json.dumps(ENDPOINT))["id"],
         "inventories": Upload.objects.get().pk,
         "exemptions": world.lab.post("/exemptions", {"provider": "cloud", "jobs": ["j1"], "reason": "None."})["id"],
     }
@@ -245,6 +252,8 @@ def answer_to(party, method, path, ids):
 def test_each_role_may_use_just_its_routes(world, ids):
     for letter, admin in zip("LPAS", (world.lab, world.provider, world.auditor, world.staff), strict=True):
         own = {**ids, "api-keys": admin.post("/api-keys", {"name": "spare"})["id"]}
+        if letter == "S":
+            own["detectors"] = admin.upload("/detectors", json.dumps(ENDPOINT))["id"]
         parties = [(letter, role, admin.with_key(role=role)) for role in ROLES]
         parties += [("R", "admin", admin.with_key(role="admin", scope="review"))] if letter == "A" else []
         for kind, role, party in parties:

@@ -111,6 +111,8 @@ POST /exemptions/new                                  L     operator
 POST /exemptions/<id>/rule                            A     operator
 GET  /canary-sets                                     AC    viewer
 POST /canary-sets                                     AC    operator
+GET  /detectors                                       AC    viewer
+POST /detectors                                       AC    operator
 GET  /review                                          AR    viewer
 GET  /review/<id>                                     AR    viewer
 GET  /review/<id>/next                                AR    viewer

@@ -15,7 +15,7 @@ from tests.world import new_party
 
 SHARED_OR_OWNED_BY_AN_ORGANISATION = {
     *("audit.Upload", "audit.ColumnMapping", "calibration.CanarySet", "calibration.Specimen"),
-    *("taxonomy.TaxonomyVersion", "taxonomy.Draft"),
+    *("taxonomy.TaxonomyVersion", "taxonomy.Draft", "taxonomy.OwnDetector"),
 }
 
 

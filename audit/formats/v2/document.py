@@ -87,6 +87,7 @@ def build_report(
         **describe_evidence(ledger, terms, head, uploads, witnesses),
     }
     report["pinned"]["monitor"]["accepted_tags"] = monitor.get("accepted_tags")
+    report["pinned"]["monitor"] |= {name: monitor[name] for name in ("judge_settings", "detectors") if name in monitor}
     report["limits"] = claims.limits(terms, report)
     for result in results:
         result["claim"] = claims.claim(result, terms, report)

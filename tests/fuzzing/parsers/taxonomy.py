@@ -7,9 +7,12 @@ from evidence.traces.reading import trace_from_json
 from taxonomy.event_types.definitions import parse_taxonomy, starter_taxonomy
 from taxonomy.event_types.documents import dump_yaml, load_yaml
 from taxonomy.event_types.slots import FUNCTIONS
+from taxonomy.monitor.added.documents import detector_of, parse_detector
+from taxonomy.monitor.added.endpoints import read_verdict
+from taxonomy.monitor.added.truth import read_truth
 from taxonomy.monitor.judge import Judge
 from taxonomy.monitor.scanner import Scanner
-from tests.fuzzing.targets import of_json, of_text, target
+from tests.fuzzing.targets import of_file, of_json, of_text, target
 from tests.plain_form import to_plain
 from tests.traces import LURE, exchange
 
@@ -57,3 +60,25 @@ def judges_answers():
     verdict = json.dumps({"check": "CHECK", "violation": True, "steps": [0, 1], "reason": "Made up."})
     seeds = [verdict.encode(), f"<think>Hm.</think>```json\n{verdict}\n```".encode()]
     return seeds, of_text(lambda answer: list(Judge(_Model(answer)).findings("Is it so?", transcript)))
+
+
+@target
+def detector_files():
+    endpoint = {"kind": "http", "name": "own", "event_type": "a", "url": "https://monitor.example"}
+    accuracy = {"recall": 0.5, "false_flags": 0.1}
+    measured = {**accuracy, "split_by": "task", "on_known_tasks": accuracy, "violations": 5, "clean": 5, "tasks": 5}
+    weights = {"threshold": 0.5, "bias": 0.1, "features": [[7, 1.5, -2]], "trained_on": ["0" * 64]}
+    learnt = {"kind": "learnt", "format": 1, "name": "own", "event_type": "a", "measured": measured, **weights}
+    return [json.dumps(each).encode() for each in (endpoint, learnt)], lambda data: detector_of(parse_detector(data))
+
+
+@target
+def truth_files():
+    return [b'id,truth,task,event_types\nr1,violation,"t, 1",a;b\nr2,clean,t2,\n'], of_file(
+        lambda file: read_truth(file, "a")
+    )
+
+
+@target
+def endpoints_answers():
+    return [b'{"violation": true, "messages": [0, 1], "reason": "Made up."}'], lambda data: read_verdict(data, 2)
