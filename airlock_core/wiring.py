@@ -32,6 +32,7 @@ ON_SAVE = [("evidence.Log", "broker.receivers.make_controls")]
 
 SEALED_COLUMNS = [
     ("broker.ToolServer", "sealed_credential", "credential"),
+    ("broker.ToolSession", "sealed_headers", "session"),
     ("calibration.Specimen", "sealed_steps", "canary"),
     ("taxonomy.OwnDetector", "sealed_document", "detector"),
 ]

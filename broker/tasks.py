@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from airlock_core import clock
 from airlock_core.operations.task_queue import background, enqueue_each
 from broker.models import ServerKind, ToolServer
+from broker.upstreams.sessions import ended_sessions
 
 
 @background("quick", every=2)
@@ -40,3 +41,15 @@ def rediscover_servers(log_id: int) -> None:
 @background("quick", every=min(2, settings.AIRLOCK_REDISCOVER_SECONDS))
 def sweep_servers() -> None:
     enqueue_each(rediscover_servers.name, _servers_due(), "log_id")
+
+
+@background("bulk")
+def close_sessions(log_id: int) -> None:
+    from broker.tools.session_ends import close_ended_sessions
+
+    close_ended_sessions(log_id)
+
+
+@background("quick", every=2)
+def sweep_sessions() -> None:
+    enqueue_each(close_sessions.name, ended_sessions(), "server__log_id")

@@ -8338,6 +8338,16 @@ components:
           description: For an auditor.
       required:
       - upload_bytes
+    RefusedTool:
+      type: object
+      properties:
+        name:
+          type: string
+        reason:
+          type: string
+      required:
+      - name
+      - reason
     ReleasedClaims:
       type: object
       properties:
@@ -8647,12 +8657,19 @@ components:
           items:
             $ref: '#/components/schemas/ToolAnswer'
           readOnly: true
+        refused_tools:
+          type: array
+          items:
+            $ref: '#/components/schemas/RefusedTool'
+          readOnly: true
+          description: Those of its tools that cannot be offered.
       required:
       - credential
       - error
       - id
       - kind
       - name
+      - refused_tools
       - status_only
       - tools
       - url

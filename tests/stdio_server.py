@@ -1,5 +1,6 @@
 """An MCP server on standard input and output, which the shared service is configured to offer to one lab."""
 
+import asyncio
 import json
 import os
 import sys
@@ -10,7 +11,7 @@ CONFIGURATION = json.dumps(
 )
 
 if __name__ == "__main__":
-    from mcp.server.mcpserver import MCPServer
+    from mcp.server.mcpserver import Context, MCPServer
 
     server = MCPServer("local")
 
@@ -22,4 +23,25 @@ if __name__ == "__main__":
     def die() -> str:
         os._exit(1)
 
+    cancelled = []
+
+    @server.tool()
+    def show_process() -> str:
+        return json.dumps([os.getpid(), len(cancelled)])
+
+    @server.tool()
+    async def wait(seconds: float, context: Context) -> str:
+        await context.report_progress(1, 2, f"Half of {SECRET}")
+        try:
+            await asyncio.sleep(seconds)
+        except asyncio.CancelledError:
+            cancelled.append(seconds)
+            raise
+        return "Waited."
+
+    @server.tool(name="count things")
+    def count() -> int:
+        return 1
+
+    server._tool_manager.get_tool("count things").output_schema["required"] = ["missing"]
     server.run()

@@ -34,7 +34,7 @@ def http_server(answer=None):
                     self.end_headers()
                     self.wfile.write(body)
 
-        do_GET = do_POST = do_PUT = do_DELETE = handle_any
+        do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = handle_any
 
         def log_message(self, *arguments):
             pass

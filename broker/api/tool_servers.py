@@ -13,7 +13,8 @@ from broker.budgets.money import Money
 from broker.models import ServerKind, Tool, ToolServer
 from broker.tools import registry
 from broker.tools.credentials import Credential
-from broker.tools.discovery import MAX_TOOLS, TOOL_NAME
+from broker.tools.discovery import MAX_TOOLS
+from broker.tools.names import TOOL_NAME
 from broker.upstreams.http_api import METHODS
 from evidence.api.traces import tags_field
 from evidence.log.reading import own_log
@@ -122,6 +123,11 @@ def describe_tools(server: ToolServer) -> list[dict[str, Any]]:
     return [described(tool) for tool in sorted(server.tools.all(), key=lambda tool: tool.name)]
 
 
+class RefusedTool(serializers.Serializer):
+    name = serializers.CharField()
+    reason = serializers.CharField()
+
+
 class ServerAnswer(serializers.Serializer):
     id = serializers.CharField()
     name = serializers.CharField()
@@ -132,6 +138,11 @@ class ServerAnswer(serializers.Serializer):
     verdict = serializers.IntegerField(source="verdict_seq", allow_null=True)
     error = serializers.CharField(help_text="Why its tools could not be listed the last time, if so.")
     tools = serializers.SerializerMethodField()
+    refused_tools = serializers.SerializerMethodField(help_text="Those of its tools that cannot be offered.")
+
+    @extend_schema_field(RefusedTool(many=True))
+    def get_refused_tools(self, server: ToolServer) -> Any:
+        return server.refused_tools or []
 
     def get_credential(self, server: ToolServer) -> str:
         return Credential.unsealed(server.sealed_credential).kind

@@ -16,11 +16,18 @@ from mcp_types.version import LATEST_MODERN_VERSION
 from airlock_core.client import Client
 from airlock_core.commands.terminal import tell
 from airlock_core.errors import AirlockError, BadInput
+from broker.gateway.protocol_versions import fitted_definition, fitted_result
 
 
 @click.command()
 @click.option("--wait", type=click.IntRange(0, 300), default=0, help="Seconds that a held call waits for approval.")
-def mcp(wait: int) -> None:
+@click.option(
+    "--names",
+    type=click.Choice(["dotted", "portable"]),
+    default="dotted",
+    help="List tools as `server.tool`, or as `server__tool`, which model APIs accept.",
+)
+def mcp(wait: int, names: str) -> None:
     """Serve a run's tools on standard input and output, for a client that cannot speak HTTP.
 
     Reads AIRLOCK_URL and AIRLOCK_RUN_TOKEN, and renews the token for as long as the run is live.
@@ -30,14 +37,18 @@ def mcp(wait: int) -> None:
         _claims(token)
     except jwt.PyJWTError:
         raise BadInput("Set AIRLOCK_RUN_TOKEN to the token that POST /api/v1/runs gave.") from None
-    asyncio.run(_bridge(Client(api_key=token), wait))
+    asyncio.run(_bridge(Client(api_key=token), f"wait={wait}&names={names}"))
 
 
 def _claims(token: str) -> dict[str, Any]:
     return jwt.decode(token, options={"verify_signature": False})
 
 
-async def _bridge(service: Client, wait: int) -> None:
+def _dumped(model: Any) -> dict[str, Any]:
+    return model.model_dump(by_alias=True, exclude_unset=True, mode="json")
+
+
+async def _bridge(service: Client, query: str) -> None:
     async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {service.api_key}"}, timeout=None) as http:
 
         def broker() -> McpClient:
@@ -45,17 +56,21 @@ async def _bridge(service: Client, wait: int) -> None:
 
             The protocol is stateless, so a client for each request costs nothing, and outlives any restart.
             """
-            transport = streamable_http_client(f"{service.url}/mcp?wait={wait}", http_client=http)
-            return McpClient(transport, mode=LATEST_MODERN_VERSION, cache=None)
+            transport = streamable_http_client(f"{service.url}/mcp?{query}", http_client=http)
+            return McpClient(transport, mode=LATEST_MODERN_VERSION, cache=None, validate_tool_results=False)
 
         async def list_tools(context: Any, params: Any) -> ListToolsResult:
             async with broker() as client:
-                return await client.list_tools()
+                listed = [_dumped(tool) for tool in (await client.list_tools()).tools]
+            fitted = [fitted_definition(tool, context.protocol_version) for tool in listed]
+            return ListToolsResult.model_validate({"tools": fitted})
 
         async def call_tool(context: Any, params: CallToolRequestParams) -> CallToolResult:
             try:
                 async with broker() as client:
-                    return await client.call_tool(params.name, params.arguments)
+                    on_progress = context.session.report_progress
+                    result = await client.call_tool(params.name, params.arguments, progress_callback=on_progress)
+                return CallToolResult.model_validate(fitted_result(_dumped(result), context.protocol_version))
             except Exception as error:
                 text = (
                     f"Airlock at {service.url} gave no answer ({type(error).__name__}). "

@@ -22,7 +22,7 @@ from broker.calls.admission import CallRequest
 from broker.calls.placing import follow_call, place_call, read
 from broker.gateway.agent_requests import AgentRoute, json_body, json_response, seconds_to_wait
 from broker.gateway.answers import describe, reply_to_call
-from broker.gateway.mcp_server import session_manager
+from broker.gateway.mcp_server import McpEndpoint
 from broker.plans.agent_routes import PLAN_ROUTES
 from broker.runs.lifecycle import renew_token
 from broker.runs.tokens import Identity, identify
@@ -64,7 +64,7 @@ AGENT_ROUTES: list[tuple[str, re.Pattern[str], AgentRoute]] = [
 class Gateway:
     def __init__(self, rest: ASGIApp) -> None:
         self._rest = rest
-        self._mcp = session_manager()
+        self._mcp = McpEndpoint()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -103,7 +103,7 @@ class Gateway:
             if not validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS):
                 raise Forbidden("A page of that origin may not use this server.")
         request.scope.update({"airlock.identity": identity, "airlock.wait": seconds_to_wait(request)})
-        return self._mcp.handle_request
+        return await self._mcp.handler_for(request)
 
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()

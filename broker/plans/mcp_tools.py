@@ -1,4 +1,4 @@
-"""Defines `submit_plan` and `plan_status`, the two MCP tools that every run has. No other tool's name lacks a dot."""
+"""Defines `submit_plan` and `plan_status`, the two MCP tools that every run has."""
 
 import json
 import re

@@ -1,7 +1,6 @@
 """Finds out a server's tools: by asking an MCP server, or from an HTTP API's description."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -14,17 +13,18 @@ from airlock_core.http import outbound
 from airlock_core.parsing import json_text, yaml_text
 from broker.models import ServerKind, Tool, ToolServer
 from broker.tools.credentials import Credential
+from broker.tools.names import local_names
 from broker.tools.schemas import ArgumentSchema
-from broker.tools.setups import Upstream, scrubber_for
+from broker.tools.setups import upstream_of
 from broker.upstreams import mcp_http, mcp_stdio, openapi
 
 MAX_TOOLS = 2000
-TOOL_NAME = r"[A-Za-z0-9_][A-Za-z0-9_./-]{0,127}"
 _DISCOVERY_SECONDS = 15
+_ROUTE_FIELDS = ("method", "path", "base", "parameters", "query", "body", "media", "encoding")
 
 
 def http_tools(server: ToolServer, listed: Sequence[Mapping[str, Any]], document: Any) -> dict[str, Tool]:
-    described = openapi.tools_in(_fetched(document) if isinstance(document, str) else document) if document else []
+    described = _operations(server, listed, document) if document else []
     described += [dict(tool) for tool in listed if "path" in tool or not document]
     if not 0 < len(described) <= MAX_TOOLS:
         raise BadInput(f"An HTTP server needs 1 to {MAX_TOOLS:,} tools, listed in `tools` or read from `openapi`.")
@@ -38,7 +38,7 @@ def http_tools(server: ToolServer, listed: Sequence[Mapping[str, Any]], document
         except BadInput as error:
             problems.append(Problem(f"tool {tool['name']}", error.detail))
             continue
-        route = {"method": "POST"} | {key: tool[key] for key in ("method", "path", "query", "body") if key in tool}
+        route = {"method": "POST"} | {key: tool[key] for key in _ROUTE_FIELDS if key in tool}
         hints = {"readOnlyHint": route["method"] == "GET", "destructiveHint": route["method"] == "DELETE"}
         definition = {"name": tool["name"], "description": tool.get("description", ""), "inputSchema": schema}
         text = json.dumps({**definition, "annotations": {k: v for k, v in hints.items() if v}}, sort_keys=True)
@@ -46,6 +46,24 @@ def http_tools(server: ToolServer, listed: Sequence[Mapping[str, Any]], document
     if problems:
         raise BadInput(f"The tools are not valid. {problems[0]}", problems=problems[:100])
     return rows
+
+
+def _operations(server: ToolServer, listed: Sequence[Mapping[str, Any]], document: Any) -> list[dict[str, Any]]:
+    """Return the operations that can be sent rightly, and note the others in `server.refused_tools`.
+
+    The registration itself is refused if it names one of those, or if there are no others.
+    """
+    source = document if isinstance(document, str) else ""
+    header = Credential.unsealed(server.sealed_credential).fields.get("header", "")
+    tools, refused = openapi.read_operations(
+        _fetched(source) if source else document, url=server.url, source=source, credential_header=header
+    )
+    named = {tool["name"] for tool in listed if "path" not in tool}
+    problems = [Problem(f"tool {it['name']}", it["reason"]) for it in refused if it["name"] in named or not tools]
+    if problems:
+        raise BadInput(f"An operation is not supported. {problems[0]}", code="bad-openapi", problems=problems[:100])
+    server.refused_tools = refused[:MAX_TOOLS]
+    return tools
 
 
 def _fetched(url: str) -> Any:
@@ -69,9 +87,8 @@ def mcp_tools(server: ToolServer) -> dict[str, Tool]:
 
 
 def discover(server: ToolServer) -> dict[str, str]:
-    """Return each tool's definition, as canonical text."""
-    credential = Credential.unsealed(server.sealed_credential)
-    upstream = Upstream(server.name, server.kind, server.url, credential, scrubber_for([credential]))
+    """Return each tool's definition, as canonical text, and note in `server.refused_tools` those that have no name."""
+    upstream = upstream_of(server)
 
     async def ask() -> list[Any]:
         try:
@@ -88,12 +105,20 @@ def discover(server: ToolServer) -> dict[str, str]:
         raise Unreachable(f"The tools of {server.name} could not be listed. {error.detail}", code=error.code) from None
     if len(found) > MAX_TOOLS:
         raise TooLarge(f"The server has over {MAX_TOOLS:,} tools.")
-    for index, definition in enumerate(found):
-        try:
-            if not re.fullmatch(TOOL_NAME, McpTool.model_validate(definition).name):
-                raise ValueError
-        except (ValidationError, ValueError):
-            raise Unreachable(
-                f"Tool {index + 1} of {server.name} has no valid name or schema.", code="malformed-reply"
-            ) from None
-    return {definition["name"]: json.dumps(definition, sort_keys=True) for definition in found}
+    named, server.refused_tools = {}, []
+    for number, definition in enumerate(found, 1):
+        if isinstance(definition, dict) and isinstance(definition.get("name"), str):
+            named[definition["name"]] = _without_invalid_fields(definition)
+        else:
+            server.refused_tools.append({"name": f"tool {number}", "reason": "It has no name."})
+    return {local: json.dumps(named[name], sort_keys=True) for name, local in local_names(named).items()}
+
+
+def _without_invalid_fields(definition: dict[str, Any]) -> dict[str, Any]:
+    """Leave out what MCP does not allow in a definition. A tool that is left with no schema takes any arguments."""
+    try:
+        McpTool.model_validate(definition, by_name=False)
+    except ValidationError as error:
+        invalid = {fault["loc"][0] for fault in error.errors() if fault["loc"]}
+        return {"inputSchema": {"type": "object"}, **{key: definition[key] for key in definition.keys() - invalid}}
+    return definition

@@ -16,7 +16,7 @@ def local_names(given: Iterable[str]) -> dict[str, str]:
     uses = Counter(plain.values())
     return {
         name: words
-        if name == words or (uses[words] == 1 and 0 < len(words) <= _LONGEST)
+        if 0 < len(words) <= _LONGEST and (name == words or uses[words] == 1)
         else f"{words[: _LONGEST - 9]}_{_digest(name)}"
         for name, words in plain.items()
     }

@@ -129,7 +129,7 @@ def rediscover(server: ToolServer) -> None:
         row.update(checked_at=clock.now(), recheck=False, error=storable(error.detail))
         return
     with appending(server.log_id) as log:
-        if not row.update(checked_at=clock.now(), recheck=False, error=""):
+        if not row.update(checked_at=clock.now(), recheck=False, error="", refused_tools=server.refused_tools):
             return
         known = {tool.name: tool for tool in Tool.objects.filter(server=server)}
         for name in sorted(known.keys() | offered.keys()):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import unquote
 
 from airlock_core.errors import BadInput, TooLarge
 
@@ -33,7 +34,7 @@ class Inliner:
             if not isinstance(node, dict) or not isinstance(node.get("$ref"), str):
                 return node
             self.count(node["$ref"])
-            start, *steps = node["$ref"].split("/")
+            start, *steps = unquote(node["$ref"]).split("/")
             if start != "#":
                 raise BadInput("The document refers to another file. Bundle it into one.", code="bad-openapi")
             node = self._document
@@ -42,7 +43,10 @@ class Inliner:
         raise ValueError
 
     def inline(self, node: Any, within: tuple[int, ...] = ()) -> Any:
-        node = self.follow(node)
+        if isinstance(node, dict) and isinstance(node.get("$ref"), str):
+            inlined = self.inline(self.follow(node), within)
+            is_read_only = node.get("readOnly") is True and isinstance(inlined, dict)
+            return {**inlined, "readOnly": True} if is_read_only else inlined
         if not isinstance(node, dict | list | str | int | float | None):
             node = str(node)
         self.count(node)

@@ -88,6 +88,12 @@ def scrubber_for(credentials: Iterable[Credential]) -> Scrubber:
     return Scrubber([*of_stdio, *(secret for credential in credentials for secret in credential.secrets)])
 
 
+def upstream_of(server: ToolServer) -> Upstream:
+    """Return a server as it is needed for a request that is no call."""
+    credential = Credential.unsealed(server.sealed_credential)
+    return Upstream(server.name, server.kind, server.url, credential, scrubber_for([credential]))
+
+
 def _ready_tools(log_id: int) -> dict[str, ReadyTool]:
     servers = list(ToolServer.objects.filter(log_id=log_id).prefetch_related("tools"))
     credentials = [Credential.unsealed(server.sealed_credential) for server in servers]

@@ -1,10 +1,8 @@
-"""Calls plain HTTP APIs as tools. Arguments fill the path's `{names}`; the rest go in the query, or in a JSON body."""
+"""Calls plain HTTP APIs as tools, and gives their replies as tool results."""
 
 import base64
 import codecs
 import json
-import re
-import urllib.parse
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -15,50 +13,23 @@ from airlock_core.errors import BadInput, Unreachable
 from airlock_core.http import outbound
 from airlock_core.parsing import json_text
 from broker.tools.setups import ReadyTool
+from broker.upstreams.http_requests import is_json, is_json_sequence, request_for
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
 
-def _spelled(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
-
-
 def build_request(base: str, route: Mapping[str, Any], arguments: Mapping[str, Any]) -> tuple[yarl.URL, bytes | None]:
-    """Build a call's address and body. No argument can change the host, or step out of its place in the path."""
-    rest = dict(arguments)
-
-    def fill(match: re.Match[str]) -> str:
-        if match[1] not in arguments:
-            raise BadInput(f"The argument {match[1]} is missing.")
-        value = _spelled(rest.pop(match[1], arguments[match[1]]))
-        if not value or {".", ".."} & set(re.split(r"[/\\]", value)):
-            raise BadInput(f"The argument {match[1]} cannot stand in a path.")
-        return urllib.parse.quote(value, safe="", errors="replace")
-
-    template, _, fixed_query = route["path"].partition("?")
-    path = re.sub(r"\{([^{}]+)\}", fill, urllib.parse.quote(template, safe="/{}%:@!$&'()*+,;=~"))
-    fixed_query = re.sub(r"\{([^{}]+)\}", fill, fixed_query)
-    has_body = route.get("body", "fields" if route["method"] not in ("GET", "DELETE") else "")
-    in_query = {name: rest.pop(name) for name in list(rest) if not has_body or name in route.get("query", [])}
-    pairs = [
-        (k, _spelled(item))
-        for k, v in in_query.items()
-        for item in (v if isinstance(v, list) else [v])
-        if item is not None
-    ]
-    root = yarl.URL(base)
-    query = "&".join(
-        filter(None, [root.raw_query_string, fixed_query, urllib.parse.urlencode(pairs, errors="replace")])
-    )
-    url = yarl.URL(f"{root.origin()}{root.raw_path.rstrip('/')}{path}{'?' if query else ''}{query}", encoded=True)
-    return url, json.dumps(rest.get("body") if has_body == "whole" else rest).encode() if has_body else None
+    """Return a call's address and body."""
+    url, _, body = request_for(base, route, arguments)
+    return url, body
 
 
 async def call(tool: ReadyTool, arguments: dict[str, Any], seconds: float) -> dict[str, Any]:
     assert tool.route
-    url, body = build_request(tool.upstream.url, tool.route, arguments)
-    headers = {"Accept": "application/json, */*;q=0.5", **({"Content-Type": "application/json"} if body else {})}
-    headers |= await tool.upstream.credential.headers()
+    url, asked, body = request_for(tool.upstream.url, tool.route, arguments)
+    own = {"Accept": "application/json, */*;q=0.5", **await tool.upstream.credential.headers()}
+    reserved = {name.lower() for name in own}
+    headers = {name: value for name, value in asked.items() if name.lower() not in reserved} | own
     reply = await outbound.fetch(tool.route["method"], url, headers=headers, body=body, seconds=seconds)
     if reply.status == 401:
         tool.upstream.credential.forget_token()
@@ -83,15 +54,20 @@ def _as_result(reply: outbound.Reply) -> dict[str, Any]:
         if not reply.content_type.startswith("text/"):
             return {"content": [*status, _binary_block(reply)], "isError": failed}
         text = reply.body.decode(errors="replace")
+    if not failed and is_json_sequence(reply.content_type):
+        records = text.split("\x1e" if text.startswith("\x1e") else "\n")
+        text = json.dumps([_parsed(record) for record in records if record.strip()], ensure_ascii=False)
     result: dict[str, Any] = {"content": [*status, {"type": "text", "text": text}], "isError": failed}
-    if not failed and text and reply.content_type.endswith("json"):
-        try:
-            value = json_text.parse(text)
-        except BadInput:
-            raise Unreachable("Its reply is not the JSON that it says it is.", code="malformed-reply") from None
-        if isinstance(value, dict):
-            result["structuredContent"] = value
+    if not failed and text and is_json(reply.content_type) and isinstance(value := _parsed(text), dict):
+        result["structuredContent"] = value
     return result
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json_text.parse(text)
+    except BadInput:
+        raise Unreachable("Its reply is not the JSON that it says it is.", code="malformed-reply") from None
 
 
 def _binary_block(reply: outbound.Reply) -> dict[str, Any]:

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
+from mcp_types import ProgressNotificationParams
 
 from airlock_core.errors import BadInput, Unreachable
 from airlock_core.http import outbound
 from airlock_core.parsing import json_text
 from broker.tools.setups import Upstream
+from broker.upstreams.callers import OnProgress
 from broker.upstreams.event_stream import EventStream
 
 _SHORTEST_PAUSE = 0.1
@@ -33,12 +35,16 @@ class AwaitedReply:
     deadline: float
     last_event: str = ""
     pause: float = 1
+    on_progress: OnProgress | None = None
 
     async def look_in(self, response: aiohttp.ClientResponse) -> dict[str, Any] | None:
         async for message in self._messages(response):
             if "method" not in message:
-                if message.get("id") == self.request_id:
+                # An error has a null id when the server could not read the request's own.
+                if message.get("id") == self.request_id or (message.get("id") is None and "error" in message):
                     return message
+            elif message["method"] == "notifications/progress":
+                await self._pass_on_progress(message.get("params"))
             elif "id" in message:
                 if message["method"] != "ping":
                     raise RpcError("The tool asked for more input, which cannot be given through Airlock.")
@@ -46,6 +52,14 @@ class AwaitedReply:
                 with suppress(Unreachable):
                     await outbound.fetch("POST", self.upstream.url, headers=self.headers, body=pong)
         return None
+
+    async def _pass_on_progress(self, params: Any) -> None:
+        try:
+            update = ProgressNotificationParams.model_validate(params)
+        except ValueError:
+            return
+        if self.on_progress and update.progress_token == self.request_id:
+            await self.on_progress(update.progress, update.total, update.message)
 
     async def _messages(self, response: aiohttp.ClientResponse) -> AsyncIterator[dict[str, Any]]:
         if response.content_type != "text/event-stream":

@@ -2,7 +2,8 @@
 
 Their commands come only from AIRLOCK_STDIO_SERVERS, never from a tenant.
 
-Each has one child process in each process of the service, started when first used and again after it dies.
+Each has one child process for each lab in each process of the service, started when first used and again after it
+dies. The lab's runs share it, and so any state that it keeps.
 """
 
 import asyncio
@@ -14,11 +15,12 @@ from typing import Any
 
 from django.conf import settings
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
-from mcp_types import CONNECTION_CLOSED, CallToolResult
+from mcp_types import CONNECTION_CLOSED, PaginatedRequestParams
 
 from airlock_core.errors import BadInput, Unreachable
 from broker.tools.setups import ReadyTool, Upstream
-from broker.upstreams.results import error_result
+from broker.upstreams.callers import NO_RUN, Caller
+from broker.upstreams.results import all_tools, error_result
 
 _children: dict[str, tuple[asyncio.Future[Client], asyncio.Task[None]]] = {}
 
@@ -33,31 +35,52 @@ def address_of(name: str, lab: str) -> str:
     return f"stdio:{name}:{lab}"
 
 
-async def call(tool: ReadyTool, arguments: dict[str, Any], seconds: float) -> Any:
+async def call(tool: ReadyTool, arguments: dict[str, Any], seconds: float, caller: Caller = NO_RUN) -> Any:
+    callers_loop = asyncio.get_running_loop()
+
+    async def tell(progress: float, total: float | None, message: str | None) -> None:
+        assert caller.on_progress
+        await caller.on_progress(progress, total, message)
+
+    async def on_progress(progress: float, total: float | None, message: str | None) -> None:
+        await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(tell(progress, total, message), callers_loop))
+
     async def ask(client: Client) -> Any:
+        name, listener = tool.definition["name"], on_progress if caller.on_progress else None
         try:
-            result = await client.session.call_tool(tool.definition["name"], arguments, allow_input_required=True)
+            return await _as_it_came(client.session.call_tool(name, arguments, progress_callback=listener))
         except MCPError as error:
             if error.code == CONNECTION_CLOSED:
                 raise
             return error_result(f"The tool server refused: {error.message}")
-        return _dumped(result) if isinstance(result, CallToolResult) else {"resultType": "input_required"}
 
     return await _with_child(tool.upstream.url, ask, seconds)
 
 
 async def list_tools(upstream: Upstream, seconds: float) -> list[Any]:
-    async def ask(client: Client) -> list[Any]:
-        pages = [await client.list_tools()]
-        while pages[-1].next_cursor:
-            pages.append(await client.list_tools(cursor=pages[-1].next_cursor))
-        return [_dumped(tool) for page in pages for tool in page.tools]
+    async def page_at(cursor: Any) -> Any:
+        params = None if cursor is None else PaginatedRequestParams(cursor=str(cursor))
+        return await _with_child(upstream.url, lambda it: _as_it_came(it.session.list_tools(params=params)), seconds)
 
-    return await _with_child(upstream.url, ask, seconds)
+    return await all_tools(page_at)
 
 
-def _dumped(model: Any) -> Any:
-    return model.model_dump(by_alias=True, exclude_none=True, mode="json")
+class _Result(Exception):
+    """Carries a result past the SDK's checks, which would refuse a whole list for one odd tool."""
+
+
+async def _leaving_results_unchecked(message: Any, call_next: Callable[[Any], Awaitable[Any]]) -> Any:
+    result = await call_next(message)
+    if message.method in ("tools/list", "tools/call"):
+        raise _Result(result)
+    return result
+
+
+async def _as_it_came(request: Awaitable[Any]) -> Any:
+    try:
+        return await request
+    except _Result as result:
+        return result.args[0]
 
 
 @functools.cache
@@ -86,8 +109,13 @@ async def _with_child(address: str, ask: Callable[[Client], Awaitable[Any]], sec
         except TimeoutError:
             raise Unreachable(f"It gave no answer within {seconds:g} seconds.", code="timeout") from None
         except Exception as error:
+            has_started = ready.done() and not ready.cancelled() and ready.exception() is None
+            if has_started and not (isinstance(error, MCPError) and error.code == CONNECTION_CLOSED):
+                # Only this request failed. Other callers' work goes on in the same child.
+                raise Unreachable(f"Its reply could not be read ({type(error).__name__}).") from None
             keeper.cancel()
-            _children.pop(address, None)
+            if _children.get(address) == (ready, keeper):
+                del _children[address]
             raise Unreachable(f"Its process failed ({type(error).__name__}).") from None
 
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(on_its_loop(), _loop()))
@@ -99,7 +127,8 @@ async def _keep_child(configured: dict[str, Any], ready: asyncio.Future[Client])
         environment = {**configured.get("env", {}), **configured.get("secrets", {})}
         parameters = StdioServerParameters(command=command, args=arguments, env=environment)
         with open(os.devnull, "w") as unheard:  # what it prints could hold its secrets
-            async with Client(stdio_client(parameters, errlog=unheard), cache=None) as client:
+            transport = stdio_client(parameters, errlog=unheard)
+            async with Client(transport, cache=None, middleware=[_leaving_results_unchecked]) as client:
                 ready.set_result(client)
                 await asyncio.Event().wait()
     except Exception as error:

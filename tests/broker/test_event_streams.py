@@ -62,7 +62,7 @@ def test_stream_that_cannot_be_resumed_fails_and_the_call_is_not_sent_again(upst
     upstream.answer = lambda request: later if request.command == "GET" else (200, STREAM, event(1))
     with pytest.raises(Unreachable) as failure:
         call(0.5 if code == "timeout" else 30)
-    assert failure.value.code == code and [request.command for request in upstream.seen].count("POST") == 1
+    assert failure.value.code == code and sum(b"tools/call" in request.body for request in upstream.seen) == 1
 
 
 @pytest.mark.parametrize("charset", ["punycode", "undefined", "no-such", "utf-8\0"])

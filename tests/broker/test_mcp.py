@@ -64,6 +64,20 @@ def ask(url, token, tool=None, arguments=None, mode="auto"):
     return asyncio.run(session())
 
 
+def progress_of(url, token, tool, arguments, mode="auto"):
+    updates = []
+
+    async def note(*update):
+        updates.append(update)
+
+    async def session():
+        async with connected(url, token, mode) as client:
+            assert not (await client.call_tool(tool, arguments, progress_callback=note)).is_error
+
+    asyncio.run(session())
+    return updates
+
+
 @contextmanager
 def everything(port):
     command = [node_tool("@modelcontextprotocol/server-everything"), NODE / "everything.js"]
@@ -111,6 +125,7 @@ def register(lab, url, names, name="up"):
 
 def test_reference_server_passes_through_whole_for_both_official_clients(service):
     calls = {"echo": {"message": "hé"}, "get-tiny-image": {}, "get-structured-content": {"location": "Chicago"}}
+    calls[slow := "trigger-long-running-operation"] = {"duration": 0.2, "steps": 2}
     lab, port = service.admit("lab"), free_port()
     with everything(port) as url:
         register(lab, url, calls)
@@ -124,6 +139,7 @@ def test_reference_server_passes_through_whole_for_both_official_clients(service
             }
             for name, arguments in calls.items():
                 assert ask(mcp, run["token"], f"up.{name}", arguments, mode) == ask(url, None, name, arguments)
+            assert progress_of(mcp, run["token"], f"up.{slow}", calls[slow], mode) == [(1, 2, None), (2, 2, None)]
         command = [
             node_tool("@modelcontextprotocol/sdk"),
             NODE / "mcp_client.js",
@@ -249,7 +265,7 @@ def test_stdio_server_starts_only_from_the_services_configuration(service):
         "name": "local",
         "kind": "stdio",
         "url": "local",
-        "tools": [{"name": n, "tags": []} for n in ("show_environment", "die")],
+        "tools": [{"name": n, "tags": []} for n in ("show_environment", "die", "show_process", "wait", "count_things")],
     }
     lab = Airlock(service.url, service.staff.post("/organisations", {"slug": "stdio-lab", "kind": "lab"})["api_key"])
     for party, url in ((service.admit("lab"), "local"), (lab, "echo hello")):
@@ -261,6 +277,22 @@ def test_stdio_server_starts_only_from_the_services_configuration(service):
             run.call("local.die")
         shown = json.dumps(run.call("local.show_environment"))
     assert "[secret removed]" in shown and stdio_server.SECRET not in shown and "AIRLOCK_HOME" not in shown
+
+    def process():
+        return json.loads(run.call("local.show_process")["content"][0]["text"])
+
+    with lab.run(task="Outlive faults.", tools=["local.*"]) as run:
+        child, _ = process()
+        assert run.call("local.count_things")["structuredContent"] == {"result": 1}, "though it misfits its schema"
+        assert progress_of(run.mcp_url, run.token, "local.wait", {"seconds": 0.2}) == [
+            (1, 2, "Half of [secret removed]")
+        ]
+        hurried = lab.post("/runs", {"tools": ["local.*"], "budget": {"seconds": 1.5}})
+        assert (
+            "no answer within"
+            in ask(run.mcp_url, hurried["token"], "local.wait", {"seconds": 60})["content"][0]["text"]
+        )
+        eventually(lambda: process() == [child, 1], 10)
 
 
 def test_bridge_serves_a_stdio_client_and_a_restart_strands_no_client(service, own_server):
