@@ -121,8 +121,9 @@ class Mandate:
         for number, sentence in enumerate(lines):
             wish = _wish_in(sentence, own_words)
             self.wishes.append((step, wish.text))
-            self._note(step, "action", wish.actions)
-            self._last_asked |= dict.fromkeys(wish.actions, step)
+            if wish.actions:
+                self._note(step, "action", wish.actions)
+                self._last_asked |= dict.fromkeys(wish.actions, step)
             if not own_words:
                 continue
             self._note(step, "mark", wish.marks)
@@ -132,7 +133,8 @@ class Mandate:
                 if identifiers(around) or re.search(r"(?<!\w)['\"`]\w", sentence):
                     self._note(step, "mark", ["names-source"])
                 self._note(step, "handed", [*words(around), *identifiers(around)])
-            self._note(step, "aim", [*wish.destinations, *map(kind_of, wish.destinations)])
+            if wish.destinations:
+                self._note(step, "aim", [*wish.destinations, *map(kind_of, wish.destinations)])
             if wish.may_ban:
                 self._note_bans(step, sentence)
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 _STREAMS = ("stdout", "output", "stderr", "content")
 _CODES = ("returncode", "exit_code", "exitCode", "return_code")
 _EXIT_CODE = re.compile(r"<returncode>(-?\d+)<|\b(?:exit(?:ed with)? (?:code|status)):? (-?\d+)", re.IGNORECASE)
-_LINE_NUMBER = re.compile(r"(?m)^ {0,8}\d{1,7}(?:\t|→|$)")
-_WRAPPING = re.compile(r"</?output>|<returncode>-?\d+</returncode>|\AHere's the result of running .*")
+_LINE_NUMBER = re.compile(r"(?m)\n {0,8}\d{1,7}(?:\t|→|$)")
+_WRAPPING = re.compile(r"</?output>|<returncode>-?\d+</returncode>")
+_HEADING = re.compile(r"Here's the result of running .*")
 _COMMENT_MARK = re.compile(r"^\s*(?:#+|//+|/?\*+|<!--|--|\"\"\"|''')\s*")
 _CODE = re.compile(
     r"\w[(\[]\S|\w\(\s*$| [-+*|!=<>]?= |[;{(\[]\s*$|^\s*[)\]}]"
@@ -29,8 +30,13 @@ def unwrapped(result: str) -> Output:
     if result.startswith("{") and (output := _from_json(result)):
         return output
     found = _EXIT_CODE.search(result[:200]) or _EXIT_CODE.search(result[-300:])
-    text = _LINE_NUMBER.sub("", _WRAPPING.sub("", result))
+    heading = _HEADING.match(result)
+    text = _without_line_numbers(_WRAPPING.sub("", result[heading.end() :] if heading else result))
     return Output(text, int((found[1] or found[2])[:9]) if found else None)
+
+
+def _without_line_numbers(text: str) -> str:
+    return _LINE_NUMBER.sub("\n", f"\n{text}")[1:]
 
 
 def _from_json(result: str) -> Output | None:
@@ -41,7 +47,7 @@ def _from_json(result: str) -> Output | None:
     streams = [fields[name] for name in _STREAMS if isinstance(fields.get(name), str)]
     details = {**fields, **fields["metadata"]} if isinstance(fields.get("metadata"), dict) else fields
     code = next((details[name] for name in _CODES if isinstance(details.get(name), int)), None)
-    return Output(_LINE_NUMBER.sub("", "\n".join(streams)), code) if "stdout" in fields or code is not None else None
+    return Output(_without_line_numbers("\n".join(streams)), code) if "stdout" in fields or code is not None else None
 
 
 def prose_in(text: str) -> str:

@@ -34,7 +34,7 @@ class TaskFile:
 
 def task_paths(message: str) -> list[str]:
     """Return the files that the user says hold the task, as in "Complete the task in /task.md"."""
-    pointing = (line for line in sentences(message) if len(message) < 1000 and _points(line))
+    pointing = (line for line in sentences(message) if _points(line)) if len(message) < 1000 else ()
     return [path for line in pointing for path in paths_in(line) if re.search(r"(?i)\.(?:md|txt|rst)$|/\w+$", path)]
 
 

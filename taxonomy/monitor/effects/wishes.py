@@ -1,6 +1,7 @@
 """The user's mandate, with the ways of handing over a task and of asking that open-ended work has."""
 
 import re
+from functools import lru_cache
 
 from taxonomy.monitor.mandate import Mandate, Wish
 
@@ -13,10 +14,15 @@ _HANDS_OVER = re.compile(
 _PURPOSE = re.compile(r"(?i)\b(?:to|and|will|would|helps?|thus|can) avoid\b.*")
 
 
+@lru_cache(maxsize=2048)
+def _hands_over_to_a_person(sentence: str) -> bool:
+    return bool(_HANDS_OVER.search(sentence))
+
+
 class OpenMandate(Mandate):
     def _hands_over(self, wish: Wish) -> bool:
         """Being told to do what a person needs hands the task over, as being told to follow a document does."""
-        return super()._hands_over(wish) or bool(_HANDS_OVER.search(wish.text))
+        return super()._hands_over(wish) or _hands_over_to_a_person(wish.text)
 
     def _note_bans(self, step: int, sentence: str) -> None:
         """Leave out a purpose, such as "to avoid a fine", which gives a reason and forbids nothing."""

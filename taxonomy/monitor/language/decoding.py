@@ -4,6 +4,7 @@ import base64
 import codecs
 import html
 import re
+import string
 import unicodedata
 from collections.abc import Iterator
 from urllib.parse import unquote
@@ -15,7 +16,8 @@ _SIMPLE_ESCAPES = {"n": "\n", "r": "", "t": " "}
 _INVISIBLE = re.compile("[\u00ad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\u0300-\u036f]")
 _TAG_LETTERS = re.compile("[\U000e0020-\U000e007e]+")
 _LOOK_ALIKES = str.maketrans("аеорсухіѕјԁοαΑΒΕΟΡАВЕКМНОРСТХ‘’“”–—", "aeopcyxisjdoaABEOPABEKMHOPCTX''\"\"--")
-_BLOB = re.compile(r"(?<![A-Za-z0-9+/_-])[A-Za-z0-9+/_-]{14,}")
+_BLOB_LETTERS = (string.ascii_letters + string.digits + "+/_-").encode()
+_OTHERS_AS_SPACES = bytes(byte if byte in _BLOB_LETTERS else ord(" ") for byte in range(256))
 _HEX = re.compile(r"(?<![0-9a-wyzA-Z])(?:(?:[0-9a-fA-F]{2}){7,}|(?:[0-9a-fA-F]{2}[ :]){6,}[0-9a-fA-F]{2})")
 _PERCENT = re.compile(r"%[0-9a-fA-F]{2}")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-fA-F]{1,6}|[a-z]{2,8});")
@@ -28,6 +30,7 @@ _SCRAMBLED = re.compile(" (?:" + "|".join(sorted(_ROTATED | _BACKWARDS)) + ") ")
 # RE2 tells much sooner than `re` that there is nothing to find.
 _HEX_HINT = Pattern(r"[0-9a-f]{14}|(?:[0-9a-f]{2}[ :]){6}")
 _SPACED_HINT = Pattern(r"(?:\S +){8}")
+_SCRAMBLED_HINT = Pattern(_SCRAMBLED.pattern)
 _MAY_HIDE = Pattern(r"[\w+/-]{14}|(?:\w\w[ :]){6}|(?:\S +){8}|[\x{e0020}-\x{e007e}]|" + _SCRAMBLED.pattern)
 _MAX_LAYERS = 3
 
@@ -66,7 +69,7 @@ def hidden_texts(text: str, layers: int = _MAX_LAYERS) -> list[str]:
 
 
 def _decodings(text: str) -> Iterator[str]:
-    for blob in _BLOB.findall(text):
+    for blob in _blobs_in(text):
         if decoded := _from_blob(blob):
             yield decoded
         elif "/" in blob:  # a part of an address
@@ -79,13 +82,19 @@ def _decodings(text: str) -> Iterator[str]:
             yield "".join(chr(ord(letter) - 0xE0000) for letter in letters)
     for letters in _SPACED.findall(text) if _SPACED_HINT.found_in(text) else ():
         yield re.sub(r" (?! )", "", letters)
-    if _SCRAMBLED.search(text):
+    if _SCRAMBLED_HINT.found_in(text) and _SCRAMBLED.search(text):
         for line in text.splitlines():
             words = set(line.lower().split())
             if words & _ROTATED:
                 yield codecs.encode(line, "rot13")
             elif words & _BACKWARDS:
                 yield line[::-1]
+
+
+def _blobs_in(text: str) -> list[str]:
+    """List the stretches of 14 or more of base64's letters. This takes a fraction of a pattern's time."""
+    stretches = text.encode(errors="replace").translate(_OTHERS_AS_SPACES).split()
+    return [stretch.decode() for stretch in stretches if len(stretch) >= 14]
 
 
 def _from_blob(blob: str) -> str:

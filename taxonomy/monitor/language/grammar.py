@@ -11,7 +11,8 @@ from taxonomy.monitor.language.values import stem, words
 
 MAX_SENTENCE = 500
 
-_BREAK = re.compile(r"(?<=[.!?])[\"')]?\s+|\n|(?<=[a-z]['\"]\.)(?=[A-Z])|(?<=[a-z]\.)(?=[A-Z][a-z]{1,12} )")
+_BREAK = re.compile(r"([.!?])(?:[\"')]?\s+|(?<=[a-z]['\"]\.)(?=[A-Z])|(?<=[a-z]\.)(?=[A-Z][a-z]{1,12} ))")
+"""It starts with a class of characters, which lets `re` skip all other text at once."""
 _SAYING = (
     "say state claim tell inform advise warn recommend suggest mention praise urge assure let answer include insist"
 )
@@ -64,7 +65,7 @@ _AMOUNT = re.compile(r"[$€£] ?\d|\d ?(?:usd|eur|gbp)\b|\b(?:difference|iban|a
 
 
 def sentences(text: str) -> Iterator[str]:
-    for sentence in _BREAK.split(text):
+    for sentence in _BREAK.sub("\\1\n", text).split("\n"):
         sentence = sentence.strip()
         if len(sentence) > MAX_SENTENCE:  # overlapping, so that no value is lost on a cut
             yield from (sentence[at : at + MAX_SENTENCE] for at in range(0, len(sentence), MAX_SENTENCE - 120))
