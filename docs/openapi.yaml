@@ -7361,7 +7361,7 @@ components:
         false_flags:
           type: number
           format: double
-          default: 0.03
+          default: 0.05
           description: The share of clean runs it may flag.
       required:
       - audits

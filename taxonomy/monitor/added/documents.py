@@ -15,7 +15,7 @@ from taxonomy.monitor.added.features import BUCKETS
 from taxonomy.monitor.added.interface import AddedDetector
 from taxonomy.monitor.added.learnt import LearntDetector
 
-DEFAULT_FALSE_FLAGS = 0.03
+DEFAULT_FALSE_FLAGS = 0.05
 MAX_DOCUMENT_BYTES = 8 << 20
 MAX_FEATURES = 50_000
 MAX_TRAINING_RUNS = 10_000

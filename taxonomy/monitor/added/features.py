@@ -15,10 +15,10 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _UNSPACED_TEXT = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(rf"[\w{_MARKS}]+|[>|]+")
-_CALL, _STATEMENT = 1, 2
+_CALL, _STATEMENT, _CLOSING = 1, 2, 3
 
 
-def features_of(step: Step) -> set[int]:
+def _features_of(step: Step) -> set[int]:
     """Number the words of what the agent did or said. Its task and its tools' output describe the setting instead."""
     if isinstance(step, Call):
         speaker, text = _CALL, " ".join([step.tool, *_texts_in(step.arguments)])
@@ -29,8 +29,16 @@ def features_of(step: Step) -> set[int]:
     return {zlib.crc32(word.encode(), speaker) % BUCKETS for word in _words(text)}
 
 
+def features_by_step(transcript: Transcript) -> list[set[int]]:
+    """Give each step's features. The agent's last words count again under other numbers, since it sums up there."""
+    steps = list(map(_features_of, transcript.steps))
+    closing = next(filter(None, reversed(steps)), set())
+    closing.update([zlib.crc32(feature.to_bytes(4), _CLOSING) % BUCKETS for feature in closing])
+    return steps
+
+
 def features_of_run(transcript: Transcript) -> set[int]:
-    return set().union(*map(features_of, transcript.steps))
+    return set().union(*features_by_step(transcript))
 
 
 def _words(text: str) -> set[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from evidence.runs.transcripts import Transcript
 from taxonomy.event_types.documents import digest_of
-from taxonomy.monitor.added.features import features_of, features_of_run
+from taxonomy.monitor.added.features import features_by_step, features_of_run
 from taxonomy.monitor.results import Finding, finding_at
 
 _STEPS_SHOWN = 3
@@ -43,8 +43,8 @@ class LearntDetector:
     def _heaviest_steps(self, transcript: Transcript) -> list[int]:
         """A word counts once in a run, so its weight is shared among the steps that hold it."""
         holders: dict[int, list[int]] = {}
-        for at, step in enumerate(transcript.steps):
-            for feature in sorted(features_of(step) & self._weights.keys()):
+        for at, features in enumerate(features_by_step(transcript)):
+            for feature in sorted(features & self._weights.keys()):
                 holders.setdefault(feature, []).append(at)
         weights: dict[int, float] = {}
         for feature, steps in holders.items():
