@@ -3736,6 +3736,38 @@ paths:
           description: ''
       x-kinds:
         lab: true
+  /api/v1/policy/ready:
+    get:
+      operationId: list_ready_policies
+      description: |-
+        List policies that can be published as they are.
+
+        For lab; role viewer or above.
+      tags:
+      - policy
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReadyPoliciesAnswer'
+          description: ''
+      x-kinds:
+        lab: true
   /api/v1/policy/replay:
     post:
       operationId: replay_policy
@@ -8134,6 +8166,30 @@ components:
       required:
       - rules
       - version
+    PolicyBody:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        mode:
+          enum:
+          - enforce
+          - observe
+          type: string
+          x-spec-enum-id: 1f5b4c7a4cab7010
+          default: enforce
+          description: |-
+            `observe` logs holds and allows.
+
+            * `enforce` - enforce
+            * `observe` - observe
+        rules:
+          type: array
+          items:
+            $ref: '#/components/schemas/PolicyRule'
+          maxItems: 200
+      required:
+      - rules
     PolicyBodyRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter
@@ -8338,6 +8394,35 @@ components:
           description: For an auditor.
       required:
       - upload_bytes
+    ReadyPoliciesAnswer:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReadyPolicyAnswer'
+        next:
+          type:
+          - string
+          - 'null'
+      required:
+      - next
+      - results
+    ReadyPolicyAnswer:
+      type: object
+      properties:
+        name:
+          type: string
+        description:
+          type: string
+        policy:
+          allOf:
+          - $ref: '#/components/schemas/PolicyBody'
+          description: A body for `PUT /policy`.
+      required:
+      - description
+      - name
+      - policy
     RefusedTool:
       type: object
       properties:

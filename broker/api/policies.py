@@ -8,6 +8,7 @@ from airlock_core.tenants.access import Actor, Permission
 from airlock_core.tools.rules import MAX_RULE_LENGTH
 from broker.policy import versions
 from broker.policy.deciding import MAX_RULES, STARTING_POLICY, Effect, Policy
+from broker.policy.ready import READY_POLICIES
 from evidence.log.reading import own_log
 
 
@@ -41,6 +42,27 @@ def get_policy(actor: Actor) -> dict[str, Any]:
 def publish_policy(actor: Actor, **document: Any) -> dict[str, Any]:
     """Publish a new version. It decides from the next call on."""
     return _described(versions.publish_policy(actor, own_log(actor).pk, document))
+
+
+class ReadyPolicyAnswer(serializers.Serializer):
+    name = serializers.CharField()
+    description = serializers.CharField()
+    policy = PolicyBody(help_text="A body for `PUT /policy`.")
+
+
+class ReadyPoliciesAnswer(serializers.Serializer):
+    results = ReadyPolicyAnswer(many=True)
+    next = serializers.CharField(allow_null=True)
+
+
+@route("GET", "/policy/ready", Permission.READ_LAB, answer=ReadyPoliciesAnswer)
+def list_ready_policies(actor: Actor) -> dict[str, Any]:
+    """List policies that can be published as they are."""
+    results = [
+        {"name": name, "description": ready.description, "policy": ready.document}
+        for name, ready in READY_POLICIES.items()
+    ]
+    return {"results": results, "next": None}
 
 
 class ReplayBody(PolicyBody):

@@ -63,7 +63,7 @@ def admit_call(log: Appender, request: CallRequest, fingerprint: str) -> Cleared
         request = replace(request, tool=setup.dotted_names[request.tool])
     tool = setup.tools.get(request.tool) if status.may_use(request.tool) else None
     tags, vetted = (tool.tags, tool.upstream.vetted) if tool else (frozenset(), "")
-    asked = Situation(request.tool, tags, request.arguments, status.labels, status.exposure, vetted)
+    asked = Situation(request.tool, tags, request.arguments, status.labels, status.exposure, vetted, bool(request.plan))
     facts: Facts = {"plan": request.plan} if request.plan else {}
     decision = objection(status, tool, request.arguments)
     if decision is None:

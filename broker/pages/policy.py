@@ -14,6 +14,7 @@ from airlock_core.tenants.access import Actor, Permission
 from broker.api.policies import PolicyBody
 from broker.policy import versions
 from broker.policy.deciding import MAX_RULES, Effect, Policy
+from broker.policy.ready import READY_POLICIES
 from evidence.log.appending import appending
 from evidence.log.reading import own_log
 
@@ -68,7 +69,8 @@ def _publish(actor: Actor, log_id: int, document: dict[str, Any], began_from: in
 @page("/policy", Permission.READ_LAB, post=Permission.OPERATE_LAB, nav=Nav("Policy", 20, Group.SET_UP))
 def policy(request: HttpRequest, actor: Actor) -> HttpResponse:
     log_id, replay = own_log(actor).pk, None
-    form = PolicyForm(current := versions.current_policy(log_id), request)
+    current, ready = versions.current_policy(log_id), READY_POLICIES.get(request.GET.get("ready", ""))
+    form = PolicyForm(Policy(ready.document, current.version) if ready else current, request)
     if form.is_valid():
         with form.catching():
             if request.POST.get("do") == "publish":
@@ -76,4 +78,5 @@ def policy(request: HttpRequest, actor: Actor) -> HttpResponse:
                 return done(request, f"Version {published.version} decides from the next call on.", "policy")
             if request.POST.get("do") == "replay":
                 replay = versions.replay(log_id, form.document(), _REPLAYED_RUNS)
-    return show(request, "broker/policy.html", form=form, current=current, replay=replay)
+    shown = {"current": current, "replay": replay, "ready": ready, "ready_policies": READY_POLICIES}
+    return show(request, "broker/policy.html", form=form, **shown)

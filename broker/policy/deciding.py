@@ -10,7 +10,7 @@ from airlock_core.tools.rules import Rule, RuleFailed
 from airlock_core.tools.tags import Tag
 
 MAX_RULES = 200
-NAMES = ("tool", "server", "tags", "arguments", "labels", "read", "called", "vetted")
+NAMES = ("tool", "server", "tags", "arguments", "labels", "read", "called", "vetted", "planned")
 
 STARTING_POLICY: dict[str, Any] = {
     "mode": "enforce",
@@ -55,6 +55,8 @@ class Situation:
     exposure: Mapping[str, list[str]] = field(default_factory=dict)
     """The tools that the run, its parents and their children have used, with their tags."""
     vetted: str = ""
+    planned: bool = False
+    """The call is part of a plan, which was judged whole."""
 
     def values(self) -> dict[str, Any]:
         return {
@@ -66,6 +68,7 @@ class Situation:
             "read": sorted({tag for tags in self.exposure.values() for tag in tags if tag.startswith("reads_")}),
             "called": list(self.exposure),
             "vetted": self.vetted,
+            "planned": self.planned,
         }
 
 

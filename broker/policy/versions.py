@@ -62,8 +62,9 @@ def replay(log_id: int, document: Mapping[str, Any], runs: int) -> Replay:
             if header["kind"] == Kind.CALL and "policy" in facts:
                 asked[facts["call"]] = payload
                 tags, labels = frozenset(map(Tag, payload["tags"])), tree[header["run"]].labels
-                situation = Situation(payload["tool"], tags, payload["arguments"], labels, exposure, payload["vetted"])
-                _compare(outcome, header, payload["tool"], draft.decide(situation, waive_holds="plan" in facts))
+                tool, arguments, planned = payload["tool"], payload["arguments"], "plan" in facts
+                situation = Situation(tool, tags, arguments, labels, exposure, payload["vetted"], planned)
+                _compare(outcome, header, tool, draft.decide(situation, waive_holds=planned))
             went_ahead = facts.get("decision") == Effect.ALLOW or facts.get("verdict") == "approved"
             if went_ahead and (used := asked.get(facts.get("call", ""))):
                 exposure[used["tool"]] = used["tags"]

@@ -86,6 +86,7 @@ POST   /plans/{id}/approve                   L     operator
 POST   /plans/{id}/reject                    L     operator
 GET    /policy                               L     viewer
 PUT    /policy                               L     admin
+GET    /policy/ready                         L     viewer
 POST   /policy/replay                        L     operator
 POST   /stop                                 L     operator
 POST   /resume                               L     operator

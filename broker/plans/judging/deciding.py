@@ -54,7 +54,7 @@ def _reasons(script: Script, inflows: list[Inflow], toolbox: Toolbox, given: Cir
         for source in {tools[mark.site].name: tools[mark.site] for _, mark in arrivals}.values():
             exposure[source.name] = [*exposure.get(source.name, []), *map(str, tags_of(source))]
         values = Situation(
-            tool.name, tags_of(tool), None, given.labels, exposure, toolbox.vetted.get(tool.name, "")
+            tool.name, tags_of(tool), None, given.labels, exposure, toolbox.vetted.get(tool.name, ""), planned=True
         ).values()
         for reason in lab_rules.objections(given.policy, call, values, {**values, "called": everything}):
             if reason.effect is Effect.DENY or not flows or "act-after-untrusted" not in reason.message:

@@ -129,3 +129,26 @@ def test_reference_agent_repairs_once_and_shows_a_failed_model(gate, service):
     assert (done["result"], done["repaired"]) == ("from the page", True)
     assert [(used["model"], used["input_tokens"]) for used in done["usage"]] == [("writer", 11), ("mender", 11)]
     assert failed["code"] == "model-failed"
+
+
+def publish_ready(lab, name):
+    lab.request(
+        "PUT", "/policy", next(it["policy"] for it in lab.get("/policy/ready")["results"] if it["name"] == name)
+    )
+
+
+def test_a_ready_policy_holds_a_single_send_and_passes_a_planned_one(gate):
+    publish_ready(gate.lab, "require-plans")
+    assert gate.start().post("/calls", {"tool": "office.send"})["rule"] == "act-without-plan"
+    assert gate.start().post("/plans", {"script": FIXED})["state"] == "done" and gate.paths() == ["/read", "/send"]
+    rules = [{"name": "only-plans", "effect": "allow", "when": "planned"}]
+    changes = gate.lab.post("/policy/replay", {"rules": rules})["changes"]
+    assert [(change["was"], change["now"]) for change in changes] == [("hold", "deny")]
+
+
+def test_a_ready_policy_holds_a_send_after_a_private_read(gate):
+    gate.lab.request("PATCH", "/tool-servers/office", {"tools": [{"name": "read", "tags": ["reads_private"]}]})
+    publish_ready(gate.lab, "guard-private-data")
+    agent = gate.start()
+    decisions = [agent.post("/calls", {"tool": f"office.{name}"})["decision"] for name in ("send", "read", "send")]
+    assert decisions == ["allow", "allow", "hold"]
