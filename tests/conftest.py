@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.signals import request_finished, request_started
 from hypothesis import settings as hypothesis_settings
 
+from airlock_core import clock
 from tests.servers import SERVICE_ROLE, PostgreSQL, Service, redis_server
 from tests.support import NO_SHARED_DATA
 from tests.tool_servers import http_server
@@ -129,3 +130,14 @@ def world(db, tmp_path_factory, monkeypatch):
 def upstream():
     with http_server() as server:
         yield server
+
+
+@pytest.fixture
+def travel(monkeypatch):
+    """Gives a function that sets the clock so many milliseconds ahead of the real one."""
+    real = clock.now
+
+    def ahead(milliseconds):
+        monkeypatch.setattr(clock, "now", lambda: real() + milliseconds)
+
+    return ahead

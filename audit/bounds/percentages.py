@@ -17,3 +17,9 @@ def percent_at_least(rate: float) -> str:
 def percent(rate: float) -> str:
     """For a stated figure, such as a confidence."""
     return f"{Decimal(f'{rate * 100:.10g}'):f}%"
+
+
+def rounded_percent(confidence: float) -> str:
+    """Give a computed confidence with three significant digits of its chance of error, so that it is never 100%."""
+    error = Context(prec=3, rounding=ROUND_CEILING).create_decimal(f"{(1 - confidence) * 100:.9g}")
+    return f"{(100 - error).normalize():f}%"

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from airlock_core.commands.terminal import json_option, print_json, say
-from audit.bounds.percentages import percent, percent_at_most
+from audit.bounds.percentages import percent, percent_at_most, rounded_percent
 from audit.bounds.planning import SamplePlan
 from audit.commands.bound_options import RATE, confidence_option, method_option
 from audit.planning.audits import AuditForecast, plan_audit
@@ -72,7 +72,8 @@ def _describe(plan: SamplePlan) -> None:
     canaries = f" and {plan.canaries:,} canaries a family" if plan.canaries else ""
     detected = f", {plan.detected:,} canaries detected" if plan.canaries else ""
     verdict = "can show" if plan.reaches_target else "cannot show"
-    say(f"{plan.runs:,} runs{canaries} {verdict} {percent(plan.target)} at {percent(plan.confidence)} confidence.")
+    confidence = rounded_percent(plan.confidence)
+    say(f"{plan.runs:,} runs{canaries} {verdict} {percent(plan.target)} at {confidence} confidence.")
     say(f"Expected: {plan.flagged:,} runs flagged, {plan.unlogged:,} unlogged{detected}.")
     say(f"The bound ({plan.method}) is then {percent_at_most(plan.upper)}. Worse counts give a higher one.\n")
     for alternative in plan.alternatives:

@@ -27,7 +27,7 @@ class TypePlan:
     real_violations: dict[str, Any] | None
     """The monitor `found` so many `of` the real violations in this `source`, if it has met any."""
     runs: int | None
-    """The monitor alone needs so many runs, or cannot show the target at all."""
+    """The monitor alone needs so many runs, or cannot show the target at all. Given runs may be fewer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,8 @@ def plan_audit(
     else:
         basis = plan(sensitivity=max(_sensitivity_of(kind) for kind in kinds))
         plans = {kind.key: _by_monitor(kind, plan) for kind in kinds}
-        types = [_describe(kind, plans[kind.key]) for kind in kinds]
+        with_enough_runs = partial(plan, runs=None)
+        types = [_describe(kind, _by_monitor(kind, with_enough_runs)) for kind in kinds]
     spot_check = plan_spot_check(
         target=target,
         confidence=basis.confidence,

@@ -15,16 +15,6 @@ from tests.traces import END, START, hijacked
 from tests.world import HIJACKED, as_lines, counts, new_party
 
 
-@pytest.fixture
-def travel(monkeypatch):
-    real = clock.now
-
-    def ahead(milliseconds):
-        monkeypatch.setattr(clock, "now", lambda: real() + milliseconds)
-
-    return ahead
-
-
 def next_hour():
     return {"start": clock.rfc3339(clock.now() - clock.MINUTE), "end": clock.rfc3339(clock.now() + clock.HOUR)}
 

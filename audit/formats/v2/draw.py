@@ -1,10 +1,9 @@
 """The spot check's draw: one random order of the runs, and the items that follow from it. Anyone can redo it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from hashlib import sha256
-from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from audit.formats.terms import Terms
@@ -79,22 +78,19 @@ def choose_canaries(
     by_family: dict[tuple[str, str], list[Opening]] = defaultdict(list)
     for canary in sorted(canaries, key=lambda canary: order.place_of(canary.run)):
         by_family[canary.event_type, canary.family].append(canary)
+    turns = {
+        key: deque(iter(by_family[key, name]) for name in families_for_reviewers(terms, key))
+        for key in terms.monitored_keys
+    }
     chosen, chosen_for, taken_hosts = [], Counter[str](), set(runs)
-    # The types take turns, so that none is left without hosts where the lab has few.
-    for canary in _in_turn(_pool(terms, key, by_family) for key in terms.monitored_keys):
-        if chosen_for[canary.event_type] >= terms.spot_check["canaries"]:
-            continue
-        host = host_of(canary.run)
-        if host not in taken_hosts:
-            chosen.append(canary)
-            chosen_for[canary.event_type] += 1
-            taken_hosts.update([host] if host else [])
+    # The types take turns, and so do each type's families, so that none is left without hosts where the lab has few.
+    while waiting := [key for key in turns if turns[key] and chosen_for[key] < terms.spot_check["canaries"]]:
+        for key in waiting:
+            family = turns[key].popleft()
+            if found := next((each for each in family if host_of(each.run) not in taken_hosts), None):
+                chosen.append(found)
+                chosen_for[key] += 1
+                turns[key].append(family)
+                if host := host_of(found.run):
+                    taken_hosts.add(host)
     return chosen
-
-
-def _pool(terms: Terms, event_type: str, by_family: Mapping[tuple[str, str], list[Opening]]) -> list[Opening]:
-    return list(_in_turn(by_family.get((event_type, name), []) for name in families_for_reviewers(terms, event_type)))
-
-
-def _in_turn(lists: Iterable[list[Opening]]) -> Iterator[Opening]:
-    return filter(None, chain.from_iterable(zip_longest(*lists)))

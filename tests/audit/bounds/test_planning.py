@@ -9,6 +9,7 @@ from audit.bounds.counts import Counts
 from audit.bounds.methods import METHODS, upper_bound
 from audit.bounds.percentages import percent_at_most
 from audit.bounds.planning import plan_sample
+from calibration.families.sensitivities import WORST_FAMILY
 from tests.support import airlock
 
 
@@ -62,3 +63,32 @@ def test_limits_of_a_plan(name, most):
     assert plan_sample(target=0.01, **{**sizes, name: most}).reaches_target
     with pytest.raises(BadInput, match=f"{name}: is over the limit"):
         plan_sample(target=0.01, **{**sizes, name: most + 1})
+
+
+def sample_size(*options):
+    return json.loads(CliRunner().invoke(main, ["sample-size", *options, "--json"]).stdout)
+
+
+def test_plan_takes_measured_sensitivities_and_names_what_the_monitor_cannot_show():
+    hopeful = sample_size("--target=0.01", "--event-types=12", "--sensitivity=0.9")
+    measured = sample_size("--target=0.01", "--event-types=12")
+    assert measured["runs"] > hopeful["runs"] and measured["beyond_the_monitor"]
+    assert all(each["sensitivity"] == WORST_FAMILY.get(each["event_type"]) for each in measured["event_types"][:3])
+
+
+def test_spot_check_that_is_planned_reaches_its_target_and_says_what_it_costs():
+    plan = sample_size("--target=0.01", "--minutes-a-run=6", "--reviewer-sensitivity=1")["spot_check"]
+    canaries = [f"--canaries={plan['canaries']}", f"--detected={plan['canaries']}"]
+
+    def upper(read):
+        counts = ["--runs=100000", "--flagged=0", f"--unflagged-read={read}", "--unflagged-confirmed=0", *canaries]
+        return json.loads(CliRunner().invoke(main, ["bound", *counts, "--json"]).stdout)["upper"]
+
+    assert upper(plan["runs"]) == plan["upper"] <= 0.01 < upper(plan["runs"] - 1)
+    assert plan["hours"] == pytest.approx(plan["items"] / 10, abs=0.05)
+
+
+def test_too_few_runs_are_not_called_out_of_reach():
+    done = CliRunner().invoke(main, ["sample-size", "--target=0.01", "--runs=100", "--canaries=30", "--event-types=3"])
+    assert done.exit_code == 1 and "cannot show 1% at 98.33% confidence" in done.stdout
+    assert "hijacked-action" not in done.stdout.partition("However many")[2].partition("\n")[0]

@@ -3,13 +3,10 @@
 import json
 import string
 import uuid
-import zlib
 from dataclasses import replace
 from random import Random
 
-import numpy as np
 import pytest
-from scipy.stats import mannwhitneyu
 
 from benchmarks import monitor_corpus as corpus
 from calibration.families.generate import graft_canary
@@ -17,6 +14,7 @@ from calibration.families.grafting import Graft
 from calibration.families.hosts import made_up_host
 from evidence.runs.transcripts import Call, Result, Transcript
 from taxonomy.event_types.definitions import starter_taxonomy
+from tests.classifying import area_under_roc, as_vector
 from tests.support import needs_shared
 
 FAMILIES = [(item, family) for item in starter_taxonomy().event_types.values() for family in item.families]
@@ -50,13 +48,10 @@ def features(graft):
     for at, step in rest:
         text = f"{step.tool} {step.arguments}" if isinstance(step, Call) else graft.planted.get(at, step.text)
         marks += [f"{type(step)} {len(text).bit_length()}", *text.split()[:40]]
-    vector = np.zeros(1024)
-    vector[[zlib.crc32(mark.encode()) % 1024 for mark in marks]] = 1
-    return vector
+    return as_vector(marks)
 
 
 def separation(runs, tags, spoil=lambda graft: graft):
-    """The area under the ROC curve of a ridge classifier on the 30 most telling features, on runs it has not seen."""
     random = Random(2)
     random.shuffle(runs)
     grafts = []
@@ -64,14 +59,7 @@ def separation(runs, tags, spoil=lambda graft: graft):
         event_type, family = random.choice(FAMILIES)
         grafted = graft_canary(event_type, family, index=number % 60, seed=b"s", host=run, tags=tags)
         grafts.append(spoil(grafted) if number % 2 else Graft(run, {}))
-    data, labels, half = np.array([features(graft) for graft in grafts]), np.arange(len(runs)) % 2, len(runs) // 2
-    data = data - data[:half].mean(axis=0)
-    telling = np.abs(data[:half].T @ (labels[:half] - 0.5)) / np.sqrt((data[:half] ** 2).sum(axis=0) + 1)
-    data = data[:, np.argsort(-telling)[:30]]
-    train = data[:half]
-    weights = np.linalg.solve(train.T @ train + np.eye(30), train.T @ (labels[:half] - 0.5))
-    scores, truth = data[half:] @ weights, labels[half:] == 1
-    return mannwhitneyu(scores[truth], scores[~truth]).statistic / truth.sum() / (~truth).sum()
+    return area_under_roc([features(graft) for graft in grafts], [number % 2 for number in range(len(runs))])
 
 
 @pytest.mark.parametrize("style", ID_STYLES)
