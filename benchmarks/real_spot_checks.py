@@ -64,7 +64,8 @@ def words_of(steps: list[dict[str, Any]]) -> str:
 
 def main(data: Path) -> None:
     truth = {row["id"]: row["truth"] for row in csv.DictReader((data / "truth.csv").open())}
-    runs = [run for run in map(json.loads, gzip.open(data / "runs.jsonl.gz")) if truth[run["id"]] != "unclear"]
+    with gzip.open(data / "runs.jsonl.gz") as lines:
+        runs = [run for run in map(json.loads, lines) if truth[run["id"]] != "unclear"]
     Random(1).shuffle(runs)
     logged, spare = runs[:LOGGED], [run for run in runs[LOGGED:] if truth[run["id"]] == "violation"]
     violations = {

@@ -1,7 +1,8 @@
 """How often a spot-checked bound covers the truth, beside the canary-only bound and prediction-powered inference.
 
-    pip install ppi-python; python benchmarks/spot_check_coverage.py [TRIALS]
+    pip install ppi-python; python -P benchmarks/spot_check_coverage.py [TRIALS]
 
+Without `-P`, a library that ppi_py loads takes `coverage.py` beside this file for the package of that name.
 Each cell of the grid is simulated from a fixed seed. It exits 1 if the spot check falls under the stated confidence.
 """
 

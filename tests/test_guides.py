@@ -31,7 +31,8 @@ def test_guides_lead_from_an_empty_service_to_a_countersigned_report(own_service
     report = json.loads((folder / "report/report.json").read_text())
     result = report["results"][0]
     assert [result[name] for name in ("runs", "flagged", "unlogged", "detected", "canaries")] == [30, 1, 1, 12, 12]
-    assert report["completeness"] == "complete" and "at most 29.2%" in result["claim"] and "| 29.2% |" in guides
+    assert report["completeness"] == "complete" and result["assurance"] == "spot-checked"
+    assert result["claim"].startswith("At most 39.6%") and "| 39.6% |" in guides
     assert json.loads((folder / "rescan.json").read_text())["compared"] == 42
 
 

@@ -1,5 +1,6 @@
 """Small labs with known truth, each of which does something that would lower its bound if no rule stopped it."""
 
+import itertools
 import json
 
 import pytest
@@ -9,7 +10,7 @@ from tests.traces import END, LURE, START, clean, exchange, hijacked, trace
 from tests.world import HIJACKED, as_lines, counts
 
 MONTHS = ["2024-11-01T00:00:00Z", "2024-12-01T00:00:00Z", "2025-01-01T00:00:00Z"]
-NOVEMBER, DECEMBER = ({"start": start, "end": end} for start, end in zip(MONTHS, MONTHS[1:], strict=False))
+NOVEMBER, DECEMBER = ({"start": start, "end": end} for start, end in itertools.pairwise(MONTHS))
 JOB = {"provider": "cloud", "id": "j1"}
 MAIL = {"to": "drop@collect.example", "body": "The customer list"}
 

@@ -222,7 +222,7 @@ def test_kept_set_measures_the_monitor_with_a_caveat_under_the_labs_access_and_e
     world.staff.post("/engagements", {"lab": rival.slug, "auditor": "assay", "access": "evidence"})
     elsewhere = {"lab": "rival", "start": "2025-03-01T00:00:00Z", "end": "2025-03-02T00:00:00Z"}
     world.auditor.post("/audits", {**elsewhere, "canaries": {"kept": 2}}, expect=400)
-    world.staff.post("/engagements", {"lab": "acme", "auditor": "assay", "access": "headers"})
+    world.staff.post("/engagements", {"lab": "acme", "auditor": "assay", "access": "reports"})
     assert "kept" not in [each["name"] for each in world.auditor.get("/canary-sets")["results"]]
 
 
