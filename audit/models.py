@@ -43,6 +43,8 @@ class Exemption(RandomId):
     jobs = models.JSONField()
     rule = models.JSONField()
     seq = models.BigIntegerField()
+    covered = models.JSONField(null=True, help_text="The `jobs` and `hours` that it covered when it was asked for.")
+    withdrawn = models.BooleanField(default=False)
 
 
 class Ruling(models.Model):
@@ -106,7 +108,43 @@ class Report(models.Model):
     error = models.TextField(blank=True, help_text="Why it cannot be built.")
     withdrawn = models.TextField(blank=True, help_text="Why it was withdrawn.")
     released = models.BooleanField(default=False, help_text="The lab lets consortium staff see its claims.")
+    lab_publishes = models.BooleanField(default=False)
+    auditor_publishes = models.BooleanField(default=False)
+    bundle_is_public = models.BooleanField(default=False, help_text="The lab lets the public page give the bundle.")
+    public_id = models.CharField(max_length=36, null=True, unique=True, help_text="Set once both have agreed.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["audit", "version"], name="one_version")]
+
+
+class SharedClaims(models.Model):
+    """A version's claims that its lab released to all members. It is a copy, since none of them may read that log."""
+
+    lab = models.ForeignKey(Organisation, models.PROTECT, related_name="shared_claims")
+    report_key = models.BigIntegerField(unique=True)
+    claims = models.JSONField()
+    withdrawn = models.BooleanField(default=False)
+
+
+class IndexRow(models.Model):
+    """Says that a run or a flag is found under a term. `position` is the run's `seq`, or the flag's key."""
+
+    log = models.ForeignKey(Log, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="+")
+    term = models.BigIntegerField()
+    position = models.BigIntegerField()
+    started = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["term", "log", "position"], name="one_index_row")]
+        indexes = [models.Index(fields=["term", "log", "started"], name="index_rows_by_time")]
+
+
+class IndexProgress(models.Model):
+    """How far a lab's index has followed its log, and which week's summary its webhooks have had."""
+
+    log = models.OneToOneField(Log, models.PROTECT, primary_key=True, related_name="+")
+    runs_through = models.BigIntegerField(default=-1)
+    flags_through = models.BigIntegerField(default=-1)
+    severities = models.CharField(max_length=64, default="", help_text="The digest of those that flags are under.")
+    summarised_through = models.BigIntegerField(default=0)

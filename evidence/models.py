@@ -82,6 +82,8 @@ class Run(models.Model):
             models.Index(fields=["log", "seq"]),
             models.Index(fields=["log", "changed_seq"]),
             models.Index(fields=["state", "log", "seq"], name="runs_by_state"),
+            models.Index(fields=["mode", "log", "started"], name="runs_by_start"),
+            models.Index(fields=["log", "started"], name="erased_runs", condition=models.Q(sealed_key__isnull=True)),
             models.Index(fields=["root_id"], name="child_runs", condition=models.Q(root_id__isnull=False)),
             models.Index(fields=["import_digest"], name="imports", condition=models.Q(import_digest__isnull=False)),
             models.Index(

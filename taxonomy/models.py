@@ -73,7 +73,10 @@ class Scan(models.Model):
     retry_at = models.BigIntegerField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["retry_at"], name="failed_scans", condition=models.Q(retry_at__isnull=False))]
+        indexes = [
+            models.Index(fields=["retry_at"], name="failed_scans", condition=models.Q(retry_at__isnull=False)),
+            models.Index(fields=["monitor", "failures"], name="scans_by_failures"),
+        ]
 
 
 class RunFlag(models.Model):
@@ -100,6 +103,7 @@ class ReviewQueue(models.Model):
     spot_check_types = models.JSONField(
         default=list, help_text="If the audit has a spot check, its event types. Such a queue holds no flags."
     )
+    last_canary_seq = models.BigIntegerField(null=True, help_text="Where its last canary began; -1 if it has none.")
 
 
 class ReviewItem(RandomId):

@@ -14,7 +14,7 @@ from tests.traces import hijacked
 from tests.world import new_party
 
 SHARED_OR_OWNED_BY_AN_ORGANISATION = {
-    *("audit.Upload", "audit.ColumnMapping", "calibration.CanarySet", "calibration.Specimen"),
+    *("audit.Upload", "audit.ColumnMapping", "audit.SharedClaims", "calibration.CanarySet", "calibration.Specimen"),
     *("taxonomy.TaxonomyVersion", "taxonomy.Draft", "taxonomy.OwnDetector"),
 }
 
