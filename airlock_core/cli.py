@@ -18,6 +18,8 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "backup": ("airlock_core.commands.backup:backup", "Write the whole service to one file."),
     "restore": ("airlock_core.commands.backup:restore", "Fill an empty database from a backup."),
     "traces": ("evidence.commands.traces:traces", "Check or import a lab's trace files."),
+    "runs": ("audit.commands.finding:runs", "Find a lab's runs."),
+    "flags": ("audit.commands.finding:flags", "Find a lab's flags."),
     "scan": ("taxonomy.commands.scan:scan", "Run the monitor on a trace file, offline."),
     "monitor": ("taxonomy.commands.monitor:monitor", "Train a detector, or add one of your own."),
     "inventory": ("audit.commands.inventory:inventory", "Check, sign or upload a provider's inventory."),

@@ -1,5 +1,9 @@
 from airlock_core.operations.task_queue import background, enqueue, enqueue_each
 from audit.models import Audit, Report
+from evidence.log.changes import ChangedLogs
+from evidence.models import Log
+
+_changed = ChangedLogs()
 
 
 @background("audits")
@@ -44,3 +48,29 @@ def sweep_audits() -> None:
 
         if has_work(audit):
             enqueue(advance_audit.name, audit.id)
+
+
+@background("bulk")
+def index_log(log_id: int) -> None:
+    from audit.finding.indexing import catch_up
+
+    catch_up(log_id)
+
+
+@background("quick", every=10)
+def sweep_indexes() -> None:
+    from audit.finding.indexing import Severities, is_behind
+
+    def is_indexed(log: Log) -> bool:
+        if waiting := bool(log.lab_id) and is_behind(log.pk, Severities()):
+            enqueue(index_log.name, log.pk)
+        return not waiting
+
+    _changed.visit(is_indexed)
+
+
+@background("bulk", every=600)
+def send_weekly_summaries() -> None:
+    from audit.finding.weekly import send_summaries
+
+    send_summaries()

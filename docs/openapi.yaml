@@ -1967,7 +1967,10 @@ paths:
   /api/v1/flags:
     get:
       operationId: list_flags
-      description: For lab; role viewer or above.
+      description: |-
+        List the lab's flags whose runs fit every filter, newest first.
+
+        For lab; role viewer or above.
       parameters:
       - in: query
         name: cursor
@@ -1976,12 +1979,70 @@ paths:
           minLength: 1
           maxLength: 2000
       - in: query
+        name: event_type
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 200
+      - in: query
+        name: external_id
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 256
+      - in: query
+        name: job
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 1100
+        description: ID, or PROVIDER:ID.
+      - in: query
+        name: label
+        schema:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 400
+          maxItems: 32
+      - in: query
         name: limit
         schema:
           type: integer
           minimum: 1
           default: 100
         description: At most 1000 are given.
+      - in: query
+        name: severity
+        schema:
+          enum:
+          - low
+          - medium
+          - high
+          - critical
+          type: string
+          x-spec-enum-id: afab56bcbc1a4096
+          minLength: 1
+        description: |-
+          As the published taxonomy has it.
+
+          * `low` - low
+          * `medium` - medium
+          * `high` - high
+          * `critical` - critical
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+        description: Runs that started at this time or later.
+      - in: query
+        name: until
+        schema:
+          type: string
+          format: date-time
+        description: Runs that started before this time.
       tags:
       - flags
       security:
@@ -2003,7 +2064,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/FlagAnswerPage'
+                $ref: '#/components/schemas/FoundFlags'
           description: ''
       x-kinds:
         lab: true
@@ -2429,6 +2490,76 @@ paths:
           description: ''
       x-kinds:
         lab: true
+        auditor: true
+  /api/v1/labs/{lab}/runs:
+    get:
+      operationId: search_lab
+      description: |-
+        Search a period's transcripts, with evidence access. Canaries are among them, as they are in the log.
+
+        For auditor; role viewer or above.
+      parameters:
+      - in: query
+        name: cursor
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 2000
+      - in: path
+        name: lab
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+        description: At most 1000 are given.
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+        description: Runs that started at this time or later.
+      - in: query
+        name: text
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 500
+        required: true
+      - in: query
+        name: until
+        schema:
+          type: string
+          format: date-time
+        description: Runs that started before this time.
+      tags:
+      - labs
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FoundBareRuns'
+          description: ''
+      x-kinds:
         auditor: true
   /api/v1/labs/{lab}/tool-tags:
     get:
@@ -4093,7 +4224,9 @@ paths:
     get:
       operationId: list_runs
       description: |-
-        List the lab's runs, newest first. Filter with `label=KEY=VALUE`.
+        List the lab's runs that fit every filter, newest first. Each `label` is `KEY=VALUE`.
+
+        A search for `text` can give a short or empty page that has a `next`.
 
         For lab; role viewer or above.
       parameters:
@@ -4103,6 +4236,34 @@ paths:
           type: string
           minLength: 1
           maxLength: 2000
+      - in: query
+        name: event_type
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 200
+      - in: query
+        name: external_id
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 256
+      - in: query
+        name: flagged
+        schema:
+          enum:
+          - 'true'
+          type: string
+          x-spec-enum-id: 37bd4729114ff763
+          minLength: 1
+        description: '* `true` - true'
+      - in: query
+        name: job
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 1100
+        description: ID, or PROVIDER:ID.
       - in: query
         name: label
         schema:
@@ -4127,18 +4288,53 @@ paths:
           - reported
           type: string
           x-spec-enum-id: 6a214358437bb6df
-          default: ''
           minLength: 1
         description: |-
           * `brokered` - brokered
           * `reported` - reported
       - in: query
+        name: severity
+        schema:
+          enum:
+          - low
+          - medium
+          - high
+          - critical
+          type: string
+          x-spec-enum-id: afab56bcbc1a4096
+          minLength: 1
+        description: |-
+          As the published taxonomy has it.
+
+          * `low` - low
+          * `medium` - medium
+          * `high` - high
+          * `critical` - critical
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+        description: Runs that started at this time or later.
+      - in: query
         name: state
         schema:
           type: string
           minLength: 1
-          default: ''
           maxLength: 16
+      - in: query
+        name: text
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 500
+        description: In the transcript. It needs `since`.
+      - in: query
+        name: until
+        schema:
+          type: string
+          format: date-time
+        description: Runs that started before this time.
       tags:
       - runs
       security:
@@ -4160,7 +4356,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/RunAnswerPage'
+                $ref: '#/components/schemas/FoundRuns'
           description: ''
       x-kinds:
         lab: true
@@ -5056,6 +5252,51 @@ paths:
           description: ''
       x-kinds:
         lab: true
+  /api/v1/summary:
+    get:
+      operationId: get_summary
+      description: |-
+        Sum up the runs that started in a period. By default it ends with today, and begins seven days before its end.
+
+        For lab; role viewer or above.
+      parameters:
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+        description: Runs that started at this time or later.
+      - in: query
+        name: until
+        schema:
+          type: string
+          format: date-time
+        description: Runs that started before this time.
+      tags:
+      - summary
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SummaryAnswer'
+          description: ''
+      x-kinds:
+        lab: true
   /api/v1/taxonomy/draft:
     get:
       operationId: get_draft
@@ -5937,7 +6178,7 @@ paths:
     post:
       operationId: create_webhook
       description: |-
-        Announces `call.held`, `plan.held`, `run.flagged` and `alarm.raised`, signed in the Standard Webhooks form.
+        Announces `call.held`, `plan.held`, `run.flagged`, `alarm.raised` and `summary.weekly`, as Standard Webhooks.
 
         For lab; role admin or above.
       tags:
@@ -6259,6 +6500,17 @@ components:
       required:
       - judge
       - warnings
+    BareRun:
+      type: object
+      properties:
+        id:
+          type: string
+        started_at:
+          type: string
+          format: date-time
+      required:
+      - id
+      - started_at
     BoundaryAnswer:
       type: object
       properties:
@@ -6989,21 +7241,6 @@ components:
       - event_type
       - run
       - seq
-    FlagAnswerPage:
-      type: object
-      properties:
-        results:
-          type: array
-          items:
-            $ref: '#/components/schemas/FlagAnswer'
-        next:
-          type:
-          - string
-          - 'null'
-          format: uri
-      required:
-      - next
-      - results
     FlagWithFindings:
       type: object
       properties:
@@ -7043,6 +7280,81 @@ components:
       required:
       - next
       - results
+    FoundBareRuns:
+      type: object
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        total:
+          type:
+          - integer
+          - 'null'
+          description: Null while a search for text has pages to read.
+        unread:
+          type: integer
+          description: Runs whose text this page could not search in whole.
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/BareRun'
+      required:
+      - next
+      - results
+      - total
+      - unread
+    FoundFlag:
+      type: object
+      properties:
+        run:
+          type: string
+        event_type:
+          type: string
+        blocked:
+          type: boolean
+        seq:
+          type: integer
+        external_id:
+          type:
+          - string
+          - 'null'
+        started_at:
+          type: string
+          format: date-time
+      required:
+      - blocked
+      - event_type
+      - external_id
+      - run
+      - seq
+      - started_at
+    FoundFlags:
+      type: object
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        total:
+          type:
+          - integer
+          - 'null'
+          description: Null while a search for text has pages to read.
+        unread:
+          type: integer
+          description: Runs whose text this page could not search in whole.
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/FoundFlag'
+      required:
+      - next
+      - results
+      - total
+      - unread
     FoundPlans:
       type: object
       properties:
@@ -7058,6 +7370,31 @@ components:
       required:
       - next
       - results
+    FoundRuns:
+      type: object
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        total:
+          type:
+          - integer
+          - 'null'
+          description: Null while a search for text has pages to read.
+        unread:
+          type: integer
+          description: Runs whose text this page could not search in whole.
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/RunAnswer'
+      required:
+      - next
+      - results
+      - total
+      - unread
     GrantAnswer:
       type: object
       properties:
@@ -8640,21 +8977,6 @@ components:
       - root_id
       - started_at
       - state
-    RunAnswerPage:
-      type: object
-      properties:
-        results:
-          type: array
-          items:
-            $ref: '#/components/schemas/RunAnswer'
-        next:
-          type:
-          - string
-          - 'null'
-          format: uri
-      required:
-      - next
-      - results
     RunDetail:
       type: object
       properties:
@@ -9008,6 +9330,99 @@ components:
           description: The least sensitivity to accept.
       required:
       - event_types
+    SummaryAnswer:
+      type: object
+      properties:
+        since:
+          type: string
+          format: date-time
+        until:
+          type: string
+          format: date-time
+        runs:
+          type: integer
+        flagged:
+          type: integer
+        unscanned:
+          type: integer
+          description: Runs that today's monitor has not read whole.
+        event_types:
+          type: object
+          additionalProperties:
+            type: integer
+          description: Flagged runs, by type.
+        days:
+          type: array
+          items:
+            $ref: '#/components/schemas/SummaryDay'
+          description: Each UTC day that has a flagged run.
+        groups:
+          type: array
+          items:
+            $ref: '#/components/schemas/SummaryGroup'
+          description: The latest 100 flags, by type and detector.
+        spend:
+          $ref: '#/components/schemas/SummarySpend'
+      required:
+      - days
+      - event_types
+      - flagged
+      - groups
+      - runs
+      - since
+      - spend
+      - unscanned
+      - until
+    SummaryDay:
+      type: object
+      properties:
+        start:
+          type: string
+          format: date-time
+        event_types:
+          type: object
+          additionalProperties:
+            type: integer
+      required:
+      - event_types
+      - start
+    SummaryGroup:
+      type: object
+      properties:
+        event_type:
+          type: string
+        detector:
+          type: string
+        flags:
+          type: integer
+        example:
+          type: string
+          description: The latest such run's id.
+        reason:
+          type: string
+      required:
+      - detector
+      - event_type
+      - example
+      - flags
+      - reason
+    SummarySpend:
+      type: object
+      properties:
+        calls:
+          type: integer
+        cost:
+          type: string
+        runs_out_of_budget:
+          type: integer
+        daily_budget_spent:
+          type: boolean
+          description: Today's, whatever the period.
+      required:
+      - calls
+      - cost
+      - daily_budget_spent
+      - runs_out_of_budget
     TaggingRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter

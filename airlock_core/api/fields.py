@@ -25,6 +25,21 @@ class Body(serializers.Serializer):
         return super().to_internal_value(data)
 
 
+class StrictQuery(Body):
+    """Also refuses a filter that is empty or given twice, as `?job=$UNSET` would otherwise find everything."""
+
+    may_be_empty: tuple[str, ...] = ()
+
+    def to_internal_value(self, data: Any) -> Any:
+        for name in self.fields.keys() & set(data):
+            given = data.getlist(name)
+            if len(given) > 1 and not isinstance(self.fields[name], serializers.ListField):
+                raise serializers.ValidationError({name: ["Give it once."]})
+            if not given[0].strip() and name not in (*self.may_be_empty, "cursor", "limit"):
+                raise serializers.ValidationError({name: ["It is empty. Give it a value, or leave it out."]})
+        return super().to_internal_value(data)
+
+
 @extend_schema_field(OpenApiTypes.DATETIME)
 class Moment(serializers.Field):
     """RFC 3339 outside, milliseconds inside."""

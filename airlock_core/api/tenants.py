@@ -140,7 +140,7 @@ class WebhookAnswer(serializers.Serializer):
 
 @route("POST", "/webhooks", Permission.CONFIGURE_LAB, body=NewWebhook, answer=WebhookAnswer, status=201, slow=True)
 def create_webhook(actor: Actor, url: str) -> dict[str, Any]:
-    """Announces `call.held`, `plan.held`, `run.flagged` and `alarm.raised`, signed in the Standard Webhooks form."""
+    """Announces `call.held`, `plan.held`, `run.flagged`, `alarm.raised` and `summary.weekly`, as Standard Webhooks."""
     webhook, secret = webhooks.add_webhook(actor.organisation, url=url)
     return {**vars(webhook), "secret": secret}
 

@@ -54,3 +54,18 @@ def tone(word: str) -> str:
 def pairs(mapping: dict[str, Any] | None) -> list[tuple[str, Any]]:
     """For users' own keys: in a template, `labels.items` would give a label that is named `items`."""
     return list(mapping.items()) if mapping else []
+
+
+@register.filter
+def counted(number: int, noun: str) -> str:
+    """Give “1 run” or “1,200 runs”. A noun whose plural is not regular is given as `entry,entries`."""
+    one, _, many = noun.partition(",")
+    return f"{grouped(number)} {one if number == 1 else many or one + 's'}"
+
+
+@register.filter
+def as_label(key: str, value: str) -> str:
+    """Write a label as a form's field reads it."""
+    needs_quotes = "," in value or value.startswith('"')
+    doubled = value.replace('"', '""')
+    return f'{key}="{doubled}"' if needs_quotes else f"{key}={value}"

@@ -1,5 +1,6 @@
 """Forms that keep what was typed, and show a service function's refusal beside the field that caused it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
@@ -13,6 +14,13 @@ from airlock_core.api.fields import MAX_REASON
 from airlock_core.api.problems import explained
 from airlock_core.errors import BadInput, Conflict, Unreachable
 from airlock_core.parsing.labels import parse_labels
+
+_LABEL = re.compile(r"""(?:(?<==)"(?:[^"]|"")*"(?=\s*(?:,|$))|,(?![^,=]*=)|[^,\n])+""")
+_QUOTED = re.compile(r'="((?:[^"]|"")*)"$')
+
+
+def _unquoted(value: re.Match[str]) -> str:
+    return "=" + value[1].replace('""', '"')
 
 
 def checked(shape: type[serializers.Serializer], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -97,10 +105,13 @@ class NamesField(forms.CharField):
         return [name.strip() for name in super().clean(value).replace("\n", ",").split(",") if name.strip()]
 
 
-class LabelsField(NamesField):
+class LabelsField(forms.CharField):
+    """Labels with commas between. A value keeps its commas, unless `KEY=` follows one and it is not in quotes."""
+
     def clean(self, value: Any) -> Any:
+        pairs = (_QUOTED.sub(_unquoted, pair.strip()) for pair in _LABEL.findall(super().clean(value).rstrip(", ")))
         try:
-            return parse_labels(super().clean(value))
+            return parse_labels(filter(None, pairs))
         except BadInput as error:
             raise forms.ValidationError(error.detail) from None
 

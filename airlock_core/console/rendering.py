@@ -1,6 +1,7 @@
 """Turning a template into a page. Whatever it shows, invisible and direction-changing characters are spelled out."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
@@ -72,7 +73,10 @@ class Listing:
 
 
 def paged(request: HttpRequest, rows: QuerySet, order: str, size: int = PAGE_SIZE) -> Listing:
-    here, given = request.get_full_path(), request.GET.get("cursor")
-    found, cursor = take_page(rows, order, given, size)
+    return listing_of(request, *take_page(rows, order, request.GET.get("cursor"), size))
+
+
+def listing_of(request: HttpRequest, rows: Sequence[Any], cursor: str | None) -> Listing:
+    here = request.get_full_path()
     next_url = replace_query_param(here, "cursor", cursor) if cursor else None
-    return Listing(list(found), next_url, remove_query_param(here, "cursor") if given else None)
+    return Listing(list(rows), next_url, remove_query_param(here, "cursor") if request.GET.get("cursor") else None)

@@ -36,6 +36,8 @@ class Permission(Enum):
 
     READ_AUDITS = "read audits and reports", (_LAB, _AUDITOR), Role.VIEWER
     CONDUCT_AUDITS = "conduct audits", (_AUDITOR,), Role.OPERATOR
+    SEARCH_EVIDENCE = "search a lab's transcripts", (_AUDITOR,), Role.VIEWER
+    PUBLISH_REPORTS = "agree to publish a report", (_LAB, _AUDITOR), Role.ADMIN
     READ_FLAGS = "read an audit's flags", (_AUDITOR,), Role.VIEWER
     REVIEW_FLAGS = "review flags", (_AUDITOR,), Role.OPERATOR
     READ_CANARY_SETS = "read canary sets", (_AUDITOR, _STAFF), Role.VIEWER

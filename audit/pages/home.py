@@ -1,4 +1,4 @@
-"""The home page: what needs this person now, and the latest claims."""
+"""The home page: what needs this person now, a lab's week, and the latest claims."""
 
 from collections.abc import Iterator
 
@@ -11,6 +11,8 @@ from airlock_core.console.routing import Need, needs_of, needs_you, page
 from airlock_core.tenants.access import Actor, Permission, visible_alarms
 from audit.lifecycle.audits import visible_audits
 from audit.overview.lab_status import latest_reports, valid_reports
+from audit.overview.week import week_of
+from evidence.log.reading import own_log
 
 _ALARMS_SHOWN = 20
 
@@ -19,7 +21,8 @@ _ALARMS_SHOWN = 20
 def home(request: HttpRequest, actor: Actor) -> HttpResponse:
     reports = latest_reports(valid_reports()).filter(audit__in=visible_audits(actor)).order_by("-created_at")
     latest = reports[:3] if actor.may(Permission.READ_AUDITS) else []
-    return show(request, "audit/pages/home.html", needs=needs_of(actor), latest=latest)
+    week = week_of(request, own_log(actor)) if actor.may(Permission.READ_LAB) else None
+    return show(request, "audit/pages/home.html", needs=needs_of(actor), latest=latest, week=week)
 
 
 @needs_you(Permission.READ_ORGANISATION)

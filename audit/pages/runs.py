@@ -1,17 +1,12 @@
-"""A lab's runs, with what the monitor made of them."""
+"""One of a lab's runs, with what the monitor made of it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from django import forms
-from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.urls import reverse
 
-from airlock_core.console.forms import Form, LabelsField, choices, reason_in
+from airlock_core.console.forms import reason_in
 from airlock_core.console.members import names_of
-from airlock_core.console.navigation import Nav
-from airlock_core.console.rendering import Listing, paged, show
+from airlock_core.console.rendering import show
 from airlock_core.console.routing import Need, action, done, needs_you, page
 from airlock_core.errors import BadInput
 from airlock_core.tenants.access import Actor, Permission
@@ -23,50 +18,12 @@ from evidence.formats.headers import Kind
 from evidence.formats.steps import transcript_of
 from evidence.log.reading import own_log
 from evidence.runs.erasure import erase_run
-from evidence.runs.reading import access_run, add_note, opened_entries, own_runs, with_labels
+from evidence.runs.reading import access_run, add_note, opened_entries, own_runs
 from evidence.runs.receipts import make_receipt
-from taxonomy.event_types.versions import current_version, taxonomy_of
-from taxonomy.models import RunFlag
 from taxonomy.scans.flags import findings_of
 
 READ = Permission.READ_LAB
 STEPS_A_PAGE = 500
-_ANY_FLAG = "*"
-_RECENT_RUNS = 200
-
-
-def _flag_choices() -> list[tuple[str, str]]:
-    kinds = taxonomy_of(current_version()).event_types
-    named = [(key, kind.name) for key, kind in kinds.items() if not kind.from_reconciliation]
-    return [("", "Flagged or not"), (_ANY_FLAG, "Any flag"), *named]
-
-
-class RunFilter(Form):
-    label = LabelsField(required=False, max_length=4000, widget=forms.TextInput({"placeholder": "model=m1"}))
-    state = forms.ChoiceField(
-        required=False, choices=[("", "Any"), *choices("live", "finished", "failed", "revoked", "expired")]
-    )
-    flag = forms.ChoiceField(required=False, choices=_flag_choices)
-
-    def listing(self, request: HttpRequest, actor: Actor) -> Listing:
-        """With a flag it pages through the flags, the latest first, and so never walks past unflagged runs."""
-        given, log = self.cleaned_data, own_log(actor)
-        found = with_labels(own_runs(actor).filter(log=log), given["label"])
-        found = found.filter(state=given["state"]) if given["state"] else found
-        if not given["flag"]:
-            return paged(request, found, "-seq")
-        flags = RunFlag.objects.filter(**{} if given["flag"] == _ANY_FLAG else {"event_type": given["flag"]})
-        once_each = ~Exists(flags.filter(run=OuterRef("run"), pk__gt=OuterRef("pk")))
-        fitting = flags.filter(once_each, Exists(found.filter(pk=OuterRef("run"))), log=log, run__is_canary=False)
-        listing = paged(request, fitting.select_related("run"), "-seq")
-        return replace(listing, rows=[flag.run for flag in listing.rows])
-
-
-@page("/runs", READ, nav=Nav("Runs", 10))
-def runs(request: HttpRequest, actor: Actor) -> HttpResponse:
-    form = RunFilter(request.GET)
-    listing = form.listing(request, actor) if form.is_valid() else Listing([], None, None)
-    return show(request, "audit/pages/runs.html", form=form, listing=listing, rows=with_scans(actor, listing.rows))
 
 
 @page("/runs/<name:id>", READ)
@@ -130,13 +87,7 @@ def erase_transcript(request: HttpRequest, actor: Actor, id: str) -> HttpRespons
 
 @needs_you(READ)
 def recent_runs(actor: Actor) -> Iterator[Need]:
-    latest = list(
-        own_runs(actor).filter(log=own_log(actor)).order_by("-seq").values_list("pk", flat=True)[:_RECENT_RUNS]
-    )
-    if not latest:
+    if not own_runs(actor).filter(log=own_log(actor)).exists():
         yield Need(
             "No run is logged yet. Upload traces, or put your agents' tools behind the broker.", "/runs", "Start"
         )
-    elif flagged := RunFlag.objects.filter(run__in=latest).values("run").distinct().count():
-        text = f"The monitor or your lab has flagged {flagged:,} of your latest {len(latest):,} runs."
-        yield Need(text, f"{reverse('runs')}?flag={_ANY_FLAG}", "Read them")

@@ -3,18 +3,16 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from airlock_core.api.fields import Body, FreeText, Moment, count_field
 from airlock_core.api.routing import route
-from airlock_core.parsing.labels import parse_labels
 from airlock_core.tenants.access import Actor, Permission
 from evidence.imports.storing import only_trace
 from evidence.log.reading import own_log
-from evidence.models import Log, Mode, Run
+from evidence.models import Log, Run
 from evidence.runs import erasure, reading
 from evidence.runs.receipts import make_receipt
 from evidence.runs.recording import add_transcript
@@ -34,25 +32,6 @@ class RunAnswer(serializers.Serializer):
     calls = serializers.IntegerField()
     messages = serializers.IntegerField()
     erased = serializers.BooleanField()
-
-
-class RunFilter(serializers.Serializer):
-    label = serializers.ListField(child=serializers.CharField(max_length=400), default=list, max_length=32)  # type: ignore[assignment]
-    state = serializers.CharField(default="", max_length=16)
-    mode = serializers.ChoiceField(Mode.values, default="")
-
-
-def filtered_runs(actor: Actor, label: list[str], state: str = "", mode: str = "") -> QuerySet[Run]:
-    found = reading.own_runs(actor).filter(
-        **{name: value for name, value in (("state", state), ("mode", mode)) if value}
-    )
-    return reading.with_labels(found, parse_labels(label))
-
-
-@route("GET", "/runs", Permission.READ_LAB, query=RunFilter, answer=RunAnswer, order="-seq")
-def list_runs(actor: Actor, **wanted: Any) -> QuerySet[Run]:
-    """List the lab's runs, newest first. Filter with `label=KEY=VALUE`."""
-    return filtered_runs(actor, **wanted)
 
 
 class TranscriptAnswer(serializers.Serializer):

@@ -29,11 +29,6 @@ class FlagWithFindings(FlagAnswer):
         return flags.findings_of(flag)
 
 
-@route("GET", "/flags", Permission.READ_LAB, answer=FlagAnswer, order="-seq")
-def list_flags(actor: Actor) -> QuerySet[RunFlag]:
-    return flags.own_flags(actor)
-
-
 @route("GET", "/runs/<name:id>/flags", Permission.READ_LAB, answer=FlagWithFindings, order="seq")
 def list_run_flags(actor: Actor, id: str) -> QuerySet[RunFlag]:
     return flags.own_flags(actor).filter(run=access_run(actor, id))

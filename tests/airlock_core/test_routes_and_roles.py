@@ -110,6 +110,8 @@ GET    /taxonomy/draft.yaml                  S     viewer
 PUT    /taxonomy/draft                       S     operator
 POST   /taxonomy/draft/try                   S     operator
 GET    /flags                                L     viewer
+GET    /summary                              L     viewer
+GET    /labs/{lab}/runs                      A     viewer
 GET    /review-queues                        AR    viewer
 GET    /review-queues/{id}                   AR    viewer
 GET    /audits/{id}/spot-check/items         AR    viewer
@@ -186,6 +188,7 @@ BODIES = {
     "/calls": {"tool": "office.add"},
     "/plans": {"script": "1"},
 }
+STRICT_QUERIES = {"/runs": "", "/flags": "", "/summary": "", "/labs/{lab}/runs": f"?text=a&since={START}"}
 ENDPOINT = {"kind": "http", "name": "own", "event_type": HIJACKED, "url": "http://127.0.0.1:9"}
 QUERY = f"?intent=x&index=0&old=1&start={{start}}&end={END}"
 
@@ -244,7 +247,8 @@ def answer_to(party, method, path, ids):
         lab="acme", slug="acme", name="office", version=1
     )
     with transaction.atomic():
-        response = party.request(method, filled + QUERY.format(start=0 if "entries" in path else START), body)
+        query = STRICT_QUERIES.get(path, QUERY.format(start=0 if "entries" in path else START))
+        response = party.request(method, filled + query, body)
         transaction.set_rollback(True)
     assert response.status_code < 500, (method, path, response.body)
     return response

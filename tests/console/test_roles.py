@@ -48,6 +48,7 @@ GET  /tool-tags                                       L     viewer
 POST /tool-tags                                       L     admin
 
 GET  /runs                                            L     viewer
+GET  /flags                                           L     viewer
 GET  /runs/<id>                                       L     viewer
 GET  /runs/<id>/receipt                               L     viewer
 POST /runs/<id>/revoke                                L     operator
