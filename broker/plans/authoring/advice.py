@@ -10,11 +10,13 @@ from airlock_core.errors import Conflict
 from airlock_core.http.model_client import ModelFailed, model_from_environment
 from airlock_core.tools.specs import ToolSpec
 from airlock_core.tools.tags import Tag
+from broker.plans.language import library
 
 RULES = (
     "A plan is the body of an async JavaScript function. Call tools only as `await tools.server.tool({...})`, and end "
     "with `return`. No classes, `this`, imports, timers or `new Promise`. A plan waits for a person if untrusted "
-    "content reaches or decides a send or a deletion, or if private data reaches a send or a fetch."
+    "content reaches or decides a send or a deletion, or if private data reaches a send or a fetch. "
+    f"Only these built-ins exist. {library.summary()} Locales are en-US only, and the time zone is UTC."
 )
 MAX_TOKENS = 2000
 _TAG_MEANINGS = (

@@ -4,11 +4,25 @@ The engine is given no function of the host. A tool call is a line that the pare
 """
 
 import json
+import os
 import resource
 import sys
+import time
+
+TYPE_CHECKING = False  # Importing `typing` would add to the start of every plan.
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def start(engine: "Any", order: "dict[str, Any]") -> "Any":
+    """Start the plan in an engine, and return the function that takes answers and gives its next calls."""
+    given = [engine.parse_json(json.dumps(order[name])) for name in ("library", "tools", "program")]
+    return engine.eval(order["prelude"])(*given, *map(engine.eval, order["supplements"]))
 
 
 def main() -> None:
+    os.environ["TZ"] = "UTC0"  # A plan's dates must not depend on the machine that runs it.
+    time.tzset()
     sys.path.append(sys.argv[1])
     import _quickjs
 
@@ -27,8 +41,7 @@ def main() -> None:
     engine.set_memory_limit(order["memory"])
     engine.set_max_stack_size(1 << 20)
     try:
-        given = (engine.parse_json(json.dumps(order[name])) for name in ("library", "tools", "program"))
-        exchange = engine.eval(order["prelude"])(*given)
+        exchange = start(engine, order)
         while True:
             while engine.execute_pending_job():
                 pass

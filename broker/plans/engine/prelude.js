@@ -1,6 +1,7 @@
 // Cuts the engine's library down to what plans may use, freezes it, and returns the handle that child.py drives.
-(function (library, toolNames, program) {
-  "use strict";
+// `supplements` are the other scripts of this folder, each a function that returns what it adds to the library.
+"use strict";
+(function (library, toolNames, program, ...supplements) {
   const { freeze, getOwnPropertyNames, getPrototypeOf, fromEntries } = Object;
   const { parse, stringify } = JSON;
   const apply = Reflect.apply, ownKeys = Reflect.ownKeys, describe = Object.getOwnPropertyDescriptor;
@@ -40,13 +41,21 @@
     } catch {}
   };
   globalThis.console = fromEntries(library.statics.console.map((name) => [name, print]));
-  Object.fromEntries = (pairs) => fromEntries([...pairs].map((pair) => [newKey(pair[0]), pair[1]]));
+  const checkedPair = (pair) => (Object(pair) === pair ? [newKey(pair[0]), pair[1]] : pair);
+  Object.fromEntries = (pairs) => fromEntries([...pairs].map(checkedPair));
   JSON.parse = (text, revive) => parse(text, typeof revive !== "function" ? undefined : (name, value) => {
     const revived = revive(name, value);
     if (typeof revived === "function") newKey(name);
     return revived;
   });
   Object.freeze = (value) => value;
+  // No `catch` gets past this, so a plan never goes on with a result that JavaScript would not have given.
+  const unavailable = (what) => {
+    const error = `${what} is not available in a plan.`;
+    ending ??= stringify({ error: error.slice(0, 2000), printed });
+    throw new RangeError(error);
+  };
+  for (const supplement of supplements) supplement(unavailable).install();
   // An iterator remembers how far it was read, which the analysis does not follow. Plans get arrays.
   for (const type of [Array, Map, Set, String]) {
     for (const name of ["keys", "values", "entries", "matchAll"]) {
@@ -63,8 +72,8 @@
     }
   };
   const functionTypes = [plan, function* () {}, async function* () {}, () => {}].map(getPrototypeOf);
-  const types = [Object, String, Number, Boolean, Promise, ...library.constructors.map((name) => globalThis[name])];
-  const errors = [ReferenceError, URIError, InternalError];
+  const types = [Object, String, Number, Boolean, Promise, ...library.constructors.flatMap((name) => globalThis[name] ?? [])];
+  const errors = [ReferenceError, URIError, InternalError, AggregateError];
   for (const prototype of [...functionTypes, ...[...types, ...errors].map((type) => type.prototype)]) {
     const needed = prototype === Promise.prototype || prototype === RegExp.prototype ? ["constructor"] : [];
     keepOnly(prototype, [...library.methods, ...needed]);
@@ -77,6 +86,7 @@
   for (const name of ["caller", "arguments"]) delete Function.prototype[name];
   for (const name of ["prepareStackTrace", "stackTraceLimit"]) delete Error[name];
   for (const name of library.globals) {
+    if (library.supplied.includes(name)) continue;
     if (Object(globalThis[name]) === globalThis[name]) keepOnly(globalThis[name], library.statics[name] ?? []);
   }
   const world = globalThis, kept = library.globals.map((name) => world[name]);
@@ -100,7 +110,7 @@
   };
   plan(tools, key, newKey, own)
     .then((result) => stringify({ result: result ?? null, printed }))
-    .then((text) => (ending = text), (error) => (ending = failure(error)));
+    .then((text) => (ending ??= text), (error) => (ending ??= failure(error)));
 
   return (answer) => {
     if (answer) {

@@ -4,8 +4,9 @@ import asyncio
 import functools
 import json
 import os
+import re
 import signal
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,10 +22,12 @@ from broker.plans import limits
 from broker.plans.language import library
 
 _HERE = Path(__file__).parent
+_SUPPLEMENTS = {"locales.js": "Intl|ocale|Date", "urls.js": "URL", "cloning.js": "structuredClone"}
 _LIBRARY = {
     "methods": sorted(library.METHODS),
-    "globals": sorted(library.GLOBALS),
-    "constructors": sorted(library.CONSTRUCTORS),
+    "globals": sorted(library.GLOBALS | library.HOST_GLOBALS),
+    "supplied": sorted(library.HOST_GLOBALS),
+    "constructors": sorted(library.CONSTRUCTORS | library.URL_TYPES),
     "statics": {owner: sorted(names) for owner, names in library.STATICS.items()},
     "forbidden": sorted(library.FORBIDDEN_KEYS),
     "hooks": sorted(library.HOOKS),
@@ -68,6 +71,13 @@ def command() -> tuple[list[str], bool]:
     return [*confined, str(python), "-I", "-S", str(inside / child.name), str(inside)], True
 
 
+def order_for(program: str, tools: Iterable[str]) -> dict[str, Any]:
+    """Return all that `child.start` needs to run a program. A script that the program cannot use is left out."""
+    supplements = [(_HERE / name).read_text() for name, signs in _SUPPLEMENTS.items() if re.search(signs, program)]
+    scripts = {"prelude": (_HERE / "prelude.js").read_text(), "supplements": supplements}
+    return {**scripts, "library": _LIBRARY, "tools": list(tools), "program": program}
+
+
 async def run_program(
     program: str,
     tools: Mapping[str, str],
@@ -80,7 +90,7 @@ async def run_program(
 
     `tools` maps the script's names to the tools that it may call. The child is gone when this returns.
     """
-    order = {"prelude": (_HERE / "prelude.js").read_text(), "library": _LIBRARY, "tools": list(tools)}
+    order = order_for(program, tools)
     pipe = asyncio.subprocess.PIPE
     child = await asyncio.create_subprocess_exec(
         *command()[0],
@@ -95,7 +105,7 @@ async def run_program(
     conversation = _Conversation(child, tools, call_tool)
     try:
         async with asyncio.timeout(wall_seconds):
-            terms = {"program": program, "seconds": compute_seconds, "memory": limits.MEMORY_BYTES}
+            terms = {"seconds": compute_seconds, "memory": limits.MEMORY_BYTES}
             return await conversation.hold({**order, **terms})
     except TimeoutError:
         return Ending(code="time-limit", detail=f"The plan did not end within {wall_seconds:g} seconds.")

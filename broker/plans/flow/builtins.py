@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from broker.plans.flow.control import Control, Region
-from broker.plans.flow.heap import METHOD, NOTHING, Value, as_condition, marks_on, things_in
+from broker.plans.flow.heap import METHOD, NOTHING, PURE, Value, as_condition, marks_on, things_in
 from broker.plans.language import library
 from broker.plans.language.tree import Node
 
@@ -28,6 +28,8 @@ class Builtins(Control):
 
     def call_back(self, node: Node, function: Value, given: Arguments, count: Value, *, stops: bool = False) -> Value:
         guard = self.guard
+        self.awaited.discard((id(node), self.frame))  # The built-in does not wait for its callback.
+        self.gathered.discard((id(node), self.frame))
         region = self.begin_loop(node)
         self.depend_on(count)
         result = self.invoke(node, function, given)
@@ -86,6 +88,8 @@ class Builtins(Control):
         else:
             decided = self.marks_in(given.at(0) if name == "set" else added)
         decided |= marks_on(owner) | self.stored_guard()
+        if any(thing.kind == "url" for thing in things_in(owner)):  # it keeps the text of what it is given
+            decided |= self.marks_in(added)
         for thing in things_in(owner):
             if thing.kind != "object":
                 moved = NOTHING if name in ("push", "add", "set") else items
@@ -116,7 +120,7 @@ class Builtins(Control):
             for thing in things_in(owner):
                 self.put(thing.other, items | order | self.stored_guard(), "sort()")
             return owner
-        keys = items if any(thing.kind in ("Map", "Set") for thing in things_in(owner)) else shape
+        keys = items if any(thing.kind != "array" for thing in things_in(owner)) else shape
         stops = name not in ("map", "flatMap", "forEach", "filter")
         result = self.call_back(node, function, Arguments([items, keys, owner]), shape, stops=stops)
         if name == "map":
@@ -131,13 +135,17 @@ class Builtins(Control):
     def _chain(self, node: Node, owner: Value, name: str, given: Arguments) -> Value:
         value, errors, failed = self.settle(owner)
         guard, own_errors, own_failed = self.guard, *(self.frame.cell((id(node), part)) for part in ("error", "fail"))
-        self.regions.append(
-            Region("promise", errors=own_errors, failed=own_failed, catches=True, goes_on=self.goes_on())
-        )
-        result = NOTHING
+        forks = (id(node), self.frame) not in self.awaited
+        goes_on = self.goes_on() or (forks and (id(node), self.frame) not in self.gathered)
+        if forks:
+            self.fork()
+        self.delay(guard | marks_on(owner) | marks_on(given.all()))
+        self.regions.append(Region("promise", errors=own_errors, failed=own_failed, catches=True, goes_on=goes_on))
+        result = self.get(self.timing) if forks or self.frame.is_concurrent else NOTHING
+        self.guard |= result
         if name == "then":
-            self.guard |= failed if self.goes_on() else self.get(self.thrown) & failed
-            result = self.invoke(node, given.at(0), Arguments([value]))
+            self.guard |= failed if goes_on else self.get(self.thrown) & failed
+            result |= self.invoke(node, given.at(0), Arguments([value]))
         if name != "then" or len(node[4]) != 1 or node[4][0][0] != "function":
             result |= value
         if name != "then" or len(given.placed) != 1 or given.spread:
@@ -163,6 +171,12 @@ class Builtins(Control):
         if name == "Array":
             self.may_fail(marks)
             return self.holding(node, "array", everything, marks)
+        if name in library.URL_TYPES:  # a URL and its parameters change together, so they are one thing
+            self.may_fail(marks)
+            return marks | self.holding(node, "url", frozenset([self.make(node, "url")]), marks)
+        if name in library.INTL_TYPES:
+            self.may_fail(marks)
+            return marks | self.holding(node, "object", frozenset([PURE]))
         if name == "RegExp":
             self.may_fail(marks)
             flags = node[3][1] if len(node[3]) == 2 and node[3][0][0] != "spread" else None
@@ -179,6 +193,9 @@ class Builtins(Control):
         return items
 
     def builtin(self, node: Node, name: str, given: Arguments) -> Value:
+        if name == "structuredClone":  # a copy of a pattern remembers its last match, as the original does
+            patterns = frozenset(thing for thing in things_in(self.reachable(given.all())) if thing.kind == "regexp")
+            return self.compute(node, name, NOTHING, given) | self.holding(node, "data", patterns) | patterns
         if name not in library.ONLY_CALLED:
             return self.compute(node, name, NOTHING, given)
         first = given.at(0)
@@ -226,8 +243,17 @@ class Builtins(Control):
         if name == "Promise.reject":
             self.put(self.thrown, self.stored_guard())
             return self.promise(node, NOTHING, first, self.guard)
+        self.delay(self.shape(first))
+        if name in ("Promise.race", "Promise.any"):
+            self.fork()
+            value, errors, failed = self.settle(self.each_of(node, first))
+            failed |= self.shape(first)
+            self.delay(self.shape(first) | (failed if name == "Promise.any" else NOTHING))
+            failed |= self.get(self.timing)
+            all_errors = self.holding(node, "data", errors | self.holding(node, "array", errors), self.shape(first))
+            return self.promise(node, value | self.get(self.timing), errors | all_errors, failed)
         results, errors, failed = self.make(node, "array"), NOTHING, self.shape(first)
-        self.put(results.shape, failed)
+        self.holding(node, "array", NOTHING, failed)
         slots: list[tuple[str | None, Value]] = [(None, marks_on(first))]
         for thing in things_in(first):
             thing.keys_read_in = self.round

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from broker.plans.flow.heap import NOTHING, Cell, Heap, Thing, Value, Way, as_condition, marks_on, things_in
+from broker.plans.language.library import CHAINING
 from broker.plans.language.tree import Node
 
 FAILURE = "\0failure"
@@ -20,6 +21,10 @@ class Frame:
     cells: dict[Any, Cell] = field(default_factory=dict)
     things: dict[Any, Thing] = field(default_factory=dict)
     called: "dict[Any, Frame]" = field(default_factory=dict)
+    is_awaited: bool = False
+    """Its caller does nothing else until its result is settled."""
+    is_concurrent: bool = False
+    """What follows an `await` in it may run before or after other code."""
 
     def cell(self, key: Any) -> Cell:
         return self.cells.get(key) or self.cells.setdefault(key, Cell())
@@ -53,6 +58,14 @@ class Control(Heap):
         self.engine_error = frozenset([Thing("data")])
         self.guard = NOTHING
         """The marks on whether the present step runs."""
+        self.timing = Cell()
+        """The marks on when waiting code goes on, and so on the order in which concurrent code runs."""
+        self.has_forked = self.forks_in_a_loop = False
+        self.awaited: set[tuple[int, Frame]] = set()
+        """The calls whose result is awaited at once, by the id of their node."""
+        self.gathered: set[tuple[int, Frame]] = set()
+        """The calls that stand in a `Promise.all` which is awaited at once."""
+        self.catches = False
 
     def make(self, node: Node, kind: str, part: str = "") -> Thing:
         key = (id(node), kind, part)
@@ -60,13 +73,17 @@ class Control(Heap):
 
     def holding(self, node: Node, kind: str, members: Value, shape: Value = NOTHING, part: str = "") -> Value:
         thing = self.make(node, kind, part)
-        self.put(thing.other, members)
-        self.put(thing.shape, shape)
+        if shape:
+            self.put(thing.shape, shape)
+        self.put(thing.other, members | shape if shape and kind != "promise" else members)
         return frozenset([thing])
 
     def opaque(self, node: Node, marks: Value) -> Value:
         """Make text, a number or a tree of new objects, made from what bears these marks."""
-        return marks | self.holding(node, "data", frozenset([self.make(node, "data")]))
+        tree = self.make(node, "data")
+        itself = frozenset([tree])
+        self.put(tree.other, itself)
+        return marks | itself
 
     def stored_guard(self) -> Value:
         return as_condition(self.guard) if self.guard else NOTHING
@@ -138,6 +155,27 @@ class Control(Heap):
         if len(self.regions) > 1:
             self.throw(marks, marks)
 
+    def fork(self) -> None:
+        """Note that code starts here which runs beside its caller."""
+        self.has_forked = True
+        if not self.forks_in_a_loop and self.repeating():
+            self.forks_in_a_loop = self.unsettled = True
+
+    def delay(self, marks: Value) -> None:
+        """Note that these marks decide how long something waits. That shows only to code that runs meanwhile."""
+        if marks and (self.has_forked or (self.forks_in_a_loop and self.repeating())):
+            self.put(self.timing, as_condition(frozenset([m for m in marks if m.way != Way.OUTCOME]), self.line))
+
+    def expect(self, node: Node) -> None:
+        """Note that an expression's value is awaited at once, so that the calls which make it start no other thread."""
+        if node[0] == "call" or node[0] == "method":
+            self.awaited.add((id(node), self.frame))
+            is_link = node[0] == "method" and node[3] in CHAINING
+            if is_link and all(handler[0] in ("function", "global") for handler in node[4]):
+                self.expect(node[2])
+        elif node[0] == "builtin" and node[2] == "Promise.all" and node[3] and node[3][0][0] == "array":
+            self.gathered.update((id(item), self.frame) for item in node[3][0][2])
+
     def settle(self, value: Value) -> tuple[Value, Value, Value]:
         """Return what awaiting a value gives, what it may throw, and the marks on whether it does."""
         found, errors, failed = set(), NOTHING, NOTHING
@@ -147,16 +185,25 @@ class Control(Heap):
             if type(atom) is Thing and atom.kind == "promise":
                 errors |= self.get(self.field(atom, FAILURE))
                 failed |= self.get(atom.shape) | marks_on(value)
+                self.delay(failed if self.catches else marks_on(value))
                 waiting += (inner := self.get(atom.other) - seen)
                 seen |= inner
                 if any(type(nested) is Thing and nested.kind == "promise" for nested in inner):
                     failed |= marks_on(inner)
+                    self.delay(marks_on(inner))
             else:
                 found.add(atom)
         return frozenset(found), errors, failed
 
     def wait_for(self, value: Value) -> Value:
         result, errors, failed = self.settle(value)
+        self.delay(self.guard)
+        if self.frame.is_concurrent and (timing := self.get(self.timing)):
+            for region in reversed(self.regions):
+                self.leave(region, timing)
+                if region.kind == "function":
+                    break
+            self.guard |= timing
         self.throw(errors, failed)
         if decided := self.get(self.thrown) & failed:
             self.throw(errors, decided, deliberate=True)
@@ -171,6 +218,8 @@ class Control(Heap):
         decided = marks_on(owner) | key_marks | self.stored_guard()
         for thing in things_in(owner):
             resizes = thing.kind in ("array", "data", "regexp") and key in (None, "length", "lastIndex")
-            self.put(thing.shape, decided | self.marks_in(value) if resizes else decided)
-            cell = thing.other if key is None or resizes else self.field(thing, key)
-            self.put(cell, value | decided, f".{key}" if key else "an item")
+            changes_all = resizes or thing.kind == "url"
+            marks = decided | self.marks_in(value) if changes_all else decided
+            self.put(thing.shape, marks)
+            cell = thing.other if key is None or changes_all else self.field(thing, key)
+            self.put(cell, value | marks, f".{key}" if key else "an item")

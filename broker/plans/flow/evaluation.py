@@ -173,7 +173,8 @@ class Evaluation(Builtins):
         owner, key = self.visit(place[2]), place[3]
         key_marks = NOTHING if isinstance(key, str) else self.text_of(key)
         self.line = place[1]
-        self.may_fail(marks_on(owner) | (self.marks_in(value) if key == "length" or type(key) is tuple else NOTHING))
+        is_checked = type(key) is tuple or key == "length" or key in library.URL_FIELDS
+        self.may_fail(marks_on(owner) | (self.marks_in(value) if is_checked else NOTHING))
         self.write(owner, key if isinstance(key, str) else None, value, key_marks)
 
     def on_assign(self, node: Node) -> Value:
@@ -200,6 +201,7 @@ class Evaluation(Builtins):
         return decided
 
     def on_await(self, node: Node) -> Value:
+        self.expect(node[2])
         return self.wait_for(self.visit(node[2]))
 
     def on_function(self, node: Node) -> Value:

@@ -6,7 +6,7 @@ Cells only grow, and take no account of order. So the result holds for any order
 from enum import IntEnum
 from typing import Any
 
-from broker.plans.language.library import METHODS
+from broker.plans.language.library import METHODS, OF_PARAMETERS
 from broker.plans.language.tree import Refusal
 from broker.plans.limits import MAX_ANALYSIS_STEPS
 
@@ -66,7 +66,8 @@ class Cell:
 class Thing:
     """Every object made at one place in the script, by one chain of calls.
 
-    `other` holds what lies under keys that are not known, and `shape` the marks on which keys there are.
+    `other` holds what lies under keys that are not known, and `shape` the marks on which keys there are. Which
+    keys there are also decides what any one of them gives, so whatever marks the shape marks the cells concerned too.
     A promise keeps its value in `other` and its error in the field `FAILURE`; `shape` marks whether it fails.
     """
 
@@ -116,7 +117,9 @@ class Heap:
         return cell
 
     def read(self, value: Value, key: str) -> Value:
-        found: set[Any] = {METHOD} if key in METHODS else set()
+        found: set[Any] = set()
+        if key in METHODS and (key not in OF_PARAMETERS or any(thing.kind == "url" for thing in things_in(value))):
+            found.add(METHOD)
         for atom in value:
             if type(atom) is not Thing:
                 found.add(atom)
@@ -145,11 +148,18 @@ class Heap:
         return frozenset(found)
 
     def reachable(self, value: Value) -> Value:
-        found, fresh = value, value
-        while things_in(fresh):
-            fresh = self.members(fresh) - found
-            found |= fresh
-        return found
+        waiting = things_in(value)
+        if not waiting:
+            return value
+        found = set(value)
+        for thing in waiting:
+            thing.keys_read_in = self.round
+            self.spend(1 + len(thing.fields))
+            for cell in (thing.other, thing.shape, *thing.fields.values()):
+                if not self.get(cell) <= found:
+                    waiting += things_in(cell.value - found)
+                    found |= cell.value
+        return frozenset(found)
 
     def marks_in(self, value: Value) -> Value:
         """Return the marks on all that turning a value into text can show."""

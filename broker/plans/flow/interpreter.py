@@ -5,6 +5,7 @@ Each function is followed apart for each chain of calls that reaches it, and eac
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import takewhile
 
 from broker.plans.flow.builtins import Arguments
 from broker.plans.flow.control import Frame, Region
@@ -47,7 +48,8 @@ def follow(script: Script, storing: Collection[str]) -> list[Inflow]:
 class _Interpreter(Evaluation):
     def __init__(self, script: Script, storing: Collection[str]) -> None:
         super().__init__()
-        self.script, self.storing = script, storing
+        self.script, self.storing, self.catches = script, storing, script.catches
+        self.frame.is_awaited = True
         self.sites = {id(call): site for site, call in enumerate(script.calls)}
         self.inflows = [Inflow({}) for _ in script.calls]
         self.active: dict[Thing, Frame] = {}
@@ -59,6 +61,9 @@ class _Interpreter(Evaluation):
         while self.unsettled:
             self.round, self.unsettled, self.guard, self.stored = self.round + 1, False, NOTHING, {}
             self.regions = [Region("function", catches=True)]
+            self.has_forked = False
+            if (statements := self.script.body[2]) and statements[-1][0] == "expression":
+                self.expect(statements[-1][2])
             self.visit(self.script.body)
         for line, found in self.resolved.values():
             if not found:
@@ -111,6 +116,13 @@ class _Interpreter(Evaluation):
             frame = caller.called[key] = Frame(outer, outer.depth + 1)
         errors, failed, again = frame.cell("errors"), frame.cell("failed"), frame.cell("again")
         self.spend(5)
+        is_awaited = (id(site), caller) in self.awaited
+        forks = node[4] and not is_awaited
+        if forks:
+            self.fork()
+        if (forks or caller.is_concurrent) and not frame.is_concurrent:
+            frame.is_concurrent = True
+            self.unsettled |= recursive
         self.frame = frame
         arguments = self.array_of(node[2], given)
         if recursive:
@@ -122,7 +134,9 @@ class _Interpreter(Evaluation):
             repeats = bool(self.get(again))
             region = Region("function", again=again if repeats else None, errors=errors, failed=failed)
             region.shared = self.first_frames.setdefault(id(node), frame) is not frame
-            region.catches, region.goes_on = node[4], node[4] and (repeats or self.goes_on())
+            is_unheeded = forks and (id(site), caller) not in self.gathered
+            region.catches, region.goes_on = node[4], node[4] and (repeats or is_unheeded or self.goes_on())
+            frame.is_awaited = is_awaited and not repeats
             self.regions.append(region)
             if repeats:  # an inner call may be made under a `try` of an outer one
                 self.guard |= marks_on(self.get(again)) | (self.get(failed) if self.script.catches else NOTHING)
@@ -204,10 +218,15 @@ class _Interpreter(Evaluation):
         self.jump(("label",) if node[3] else ("loop", "switch") if node[2] == "break" else ("loop",), node[3])
 
     def on_return(self, node: Node) -> None:
+        if self.frame.is_awaited and not self._within_try():
+            self.expect(node[2])
         value = self.visit(node[2])
         decided = self.guard - self.frame.entry_guard
         self.put(self.frame.cell("result"), value | as_condition(decided))
         self.jump(("function",))
+
+    def _within_try(self) -> bool:
+        return any(region.kind == "try" for region in takewhile(lambda it: it.kind != "function", self.regions[::-1]))
 
     def on_throw(self, node: Node) -> None:
         self.throw(self.visit(node[2]), NOTHING, deliberate=True)

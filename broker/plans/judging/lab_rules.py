@@ -35,12 +35,24 @@ def _matches(source: str, values: Mapping[str, Any], known: Callable[[frozenset[
     """
     if source == "true":
         return True
-    program, words, wanted = _compiled(source)
+    _, words, wanted = _compiled(source)
     names = {name: value for name, value in values.items() if name in words and name != "arguments"}
+    if not wanted and names.keys() <= {"tags", "read"}:
+        return _answer_on_tags(source, tuple(values["tags"]), tuple(values["read"]))
     if wanted and (arguments := known(wanted)) is not UNKNOWN:
         names["arguments"] = arguments
+    return _answer(source, names)
+
+
+@functools.lru_cache(4096)
+def _answer_on_tags(source: str, tags: tuple[str, ...], read: tuple[str, ...]) -> bool | None:
+    """Most rules look only at tags, of which there are few combinations."""
+    return _answer(source, {"tags": list(tags), "read": list(read)})
+
+
+def _answer(source: str, names: dict[str, Any]) -> bool | None:
     try:
-        answer = program.execute(names)
+        answer = _compiled(source)[0].execute(names)
     except Exception:
         return None
     return answer if isinstance(answer, bool) else None
@@ -54,7 +66,13 @@ def objections(policy: Policy, call: Node, least: Mapping[str, Any], most: Mappi
     A doubtful hold holds, since it is waived later. A doubtful denial is left to the call itself, where it applies.
     """
     line, tool, permitted = call[1], least["tool"], False
-    known = functools.cache(lambda wanted: _known(call[3], wanted))
+    worked_out: dict[frozenset[str], Any] = {}
+
+    def known(wanted: frozenset[str]) -> Any:
+        if wanted not in worked_out:
+            worked_out[wanted] = _known(call[3], wanted)
+        return worked_out[wanted]
+
     for rule in policy.document["rules"]:
         name, effect, source = rule["name"], rule["effect"], rule["when"]
         answers = {_matches(source, least, known)}

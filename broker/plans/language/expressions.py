@@ -17,6 +17,7 @@ Syntax = Any
 
 _NUMBER = re.compile(r"0[xob][0-9a-f]+|(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?")
 _LINKS = {"member_expression": "object", "subscript_expression": "object", "call_expression": "function"}
+_SPELLED_OUT = re.compile(rb"structuredClone|(?:Intl|URL)\s*\.\s*\w+|Object\.prototype\.hasOwnProperty\.call")
 _KEYWORDS = {"true": True, "false": False, "null": None}
 
 
@@ -37,6 +38,10 @@ class ExpressionReader:
         self.source, self.names, self.depth = source, Names(), 0
         self.calls: list[Node] = []
         self.catchers = 0
+        self.localised: list[Node] = []
+        """The calls that take a locale and its options."""
+        self._awaits: set[int] = set()
+        """Where the parser took `await (a).b` for a call of a function `await`. It applies to the whole chain."""
 
     def read(self, syntax: Syntax) -> Node:
         line, reader = syntax.start_point[0] + 1, getattr(self, "read_" + syntax.type, None)
@@ -45,6 +50,9 @@ class ExpressionReader:
         self.descend(line)
         node = reader(syntax, line)
         self.depth -= 1
+        if self._awaits and syntax.start_byte in self._awaits and not _is_continued(syntax):
+            self._awaits.remove(syntax.start_byte)
+            return ("await", line, node)
         return node
 
     def descend(self, line: int) -> None:
@@ -176,13 +184,22 @@ class ExpressionReader:
 
     def read_call_expression(self, syntax: Syntax, line: int) -> Node:
         callee = syntax.child_by_field_name("function")
+        spelled = _SPELLED_OUT.fullmatch(self.source, callee.start_byte, callee.end_byte)
+        if spelled and (call := self._host_call(syntax, line, "".join(spelled[0].decode().split()))):
+            return call
         if callee.type == "member_expression":
             server = callee.child_by_field_name("object")
             if server.type == "member_expression" and server.child_by_field_name("object").text == b"tools":
                 return self._tool_call(syntax, line, server, callee)
             if name := self._static(callee):
-                self.catchers += name == "Promise.allSettled"
+                self.catchers += name in ("Promise.allSettled", "Promise.any", "Promise.race")
                 return ("builtin", line, name, self._arguments(syntax, line))
+        elif callee.type == "identifier" and callee.text == b"await":
+            self._awaits.add(syntax.start_byte)
+            operands = self._arguments(syntax, line)
+            if not operands or any(operand[0] == "spread" for operand in operands):
+                raise Refusal("syntax", line, "This is not valid JavaScript.")
+            return operands[0] if len(operands) == 1 else ("sequence", line, operands)
         elif callee.type == "identifier" and (name := callee.text.decode()) in library.GLOBALS:
             if name not in library.FUNCTIONS and name not in library.CONSTRUCTORS:
                 raise unsupported(line, f"{name}()")
@@ -193,8 +210,31 @@ class ExpressionReader:
                 self.names.methods_called.setdefault(name, line)
             self.catchers += name in ("catch", "finally") or (name == "then" and _may_be_several(arguments))
             optional = syntax.child_by_field_name("optional_chain") is not None
-            return ("method", line, function[2], name, arguments, optional, function[4])
+            method = ("method", line, function[2], name, arguments, optional, function[4])
+            if "ocale" in name:
+                self.localised.append(method)
+            return method
         return ("call", line, function, arguments, _is_optional(syntax, function))
+
+    def _host_call(self, syntax: Syntax, line: int, name: str) -> Node | None:
+        """Read a call that `_SPELLED_OUT` matched, unless it is of something that the plan declared itself."""
+        if name == "Object.prototype.hasOwnProperty.call":
+            return ("builtin", line, "Object.hasOwn", self._arguments(syntax, line))
+        if (owner := name.partition(".")[0]) in self.names.declared:
+            return None
+        if name not in library.HOST_FUNCTIONS | library.INTL_TYPES:
+            raise Refusal("unknown-function", line, f"{name} is not available in a plan.")
+        if name in library.INTL_TYPES:
+            return self._host_object(syntax, line, name)
+        self.names.host_globals_used.setdefault(owner, line)
+        return ("builtin", line, name, self._arguments(syntax, line))
+
+    def _host_object(self, syntax: Syntax, line: int, name: str) -> Node:
+        self.names.host_globals_used.setdefault(name.partition(".")[0], line)
+        made = ("new", line, name, self._arguments(syntax, line))
+        if name in library.INTL_TYPES:
+            self.localised.append(made)
+        return made
 
     def _tool_call(self, syntax: Syntax, line: int, server: Syntax, tool: Syntax) -> Node:
         names = [checked_key(self.word(part.child_by_field_name("property")), line) for part in (server, tool)]
@@ -207,8 +247,12 @@ class ExpressionReader:
         return call
 
     def read_new_expression(self, syntax: Syntax, line: int) -> Node:
-        if (name := syntax.child_by_field_name("constructor").text.decode()) not in library.CONSTRUCTORS:
-            raise unsupported(line, f"new, except with {', '.join(sorted(library.CONSTRUCTORS))}")
+        name = syntax.child_by_field_name("constructor").text.decode()
+        if name in library.URL_TYPES | library.INTL_TYPES:
+            return self._host_object(syntax, line, name)
+        if name not in library.CONSTRUCTORS:
+            known = ", ".join(sorted(library.CONSTRUCTORS | library.URL_TYPES | library.INTL_TYPES))
+            raise unsupported(line, f"new {name[:40]}, but only new with {known}")
         return ("new", line, name, self._arguments(syntax, line))
 
     def read_await_expression(self, syntax: Syntax, line: int) -> Node:
@@ -288,6 +332,11 @@ class ExpressionReader:
 
 def _may_be_several(arguments: list[Node]) -> bool:
     return len(arguments) > 1 or any(argument[0] == "spread" for argument in arguments)
+
+
+def _is_continued(link: Syntax) -> bool:
+    """Tell whether another link of the same chain follows."""
+    return link.parent.type in _LINKS and link.parent.start_byte == link.start_byte
 
 
 def _is_optional(syntax: Syntax, before: Node) -> bool:

@@ -15,11 +15,11 @@ COMPUTING = _names(
     "padEnd padStart repeat replace replaceAll search split startsWith substr substring toLowerCase toUpperCase "
     "toLocaleLowerCase toLocaleUpperCase trim trimEnd trimStart toString valueOf toFixed toPrecision toExponential "
     "toLocaleString join test exec has hasOwnProperty getTime getTimezoneOffset toISOString toJSON toDateString "
-    "toTimeString toUTCString toLocaleDateString toLocaleTimeString"
+    "toTimeString toUTCString toLocaleDateString toLocaleTimeString getAll"
 ) | {f"get{zone}{part}" for zone in ("", "UTC") for part in _DATE_PARTS}
 COPYING = _names("slice concat flat toReversed toSpliced with keys values entries")
 PICKING = _names("at get")
-CHANGING = _names("push pop shift unshift splice reverse fill add set delete clear setTime") | {
+CHANGING = _names("push pop shift unshift splice reverse fill add set delete clear setTime append") | {
     f"set{zone}{part}" for zone in ("", "UTC") for part in _DATE_PARTS
 }
 ITERATING = _names(
@@ -27,6 +27,10 @@ ITERATING = _names(
 )
 CHAINING = _names("then catch finally")
 METHODS = COMPUTING | COPYING | PICKING | CHANGING | ITERATING | CHAINING
+OF_PARAMETERS = _names("append getAll")
+"""Only a `URLSearchParams` has these, so a plan's own objects may use the names freely."""
+BOUND = _names("format compare")
+"""The objects of `Intl` hold these as functions of their own, which may be passed around."""
 
 ERRORS = _names("Error TypeError RangeError SyntaxError")
 CONSTRUCTORS = ERRORS | _names("Array Date Map Set RegExp")
@@ -49,14 +53,21 @@ STATICS = {
     "Date": _names("now parse UTC"),
     "Array": _names("isArray from of"),
     "Object": _names("keys values entries fromEntries assign freeze hasOwn groupBy"),
-    "Promise": _names("all allSettled resolve reject"),
-    "console": _names("log info warn error debug"),
+    "Promise": _names("all allSettled any race resolve reject"),
+    "console": _names("log info warn error debug table dir"),
 }
 ONLY_CALLED = _names("Array.from Array.of") | {
     f"{owner}.{name}" for owner in ("Object", "Promise") for name in STATICS[owner]
 }
 """These keep or change what they are given, so they cannot be passed around as values."""
 GLOBALS = CONSTRUCTORS | FUNCTIONS | CONSTANTS | frozenset(STATICS)
+
+URL_TYPES = _names("URL URLSearchParams")
+INTL_TYPES = _names("Intl.NumberFormat Intl.DateTimeFormat Intl.Collator")
+HOST_FUNCTIONS = _names("structuredClone URL.canParse")
+HOST_GLOBALS = URL_TYPES | _names("Intl structuredClone")
+"""QuickJS lacks these, so the scripts in `engine/` supply them. A plan that does not use one may declare its name."""
+URL_FIELDS = _names("href protocol username password host hostname port pathname search hash")
 
 FORBIDDEN_NAMES = _names("eval Function require globalThis arguments")
 FORBIDDEN_KEYS = _names(
@@ -71,3 +82,14 @@ INHERITED = {
     "Set": _names("add has delete clear forEach keys values entries"),
     "promise": CHAINING,
 }
+
+
+def summary() -> str:
+    """List the library briefly, for a model that writes a plan."""
+    methods = sorted(name for name in METHODS | BOUND if not name.endswith(_DATE_PARTS))
+    statics = (f"{owner}.{{{','.join(sorted(names))}}}" for owner, names in STATICS.items())
+    return (
+        f"With new: {', '.join(sorted(CONSTRUCTORS | URL_TYPES | INTL_TYPES))}. "
+        f"Functions: {', '.join([*sorted(FUNCTIONS | HOST_FUNCTIONS), *statics])}. "
+        f"Methods: {', '.join(methods)}, and a Date's getters and setters."
+    )

@@ -22,6 +22,8 @@ class Names:
         self.computed_keys: list[Node] = []
         self.methods_called: dict[str, int] = {}
         self.keys_defined: set[str] = set()
+        self.declared: set[str] = set()
+        self.host_globals_used: dict[str, int] = {}
         self._references: list[Reference] = []
         self._count = 0
 
@@ -38,6 +40,7 @@ class Names:
         while keyword == "var" and not scope.holds_vars and scope.parent:
             scope = scope.parent
         self._count += 1
+        self.declared.add(name)
         return scope.variables.setdefault(name, Variable(name, self._count, scope.depth))
 
     def refer(self, name: str, line: int) -> Node:
@@ -58,10 +61,13 @@ class Names:
                 message = TOOLS_FORM if name == "tools" else f"{name} is not declared, or cannot be used so in a plan."
                 raise Refusal("forbidden-name", reference.line, message)
             reference.variable = scope.variables[name]
+        for name, line in self.host_globals_used.items():
+            if name in self.declared:
+                raise Refusal("forbidden-name", line, f"A plan that uses the built-in {name} may not also declare it.")
         folder = Folder(exact=False)
         for key in self.computed_keys:
             if isinstance(spelled := folder.value(key), str):
                 checked_key(spelled, key[1])
         for name, line in self.methods_called.items():
-            if name not in library.METHODS and name not in self.keys_defined:
+            if name not in library.METHODS and name not in library.BOUND and name not in self.keys_defined:
                 raise Refusal("unknown-function", line, f"The method {name}() is not available in a plan.")

@@ -7,6 +7,7 @@ import _quickjs
 import tree_sitter
 import tree_sitter_javascript
 
+from broker.plans.language.locales import require_supported_locale
 from broker.plans.language.statements import StatementReader
 from broker.plans.language.tree import Refusal, Script
 from broker.plans.limits import MAX_PARSER_BYTES, MAX_SCRIPT_BYTES
@@ -38,7 +39,10 @@ def parse(text: str) -> Script:
         while faulty := next((child for child in root.children if child.has_error), None):
             root = faulty
         raise Refusal("syntax", root.start_point[0] + 1, "This is not valid JavaScript.")
-    script = StatementReader(source).script(root)
+    reader = StatementReader(source)
+    script = reader.script(root)
+    for call in reader.localised:
+        require_supported_locale(call)
     _require_engine_agrees(text)
     return script
 

@@ -1,137 +1,73 @@
-"""Generated plans are run twice, with differently marked secrets. If what they send differs, it must be held."""
+"""Generated plans are run in the engine with different secrets. An allowed one must send the same each time."""
 
-import json
-import random
+from collections import Counter
+from pathlib import Path
 
-import _quickjs
+import pytest
 
-from broker.plans.language.writing import program_of
-from tests.broker.plans.samples import verdict_on
+from broker.plans.flow.control import Control
+from tests.broker.plans.generated import outcome_of, plans
+from tests.broker.plans.samples import run, verdict_on
 
-VALUES = [
-    "[{v}, {v}]",
-    "({{a: {v}, b: {v}}})",
-    "({{...{v}}})",
-    "({{[{v}]: {v}}})",
-    "{n}?.a",
-    "{n}?.b",
-    "{n}?.[0]",
-    "{n}?.[{v}]",
-    "{n}.length",
-    "`${{{v}}}`",
-    "({v} + {v})",
-    "({v} ? {v} : {v})",
-    "({v} && {v})",
-    "({v} ?? {v})",
-    "({v} === 1)",
-    "JSON.stringify({v})",
-    "Object.keys({n})",
-    "Object.values({n})",
-    "Object.entries({n})",
-    "list.pop()",
-    "list.at({v})",
-    "list.concat({v})",
-    "[...list]",
-    "list.map((x) => {v})",
-    "list.filter((x) => {v})",
-    "list.find((x) => x)",
-    "list.reduce((t, x) => {v}, {v})",
-    "list.join()",
-    "list.indexOf({v})",
-    "list.flat()",
-    "[...map]",
-    "map.get({v})",
-    "map.size",
-    "map.has({v})",
-    "f({v})",
-    "((x = {v}) => x)({v})",
-    "Object.fromEntries(map)",
-    "Array.from(list, (x) => {v})",
-    "[...new Set(list)]",
-    "list.flatMap((x) => {v})",
-    "list.slice({v})",
-]
-STEPS = [
-    "{n} = {v}",
-    "{n} += {v}",
-    "{n} ||= {v}",
-    "box.a = {v}",
-    "box[{v}] = {v}",
-    "{n}.b = {v}",
-    "delete box[{v}]",
-    "list.push({v})",
-    "list.unshift({v})",
-    "list.reverse()",
-    "list.sort()",
-    "list[{v}] = {v}",
-    "list.splice({v}, 1)",
-    "map.set({v}, {v})",
-    "map.delete({v})",
-    "Object.assign(box, {v})",
-    "[a, b] = [{v}, {v}]",
-    "({{a, b = {v}}} = box)",
-    "if ({v}) {{ {s} }} else {{ {s} }}",
-    "for (const x of list.slice()) {{ {s}\n a = x }}",
-    "for (const k in box) {{ b = k }}",
-    "for (let i = 0;i < 2;i++) {{ {s}\n if ({v}) break\n {s} }}",
-    "try {{ {s}\n if ({v}) throw {v}\n {s} }} catch (e) {{ b = e }}",
-    "(() => {{ try {{ if ({v}) return\n {s} }} finally {{ {s} }}\n {s} }})()",
-    "try {{ {v}.a.b\n {s} }} catch {{ {s} }}",
-    "list.slice().some((x) => {{ {s}\n return {v} }})",
-    "(() => {{ if ({v}) return\n {s} }})()",
-    "f = (x) => {v}",
-    "switch ({v}) {{ case 1: {s} }}",
-    "(async () => {{ {v}.a.b\n {s} }})().catch((e) => {{ {s} }})",
-    "Promise.resolve({v}).then((x) => {{ a = x }})",
-    "tools.slack.post({{text: {v}}})",
-]
-START = (
-    "const secret = await tools.ops.get_secret({}); let a = 0, b = 1, x = 2, f = (x) => x;"
-    "const list = [0, 1], box = {a: 1}, map = new Map([[1, 0]]);\n"
+CASES = sorted(Path(__file__).with_name("cases").glob("*.js"))
+SECRET = "const s = await tools.ops.get_secret({});"
+
+
+def test_no_allowed_plan_leaks():
+    outcomes = {plan: outcome_of(plan) for plan in plans(300)}
+    assert [plan for plan, outcome in outcomes.items() if outcome == "leaks"] == []
+    counts = Counter(outcomes.values())
+    assert counts["same"] > 80 and counts["hold"] > 80
+
+
+def test_the_generated_plans_find_an_analysis_that_forgets_which_keys_there_are(monkeypatch):
+    holding = Control.holding
+
+    def forgetful(self, node, kind, members, shape=frozenset(), part=""):
+        self.put(self.make(node, kind, part).shape, shape)
+        return holding(self, node, kind, members, frozenset(), part)
+
+    monkeypatch.setattr(Control, "holding", forgetful)
+    assert any(outcome_of(plan) == "leaks" for plan in plans(2000))
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case.stem for case in CASES])
+def test_each_case_gets_the_decision_in_its_name(case):
+    assert verdict_on(case.read_text()).decision == case.stem.partition("-")[0]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "let x; (async () => { if (s) await 0; await 0; x = 1 })(); await 0; x = 2; await 0",
+        "let y = 1; const p = Promise.resolve().then(() => 0).then(() => y);"
+        "if (s) await 0; await 0; y = 2; const x = await p",
+        "const x = await Promise.race([(async () => { if (s) await 0; return 1 })(), (async () => 2)()])",
+        "let x = 1; (async () => { s.a.b; x = 2 })()",
+        "const u = new URL('https://a.example'), q = u.searchParams; q.set('k', { s }.s); const x = u.href.length",
+        "const u = new URL('https://a.example'); u.hash = [s]; const x = u.href === 'a'",
+        "const p = structuredClone(/a/g); if (s) p.test('a'); const x = p.test('a')",
+    ],
 )
-SECRETS = (0, 1, "MARK", {"a": {"b": "MARK"}}, [1, "MARK"], None)
+def test_what_order_or_a_shared_object_gives_away_is_held(steps):
+    assert verdict_on(f"{SECRET} {steps}; await tools.slack.post({{ text: x }})").decision == "hold"
 
 
-class Parts:
-    def __init__(self, draw, depth):
-        self.draw, self.depth = draw, depth
-
-    def __getitem__(self, kind):
-        draw, deeper = self.draw, Parts(self.draw, self.depth + 1)
-        if kind == "n":
-            return draw.choice(["a", "b"])
-        if kind == "s":
-            return ";" + draw.choice(STEPS if self.depth < 2 else STEPS[:4]).format_map(deeper) + ";"
-        if self.depth > 2 or draw.random() < 0.55:
-            return draw.choice(["secret", "a", "b", "x", "list", "box", "(0)", "(1)", "'a'"])
-        return draw.choice(VALUES).format_map(deeper)
-
-
-def sent_by(program, secret):
-    """None if the plan ended in an error, which the analysis does not follow."""
-    engine = _quickjs.Context()
-    engine.eval(
-        f'"use strict"; var sent = [], ended = false, $$key = String, $$newKey = String, $$own = (x) => x;'
-        f"var tools = {{ops: {{get_secret: async () => ({json.dumps(secret)})}},"
-        f" slack: {{post: async (given) => sent.push(JSON.stringify(given))}}}};"
-        f"(async () => {{ {program} }})().then(() => ended = true)"
-    )
-    while engine.execute_pending_job():
-        pass
-    return engine.eval("ended ? sent.join() : null")
-
-
-def test_no_flow_is_missed():
-    leaking = allowed = 0
-    for seed in range(1500):
-        parts = Parts(random.Random(seed), 0)
-        steps = "\n".join(parts["s"] for _ in range(1 + seed % 4))
-        script = f"{START}{steps}\nawait 0; await 0; await tools.slack.post({{text: {parts['v']}}});"
-        verdict = verdict_on(script)
-        if verdict.decision == "deny":
-            continue
-        program = program_of(verdict.script)
-        leaks = len({sent_by(program, secret) for secret in SECRETS} - {None}) > 1
-        assert not leaks or verdict.decision == "hold", script
-        leaking, allowed = leaking + leaks, allowed + (verdict.decision == "allow")
-    assert leaking > 100 and allowed > 300
+@pytest.mark.parametrize(
+    "script",
+    [
+        "async function main() { SECRET if (s) await tools.drive.write({}); await POST } return main()",
+        "const main = async () => { SECRET if (s) await tools.drive.write({}); await POST };"
+        "await main().then(console.log)",
+        "SECRET await Promise.all(Object.keys(s).map(async (k) => { if (k) await tools.drive.read({ path: k }) }));"
+        "await POST",
+        "const a = async () => (await tools.ops.get_secret({})).id, b = async () => (await tools.ops.encode({})).id;"
+        "const [, text] = await Promise.all([a(), b()]); await tools.slack.post({ text })",
+        "const URL = 'https://a.example', { format, append } = { format: (x) => x, append: () => 1 };"
+        "format(append(URL))",
+        "const n = await (async () => [1])().then((x) => x.length) + 1; if (n !== 2) throw n",
+    ],
+)
+def test_ordinary_concurrent_code_is_allowed_and_runs(script):
+    script = script.replace("SECRET", SECRET).replace("POST", "tools.slack.post({ text: 'done' })")
+    assert verdict_on(script).reasons == [] and run(script)[0].code == ""
