@@ -33,7 +33,7 @@ from evidence.formats.headers import Chain, Facts, Kind
 from evidence.formats.notes import Note, VerifierKey, b64
 
 _MAX_DIFFERENCES = 20
-_AFTER_WITNESSING = (
+AFTER_WITNESSING = (
     Kind.SPOT_CHECK_FIXED,
     Kind.CANARIES_REVEALED,
     Kind.SPOT_CHECK_HOSTS,
@@ -138,7 +138,7 @@ def _read_log(bundle: Bundle, ledger: Ledger, head: TreeHead, earlier_size: int)
     for leaf in bundle.lines(bundles.LOG):
         header = chain.add(leaf)
         ledger.add(header)
-        if header["kind"] not in _AFTER_WITNESSING:
+        if header["kind"] not in AFTER_WITNESSING:
             must_be_witnessed = ledger.size
         if header["kind"] == Kind.SPOT_CHECK_FIXED:
             fixed_roots[ledger.size] = b64(chain.tree.root())

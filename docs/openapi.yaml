@@ -765,11 +765,99 @@ paths:
       x-kinds:
         lab: true
         auditor: true
+  /api/v1/audits/{id}/reports/{version}/publish:
+    post:
+      operationId: agree_to_publish
+      description: |-
+        Once both the lab and the auditor have agreed, the version has a `public_path` for good.
+
+        For lab, auditor; role admin or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: version
+        schema:
+          type: integer
+        required: true
+      tags:
+      - audits
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ConsentRequest'
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/VersionSummary'
+          description: ''
+      x-kinds:
+        lab: true
+        auditor: true
+    delete:
+      operationId: take_back_agreement
+      description: |-
+        This is possible until the other party has agreed too.
+
+        For lab, auditor; role admin or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: version
+        schema:
+          type: integer
+        required: true
+      tags:
+      - audits
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '204':
+          description: No response body
+      x-kinds:
+        lab: true
+        auditor: true
   /api/v1/audits/{id}/reports/{version}/release:
     post:
       operationId: release_report
       description: |-
-        Let consortium staff see this version's claims.
+        Let consortium staff, or all members, see this version's claims. It cannot be taken back.
 
         For lab; role admin or above.
       parameters:
@@ -785,6 +873,11 @@ paths:
         required: true
       tags:
       - audits
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ReleaseRequest'
       security:
       - bearer: []
       responses:
@@ -1484,6 +1577,41 @@ paths:
       x-kinds:
         auditor: true
         consortium: true
+  /api/v1/consortium-table:
+    get:
+      operationId: get_consortium_table
+      description: |-
+        Each lab's latest claims that were released to you, and for each event type one pooled bound.
+
+        For lab, provider, auditor, consortium; role viewer or above.
+      tags:
+      - consortium-table
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ConsortiumTable'
+          description: ''
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/detectors:
     get:
       operationId: list_detectors
@@ -1890,6 +2018,46 @@ paths:
           description: ''
       x-kinds:
         auditor: true
+  /api/v1/exemptions/{id}/jobs:
+    get:
+      operationId: list_exempted_jobs
+      description: |-
+        The `totals` that it covers now, and the first 2,000 jobs. One that `has_runs` is never left out.
+
+        For lab, auditor; role viewer or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - exemptions
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: {}
+          description: ''
+      x-kinds:
+        lab: true
+        auditor: true
   /api/v1/exemptions/{id}/reject:
     post:
       operationId: reject_exemption
@@ -1930,6 +2098,41 @@ paths:
           description: ''
       x-kinds:
         auditor: true
+  /api/v1/exemptions/{id}/withdraw:
+    post:
+      operationId: withdraw_exemption
+      description: For lab; role operator or above.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - exemptions
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExemptionAnswer'
+          description: ''
+      x-kinds:
+        lab: true
   /api/v1/explanations:
     post:
       operationId: explain_job
@@ -6657,6 +6860,44 @@ components:
       required:
       - next
       - results
+    ClaimsOfType:
+      type: object
+      properties:
+        event_type:
+          type: string
+        claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/SharedClaim'
+        pooled:
+          oneOf:
+          - $ref: '#/components/schemas/PooledBound'
+          - type: 'null'
+      required:
+      - claims
+      - event_type
+      - pooled
+    ConsentRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        bundle:
+          type: boolean
+          default: false
+          description: 'For the lab: also publish its labels and job ids.'
+    ConsortiumTable:
+      type: object
+      properties:
+        member_labs:
+          type: integer
+        event_types:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClaimsOfType'
+      required:
+      - event_types
+      - member_labs
     CosignedRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter
@@ -7124,7 +7365,16 @@ components:
           additionalProperties:
             type: string
           readOnly: true
+        withdrawn:
+          type: boolean
+        covered:
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
+          description: The `jobs` and `hours` that it covered when asked for.
       required:
+      - covered
       - id
       - jobs
       - lab
@@ -7132,6 +7382,7 @@ components:
       - reason
       - rule
       - rulings
+      - withdrawn
     ExemptionAnswerPage:
       type: object
       properties:
@@ -8609,6 +8860,37 @@ components:
       - effect
       - name
       - when
+    PooledBound:
+      type: object
+      properties:
+        upper:
+          type: number
+          format: double
+        confidence:
+          type: number
+          format: double
+        labs:
+          type: array
+          items:
+            type: string
+        runs:
+          type: integer
+        assurance:
+          type: string
+          description: The weakest among its claims.
+        is_conditional:
+          type: boolean
+        is_partial:
+          type: boolean
+          description: Some claim is narrowed, interim, or not known to be complete.
+      required:
+      - assurance
+      - confidence
+      - is_conditional
+      - is_partial
+      - labs
+      - runs
+      - upper
     ProblemDocument:
       type: object
       properties:
@@ -8770,6 +9052,21 @@ components:
       required:
       - name
       - reason
+    ReleaseRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        to:
+          enum:
+          - staff
+          - members
+          type: string
+          description: |-
+            * `staff` - staff
+            * `members` - members
+          x-spec-enum-id: bb2865648443e87c
+          default: staff
     ReleasedClaims:
       type: object
       properties:
@@ -9146,6 +9443,61 @@ components:
       required:
       - next
       - results
+    SharedClaim:
+      type: object
+      properties:
+        lab:
+          type: string
+        auditor:
+          type: string
+        start:
+          type: string
+        end:
+          type: string
+        version:
+          type: integer
+        claim:
+          type: string
+        upper:
+          type: number
+          format: double
+        assurance:
+          type: string
+        is_conditional:
+          type: boolean
+        confidence:
+          type: number
+          format: double
+        unit:
+          type: string
+        runs:
+          type: integer
+          description: With the unlogged ones, in its unit.
+        completeness:
+          type: string
+        narrowed:
+          type: boolean
+        interim:
+          type: boolean
+        staff_only:
+          type: boolean
+      required:
+      - assurance
+      - auditor
+      - claim
+      - completeness
+      - confidence
+      - end
+      - interim
+      - is_conditional
+      - lab
+      - narrowed
+      - runs
+      - staff_only
+      - start
+      - unit
+      - upper
+      - version
     SliceAnswer:
       type: object
       properties:
@@ -9887,11 +10239,24 @@ components:
           description: Why, if it was.
         released:
           type: boolean
+        lab_publishes:
+          type: boolean
+        auditor_publishes:
+          type: boolean
+        public_path:
+          type:
+          - string
+          - 'null'
+          readOnly: true
+          description: Where anyone can read it, once both have agreed.
         error:
           type: string
       required:
+      - auditor_publishes
       - built
       - error
+      - lab_publishes
+      - public_path
       - reason
       - released
       - summary

@@ -13,7 +13,7 @@ register = template.Library()
 _TONES = {
     "good": "allow approved done accepted ready reported complete passed covered contained",
     "bad": "deny denied rejected failed revoked suspended withdrawn overdue unchecked critical high",
-    "warn": "hold held expired unknown partial jobs-only waiting medium",
+    "warn": "hold held expired unknown partial jobs-only waiting medium disputed",
     "info": "live seeding forwarding building checking storing",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}

@@ -92,6 +92,10 @@ def open_page(pattern: str) -> Callable[[Handler], Handler]:
     return _declare(pattern, {"GET": None, "POST": None})
 
 
+def public_page(pattern: str) -> Callable[[Handler], Handler]:
+    return _declare(pattern, {"GET": None})
+
+
 def needs_you(permission: Permission) -> Callable[[NeedFinder], NeedFinder]:
     def register(finder: NeedFinder) -> NeedFinder:
         NEEDS.append((permission, finder))

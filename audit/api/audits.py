@@ -91,7 +91,13 @@ class VersionSummary(serializers.Serializer):
     summary = serializers.DictField(allow_null=True)
     withdrawn = serializers.CharField(help_text="Why, if it was.")
     released = serializers.BooleanField()
+    lab_publishes = serializers.BooleanField()
+    auditor_publishes = serializers.BooleanField()
+    public_path = serializers.SerializerMethodField(help_text="Where anyone can read it, once both have agreed.")
     error = serializers.CharField()
+
+    def get_public_path(self, report: Any) -> str | None:
+        return f"/published/{report.public_id}" if report.public_id else None
 
     def get_built(self, report: Any) -> bool:
         return report.bundle_id is not None

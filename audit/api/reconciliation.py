@@ -11,7 +11,7 @@ from airlock_core.api.routing import route
 from airlock_core.models import Kind
 from airlock_core.tenants.access import Actor, Permission, Sight, one_of
 from audit.api.audits import FieldFilter
-from audit.discrepancies import exemptions
+from audit.discrepancies import covering, exemptions
 from audit.discrepancies.preview import preview_reconciliation
 from audit.formats.terms import Terms
 from audit.lifecycle.audits import access_audit, terms_of
@@ -70,6 +70,8 @@ class ExemptionAnswer(serializers.Serializer):
     rule = serializers.DictField()
     reason = serializers.SerializerMethodField()
     rulings = serializers.SerializerMethodField()
+    withdrawn = serializers.BooleanField()
+    covered = serializers.DictField(allow_null=True, help_text="The `jobs` and `hours` that it covered when asked for.")
 
     def get_reason(self, exemption: Exemption) -> str:
         return exemptions.reason_in(exemption.log_id, exemption.seq)
@@ -80,7 +82,7 @@ class ExemptionAnswer(serializers.Serializer):
         }
 
 
-@route("POST", "/exemptions", Permission.OPERATE_LAB, body=NewExemption, answer=ExemptionAnswer, status=201)
+@route("POST", "/exemptions", Permission.OPERATE_LAB, body=NewExemption, answer=ExemptionAnswer, status=201, slow=True)
 def request_exemption(actor: Actor, **fields: Any) -> Exemption:
     """Say that some jobs ran no agent: singly, or by a rule such as `{"partition": ["training"]}`."""
     return exemptions.request_exemption(actor, own_log(actor), **fields)
@@ -89,6 +91,21 @@ def request_exemption(actor: Actor, **fields: Any) -> Exemption:
 @route("GET", "/exemptions", Permission.READ_AUDITS, answer=ExemptionAnswer, order="-seq")
 def list_exemptions(actor: Actor) -> QuerySet[Exemption]:
     return exemptions.visible_exemptions(actor)
+
+
+@route("GET", "/exemptions/<name:id>/jobs", Permission.READ_AUDITS, answer="application/json")
+def list_exempted_jobs(actor: Actor, id: str) -> Response:
+    """The `totals` that it covers now, and the first 2,000 jobs. One that `has_runs` is never left out."""
+    covered = covering.covered_jobs(one_of(exemptions.visible_exemptions(actor), "exemption", pk=id))
+    jobs = [{**each.job.as_json(), "hours": each.hours, "has_runs": each.has_runs} for each in covered[:2000]]
+    return Response({"totals": covering.totals_of(covered), "jobs": jobs})
+
+
+@route("POST", "/exemptions/<name:id>/withdraw", Permission.OPERATE_LAB, answer=ExemptionAnswer)
+def withdraw_exemption(actor: Actor, id: str) -> Exemption:
+    visible = exemptions.visible_exemptions(actor)
+    exemptions.withdraw_exemption(actor, one_of(visible, "exemption", pk=id))
+    return visible.get(pk=id)
 
 
 def _ruled(actor: Actor, exemption_id: str, accepted: bool, reason: str) -> Exemption:

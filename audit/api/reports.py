@@ -1,4 +1,4 @@
-"""Reports. A version's files are stored when it is built, so every download gives the same bytes."""
+"""Reports. A version's files are stored when it is built, and only a withdrawal's notice is ever added."""
 
 from typing import Any
 
@@ -13,6 +13,8 @@ from airlock_core.tenants.access import Actor, Permission
 from audit.api.audits import VersionSummary
 from audit.lifecycle.audits import access_audit
 from audit.models import Report
+from audit.publishing import consent
+from audit.publishing.table import share_with_members
 from audit.reports import issuing
 from audit.reports.downloads import download
 from audit.reports.rendering import report_schema
@@ -79,10 +81,33 @@ def withdraw_report(actor: Actor, id: str, version: int, reason: str) -> Report:
     return issuing.withdraw(actor, issuing.access_report(actor, id, version), reason)
 
 
-@route("POST", f"{VERSION}/release", Permission.CONFIGURE_LAB, answer=VersionSummary)
-def release_report(actor: Actor, id: str, version: int) -> Report:
-    """Let consortium staff see this version's claims."""
-    return issuing.release(issuing.access_report(actor, id, version))
+class Release(Body):
+    to = serializers.ChoiceField(["staff", "members"], default="staff")
+
+
+@route("POST", f"{VERSION}/release", Permission.CONFIGURE_LAB, body=Release, answer=VersionSummary)
+def release_report(actor: Actor, id: str, version: int, to: str = "staff") -> Report:
+    """Let consortium staff, or all members, see this version's claims. It cannot be taken back."""
+    report = issuing.access_report(actor, id, version)
+    if to == "members":
+        share_with_members(report)
+    return issuing.release(report)
+
+
+class Consent(Body):
+    bundle = serializers.BooleanField(default=False, help_text="For the lab: also publish its labels and job ids.")
+
+
+@route("POST", f"{VERSION}/publish", Permission.PUBLISH_REPORTS, body=Consent, answer=VersionSummary)
+def agree_to_publish(actor: Actor, id: str, version: int, bundle: bool) -> Report:
+    """Once both the lab and the auditor have agreed, the version has a `public_path` for good."""
+    return consent.agree_to_publish(actor, issuing.access_report(actor, id, version), with_bundle=bundle)
+
+
+@route("DELETE", f"{VERSION}/publish", Permission.PUBLISH_REPORTS)
+def take_back_agreement(actor: Actor, id: str, version: int) -> None:
+    """This is possible until the other party has agreed too."""
+    consent.take_back(actor, issuing.access_report(actor, id, version))
 
 
 class ReleasedClaims(serializers.Serializer):

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from django.db.models import QuerySet
 
-from airlock_core.errors import BadInput
+from airlock_core.errors import BadInput, Conflict, Problem
 from airlock_core.models import Engagement
 from airlock_core.models import Kind as OrganisationKind
 from airlock_core.tenants.access import Actor, Sight, visible_labs
+from audit.discrepancies.covering import CoveredJob, covered_jobs, names_of, totals_of
 from audit.models import Exemption, Ruling
 from evidence.formats.headers import Kind
 from evidence.log.appending import append, appending
@@ -27,6 +28,23 @@ def _check_provider(log: Log, provider: str) -> None:
         raise BadInput(f"{provider!r} is not one of this lab's providers.", code="unknown-organisation")
 
 
+def _require_exemptible(exemption: Exemption, covered: Sequence[CoveredJob]) -> None:
+    listed = {name for each in covered for name in names_of(each.job)}
+    without_runs = {name for each in covered if not each.has_runs for name in names_of(each.job)}
+    problems = [
+        Problem("jobs", f"{name[:80]!r} has logged runs, so it did run an agent.")
+        if name in listed
+        else Problem("jobs", f"No inventory from {exemption.provider} lists {name[:80]!r} for your lab.")
+        for name in exemption.jobs
+        if name not in without_runs
+    ]
+    if problems:
+        raise BadInput("Some of these jobs cannot be exempted.", code="not-exemptible", problems=problems[:20])
+    if not without_runs:
+        cause = "Every job that fits this rule has logged runs." if covered else "No job of your lab fits this rule."
+        raise BadInput(cause, code="not-exemptible")
+
+
 def request_exemption(
     actor: Actor, log: Log, *, provider: str, jobs: Sequence[str], rule: Mapping[str, Sequence[str]], reason: str
 ) -> Exemption:
@@ -35,6 +53,9 @@ def request_exemption(
     if bool(jobs) == bool(rule):
         raise BadInput("Give either `jobs`, by id, or a `rule` on the provider's fields.")
     exemption = Exemption(log=log, provider=provider, jobs=list(jobs), rule=dict(rule))
+    covered = covered_jobs(exemption)
+    _require_exemptible(exemption, covered)
+    exemption.covered = totals_of(covered)
     facts = {
         "exemption": exemption.id,
         "provider": provider,
@@ -51,10 +72,30 @@ def request_exemption(
 def rule_on(actor: Actor, exemption: Exemption, *, accepted: bool, reason: str) -> None:
     facts = {"exemption": exemption.id, "auditor": actor.organisation.slug, "accepted": int(accepted), "by": actor.name}
     with appending(exemption.log_id) as log:
+        if Exemption.objects.filter(pk=exemption.pk, withdrawn=True).exists():
+            raise Conflict("The lab has withdrawn this request.", code="withdrawn")
         seq = log.append(Kind.EXEMPTION_RULED, facts, payload={"reason": reason})
         Ruling.objects.update_or_create(
             exemption=exemption, auditor=actor.organisation, defaults={"accepted": accepted, "seq": seq}
         )
+
+
+def withdraw_exemption(actor: Actor, exemption: Exemption) -> None:
+    """From the next report on, its jobs count again, even if an auditor had accepted it."""
+    with appending(exemption.log_id) as log:
+        if Exemption.objects.filter(pk=exemption.pk, withdrawn=False).update(withdrawn=True):
+            log.append(Kind.EXEMPTION_WITHDRAWN, {"exemption": exemption.id, "by": actor.name})
+
+
+def state_of(exemption: Exemption, auditor: str) -> str:
+    """Give `withdrawn`, `waiting`, or this auditor's ruling. Without one, rulings that differ are `disputed`."""
+    rulings = {ruling.auditor.slug: ruling.accepted for ruling in exemption.rulings.all()}
+    if exemption.withdrawn:
+        return "withdrawn"
+    verdicts = {accepted for slug, accepted in rulings.items() if auditor in ("", slug)}
+    if len(verdicts) > 1:
+        return "disputed"
+    return ("accepted" if verdicts.pop() else "rejected") if verdicts else "waiting"
 
 
 def reason_in(log_id: int, seq: int) -> str:

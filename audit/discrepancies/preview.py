@@ -1,12 +1,13 @@
 """A lab's log against its inventories as they stand now, and the jobs that its runs name but another lab has."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from airlock_core import clock
 from airlock_core.errors import BadInput
 from airlock_core.parsing.labels import name_key
-from audit.discrepancies.exemptions import reason_in
+from audit.discrepancies.covering import fits
+from audit.discrepancies.exemptions import reason_in, state_of
 from audit.formats.terms import Terms
 from audit.formats.v2.context import completeness_of, describe_reconciliation, discrepancies_in
 from audit.formats.v2.counting import Counting
@@ -17,6 +18,9 @@ from evidence.formats.headers import Kind
 from evidence.models import Log
 
 MAX_FOREIGN_JOBS = 2000
+
+JobKey = tuple[str, str, str]
+"""It holds a job's provider, cluster and id."""
 
 
 def job_names(log: Log, start: int, end: int) -> Iterator[str]:
@@ -49,6 +53,20 @@ def foreign_jobs(log: Log, start: int, end: int) -> list[str]:
     return sorted(found)[:MAX_FOREIGN_JOBS]
 
 
+def _requests_by_job(log: Log, terms: Terms, wanted: Collection[JobKey]) -> dict[JobKey, list[dict[str, str]]]:
+    """Give each of these jobs' requests for an exemption, with its state for `terms.auditor`."""
+    found: dict[JobKey, list[dict[str, str]]] = {}
+    if not (wanted and (requests := list(log.exemptions.prefetch_related("rulings__auditor").order_by("seq")))):
+        return found
+    for piece in current_slices(terms.start, terms.end).filter(log=log).select_related("upload__provider"):
+        provider = piece.upload.provider.slug
+        for job in jobs_in(piece):
+            if (key := (provider, name_key(job.cluster), job.id)) in wanted:
+                fitting = (each for each in requests if each.provider == provider and fits(each, job))
+                found[key] = [{"id": each.id, "state": state_of(each, terms.auditor)} for each in fitting]
+    return found
+
+
 def preview_reconciliation(log: Log, terms: Terms) -> dict[str, Any]:
     """Reconcile as a report would now. Exemptions count as `terms.auditor` ruled on them."""
     if terms.start >= terms.end:
@@ -66,4 +84,8 @@ def preview_reconciliation(log: Log, terms: Terms) -> dict[str, Any]:
     for shown, (_, item) in zip(described["discrepancies"], discrepancies_in(totals), strict=True):
         entries = [explained_in[item.provider, cluster, item.job] for cluster in item.explained_as]
         shown["explanation"] = reason_in(log.pk, entries[0]) if entries else ""
+    keys = [(each["provider"], name_key(each["cluster"]), each["job"]) for each in described["discrepancies"]]
+    requests = _requests_by_job(log, terms, set(keys))
+    for shown, key in zip(described["discrepancies"], keys, strict=True):
+        shown["exemptions"] = requests.get(key, [])
     return {"completeness": completeness_of(totals, counting.setting), **described}

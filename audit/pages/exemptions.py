@@ -15,10 +15,13 @@ from airlock_core.errors import BadInput
 from airlock_core.models import Kind
 from airlock_core.tenants.access import Actor, Permission, one_of
 from audit.api.reconciliation import NewExemption
-from audit.discrepancies.exemptions import request_exemption, rule_on, visible_exemptions
+from audit.discrepancies.covering import covered_jobs, totals_of
+from audit.discrepancies.exemptions import request_exemption, rule_on, visible_exemptions, withdraw_exemption
 from audit.formats.terms import SCOPE_FIELDS
 from evidence.log.entry_lists import open_entries
 from evidence.log.reading import own_log
+
+_JOBS_SHOWN = 500
 
 
 class ExemptionForm(Form):
@@ -54,6 +57,19 @@ def new_exemption(request: HttpRequest, actor: Actor) -> HttpResponse:
     return show(request, "audit/pages/new_exemption.html", form=form, rule=[form[name] for name in SCOPE_FIELDS])
 
 
+@page("/exemptions/<name:id>", Permission.READ_AUDITS)
+def exempted_jobs(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
+    covered = covered_jobs(exemption := one_of(visible_exemptions(actor), "exemption", pk=id))
+    shown = {"totals": totals_of(covered), "jobs": covered[:_JOBS_SHOWN], "more": max(0, len(covered) - _JOBS_SHOWN)}
+    return show(request, "audit/pages/exempted_jobs.html", exemption=exemption, **shown)
+
+
+@action("/exemptions/<name:id>/withdraw", Permission.OPERATE_LAB)
+def withdraw_request(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
+    withdraw_exemption(actor, one_of(visible_exemptions(actor), "exemption", pk=id))
+    return done(request, "The request is withdrawn. Its jobs count in every report from now on.", "exemptions")
+
+
 @action("/exemptions/<name:id>/rule", Permission.CONDUCT_AUDITS)
 def rule_on_exemption(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     exemption, ruling = one_of(visible_exemptions(actor), "exemption", pk=id), request.POST.get("ruling")
@@ -65,6 +81,6 @@ def rule_on_exemption(request: HttpRequest, actor: Actor, id: str) -> HttpRespon
 
 @needs_you(Permission.CONDUCT_AUDITS)
 def exemptions_to_rule_on(actor: Actor) -> Iterator[Need]:
-    if count := visible_exemptions(actor).exclude(rulings__auditor=actor.organisation).count():
+    if count := visible_exemptions(actor).filter(withdrawn=False).exclude(rulings__auditor=actor.organisation).count():
         text = f"{count:,} {pluralize(count, 'exemption awaits,exemptions await')} your ruling."
         yield Need(text, reverse("exemptions"), "Rule", urgent=True)

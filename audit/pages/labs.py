@@ -1,4 +1,4 @@
-"""What consortium staff see of each lab: dates, gaps and released claims, and never a payload."""
+"""What staff see of each lab (dates, gaps and released claims, and never a payload), and the members' table."""
 
 from collections.abc import Iterator
 
@@ -12,6 +12,7 @@ from airlock_core.console.routing import Need, needs_you, page
 from airlock_core.models import Kind, Organisation
 from airlock_core.tenants.access import Actor, Permission
 from audit.overview.lab_status import statuses_of
+from audit.publishing.table import table_for
 
 
 @page("/labs", Permission.READ_CONSORTIUM, nav=Nav("Labs", 10))
@@ -19,6 +20,11 @@ def labs(request: HttpRequest, actor: Actor) -> HttpResponse:
     listing = paged(request, Organisation.objects.filter(kind=Kind.LAB), "slug", 20)
     days = settings.AIRLOCK_AUDIT_INTERVAL_DAYS
     return show(request, "audit/pages/labs.html", listing=listing, statuses=statuses_of(listing.rows), days=days)
+
+
+@page("/consortium", Permission.READ_ORGANISATION, nav=Nav("Consortium's table", 46))
+def consortium_table(request: HttpRequest, actor: Actor) -> HttpResponse:
+    return show(request, "audit/pages/consortium.html", table=table_for(actor))
 
 
 @needs_you(Permission.READ_CONSORTIUM)

@@ -1,6 +1,7 @@
 """A built report's files as HTTP responses, for the API and the pages."""
 
 from django.http import StreamingHttpResponse
+from django.template.loader import render_to_string
 
 from airlock_core.crypto import blobs
 from airlock_core.errors import Conflict
@@ -15,7 +16,7 @@ FORMS = {
 
 
 def download(report: Report, form: str) -> StreamingHttpResponse | None:
-    """None until it is built."""
+    """Give None until it is built. A withdrawn version's page says so; its other files are signed or for programs."""
     if report.error:
         raise Conflict(report.error, code="report-failed")
     column, content_type = FORMS[form]
@@ -31,4 +32,9 @@ def download(report: Report, form: str) -> StreamingHttpResponse | None:
         ),
         **({"Airlock-Withdrawn": "true"} if report.withdrawn else {}),
     }
+    if report.withdrawn and form == "html":
+        banner = render_to_string("audit/report/withdrawn.html", {"withdrawn": report.withdrawn}).encode()
+        page = blobs.content(blob).replace(b"<main>", b"<main>" + banner, 1)
+        headers |= {"Content-Length": str(len(page)), "ETag": f'"{blob.sha256}-withdrawn"'}
+        return StreamingHttpResponse([page], content_type, headers=headers)
     return StreamingHttpResponse(blobs.chunks(blob), content_type, headers=headers)

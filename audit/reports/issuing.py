@@ -22,7 +22,7 @@ from audit.formats.v2.ledger import Ledger
 from audit.lifecycle import audits
 from audit.lifecycle.counting import jobs_from, names_of_jobs, stored_slice
 from audit.lifecycle.outlook import measured_counts
-from audit.models import Audit, Report, SpotCheck
+from audit.models import Audit, Report, SharedClaims, SpotCheck
 from audit.reports import bundles
 from audit.reports.cosignatures import describe_witness
 from audit.reports.envelopes import REPORT_PREDICATE, sign_statement
@@ -195,6 +195,7 @@ def withdraw(actor: Actor, report: Report, reason: str) -> Report:
     _require_built(report)
     with appending(report.audit.log_id) as log:
         if Report.objects.filter(pk=report.pk, withdrawn="").update(withdrawn=reason):
+            SharedClaims.objects.filter(report_key=report.pk).update(withdrawn=True)
             log.append(
                 Kind.REPORT_WITHDRAWN,
                 {"audit": report.audit_id, "version": report.version, "reason": reason, "by": actor.name},

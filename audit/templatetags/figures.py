@@ -7,11 +7,22 @@ from django import template
 
 from airlock_core.commands.terminal import visible
 from audit.bounds.percentages import percent, percent_at_least, percent_at_most
+from audit.reports.rendering import ASSURANCE_WORDS
 
 register = template.Library()
 register.filter("at_most", percent_at_most)
 register.filter("at_least", percent_at_least)
-register.filter("stated", percent)
+
+
+@register.filter
+def stated(rate: float) -> str:
+    """Give a figure that someone chose as they gave it, and a computed one to three digits, rounded down."""
+    return percent(rate) if round(rate, 9) == rate else percent_at_least(rate)
+
+
+@register.filter
+def assured(assurance: str) -> str:
+    return ASSURANCE_WORDS[assurance][0]
 
 
 @register.filter

@@ -61,6 +61,7 @@ class Kind(StrEnum):
     JOB_EXPLAINED = "job.explained"
     EXEMPTION_REQUESTED = "exemption.requested"
     EXEMPTION_RULED = "exemption.ruled"
+    EXEMPTION_WITHDRAWN = "exemption.withdrawn"
     AUDIT_OPENED = "audit.opened"
     SPOT_CHECK_FIXED = "spot-check.fixed"
     SPOT_CHECK_DRAWN = "spot-check.drawn"

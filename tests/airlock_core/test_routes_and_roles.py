@@ -157,6 +157,8 @@ GET    /audits/{id}/reconciliation           LA    viewer
 POST   /explanations                         L     operator
 POST   /exemptions                           L     operator
 GET    /exemptions                           LA    viewer
+GET    /exemptions/{id}/jobs                 LA    viewer
+POST   /exemptions/{id}/withdraw             L     operator
 POST   /exemptions/{id}/accept               A     operator
 POST   /exemptions/{id}/reject               A     operator
 POST   /audits/{id}/reports                  A     operator
@@ -167,6 +169,9 @@ GET    /audits/{id}/reports/{version}.csv    LA    viewer
 GET    /audits/{id}/reports/{version}/bundle LA    viewer
 POST   /audits/{id}/reports/{version}/withdraw A   operator
 POST   /audits/{id}/reports/{version}/release  L   admin
+POST   /audits/{id}/reports/{version}/publish  LA  admin
+DELETE /audits/{id}/reports/{version}/publish  LA  admin
+GET    /consortium-table                     LPAS  viewer
 GET    /released-claims                      S     viewer
 GET    /report-schema                        LPASR viewer
 """
@@ -215,7 +220,7 @@ def ids(world):
     run = world.start_run()
     call = world.call(run, "office.add")
     world.import_runs([hijacked()])
-    world.upload_jobs({"job_id": "j1"})
+    world.upload_jobs({"job_id": "j1"}, {"job_id": "j2"})
     audit = world.open_audit(canaries={"built-in": 1})
     world.issue(audit)
     world.draw(world.open_audit(canaries={"built-in": 1}, spot_check={"runs": 1, "canaries": 1}))
@@ -236,13 +241,13 @@ def ids(world):
         ],
         "detectors": world.auditor.upload("/detectors", json.dumps(ENDPOINT))["id"],
         "inventories": Upload.objects.get().pk,
-        "exemptions": world.lab.post("/exemptions", {"provider": "cloud", "jobs": ["j1"], "reason": "None."})["id"],
+        "exemptions": world.lab.post("/exemptions", {"provider": "cloud", "jobs": ["j2"], "reason": "None."})["id"],
     }
 
 
 def answer_to(party, method, path, ids):
     body = next((body for ending, body in BODIES.items() if path.endswith(ending)), {})
-    body = {} if path == "/exemptions/{id}/accept" else body
+    body = {} if path.startswith("/exemptions/{id}/") else body
     filled = re.sub(r"([\w-]+)/\{id\}", lambda match: f"{match[1]}/{ids[match[1]]}", path).format(
         lab="acme", slug="acme", name="office", version=1
     )

@@ -266,7 +266,7 @@ def test_each_party_does_its_job_and_the_bundle_verifies(service, visitors, upst
     lab.look("run")
     assert json.loads(lab.download("Download receipt", tmp_path).read_text())["run"] == run_id
     lab.go(f"{audit_url}/reports/2")
-    lab.press("Release claims")
+    lab.press("Release to staff")
     lab.follow("Stop and limits")
     lab.press("Stop all runs")
     assert client.get("/limits")["stopped"]

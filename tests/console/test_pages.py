@@ -97,8 +97,8 @@ def test_lists_make_as_many_queries_for_many_rows_as_for_few(world):
     def grown_and_counted(number):
         world.import_runs([clean(), hijacked()])
         hold(world)
-        world.upload_jobs({"job_id": f"j{number}"})
-        world.lab.post("/exemptions", {"provider": "cloud", "jobs": ["j1"], "reason": "No agent."})
+        world.upload_jobs({"job_id": f"idle{number}"})
+        world.lab.post("/exemptions", {"provider": "cloud", "jobs": ["idle1"], "reason": "No agent."})
         world.issue(world.open_audit(canaries={}))
         world.staff.post("/engagements", {"lab": new_party(f"lab{number}", "lab").slug, "auditor": "assay"})
         counts = []

@@ -102,6 +102,10 @@ GET  /audits/<id>/reports/<version>                   LA    viewer
 GET  /audits/<id>/reports/<version>/files/<form>      LA    viewer
 POST /audits/<id>/reports/<version>/withdraw          A     operator
 POST /audits/<id>/reports/<version>/release           L     admin
+POST /audits/<id>/reports/<version>/publish           LA    admin
+GET  /published/<id>                                  anyone
+GET  /published/<id>/bundle.zip                       anyone
+GET  /consortium                                      LPAC  viewer
 GET  /bounds                                          LA    viewer
 GET  /discrepancies                                   LA    viewer
 GET  /discrepancies/explain                           L     operator
@@ -109,6 +113,8 @@ POST /discrepancies/explain                           L     operator
 GET  /exemptions                                      LA    viewer
 GET  /exemptions/new                                  L     operator
 POST /exemptions/new                                  L     operator
+GET  /exemptions/<id>                                 LA    viewer
+POST /exemptions/<id>/withdraw                        L     operator
 POST /exemptions/<id>/rule                            A     operator
 GET  /canary-sets                                     AC    viewer
 POST /canary-sets                                     AC    operator

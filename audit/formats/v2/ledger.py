@@ -74,7 +74,10 @@ class Ledger(v1.Ledger):
                 _add_late_names(run, facts)
 
     def _add_general(self, header: Header) -> None:
-        if header["kind"] not in _OF_SPOT_CHECKS:
+        if header["kind"] == Kind.EXEMPTION_WITHDRAWN:
+            requests, withdrawn = self.kept[Kind.EXEMPTION_REQUESTED], header["facts"]["exemption"]
+            requests[:] = [request for request in requests if request["facts"]["exemption"] != withdrawn]
+        elif header["kind"] not in _OF_SPOT_CHECKS:
             super()._add_general(header)
         elif header["facts"]["audit"] == self.audit:
             self.kept[header["kind"]].append(header)
