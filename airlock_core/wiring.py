@@ -33,6 +33,7 @@ ON_SAVE = [("evidence.Log", "broker.receivers.make_controls")]
 SEALED_COLUMNS = [
     ("broker.ToolServer", "sealed_credential", "credential"),
     ("broker.ToolSession", "sealed_headers", "session"),
+    ("broker.ModelProvider", "sealed_credential", "credential"),
     ("calibration.Specimen", "sealed_steps", "canary"),
     ("taxonomy.OwnDetector", "sealed_document", "detector"),
 ]
@@ -46,6 +47,9 @@ DOCTOR_CHECKS = ["evidence.receivers.diagnose_log"]
 
 GAUGES = {
     "airlock_held_calls": "broker.receivers.count_held_calls",
+    "airlock_open_model_calls": "broker.receivers.count_open_model_calls",
+    "airlock_tokens_today": "broker.receivers.count_tokens_today",
+    "airlock_cost_today": "broker.receivers.sum_cost_today",
     "airlock_log_entries": "evidence.receivers.count_entries",
     "airlock_scan_backlog_runs": "taxonomy.receivers.count_backlog",
     "airlock_witness_lag_entries": "evidence.receivers.measure_witness_lag",

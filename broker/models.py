@@ -22,6 +22,8 @@ class Controls(models.Model):
     used_calls = models.BigIntegerField(default=0)
     used_cost = models.BigIntegerField(default=0)
     used_time = models.BigIntegerField(default=0)
+    max_tokens = models.BigIntegerField(null=True)
+    used_tokens = models.BigIntegerField(default=0)
 
 
 class ServerKind(models.TextChoices):
@@ -108,6 +110,12 @@ class Grant(models.Model):
     used_cost = models.BigIntegerField(default=0)
     exposure = models.TextField(default="{}", help_text="On a root: the tools that its tree has used, with their tags.")
     token_expires = models.BigIntegerField()
+    granted_models = models.TextField(default="", help_text="`provider/model` and `provider/*`, with spaces between.")
+    max_tokens = models.BigIntegerField(null=True)
+    used_tokens = models.BigIntegerField(default=0, help_text="Like `used_cost`, it includes what is only reserved.")
+    input_tokens = models.BigIntegerField(default=0, help_text="This and the next two are of model calls that ended.")
+    output_tokens = models.BigIntegerField(default=0)
+    model_cost = models.BigIntegerField(default=0)
 
 
 class CallState(models.TextChoices):
@@ -137,6 +145,7 @@ class Call(RandomId):
     request_print = models.CharField(max_length=64)
     idempotency_key = models.CharField(max_length=64, null=True)
     awaits_collection = models.BooleanField(help_text="It was held, and its agent has not had the outcome.")
+    is_local = models.BooleanField(default=False, help_text="The agent makes it itself, so the broker only decides.")
 
     class Meta:
         indexes = [
@@ -149,3 +158,52 @@ class Call(RandomId):
                 fields=["idempotency_key"], name="one_call_a_key", condition=models.Q(idempotency_key__isnull=False)
             )
         ]
+
+
+class ProviderKind(models.TextChoices):
+    OPENAI = "openai"
+    ANTHROPIC = "anthropic"
+
+
+class ModelProvider(RandomId):
+    """Stores a lab's model API. Its URL never changes, so its credential is only ever sent where it was meant to go."""
+
+    log = models.ForeignKey(Log, models.PROTECT, related_name="model_providers")
+    name = models.CharField(max_length=64)
+    kind = models.CharField(max_length=16, choices=ProviderKind)
+    url = models.CharField(max_length=2000)
+    sealed_credential = models.BinaryField(null=True)
+    prices = models.JSONField(default=dict, help_text="By model and kind of token, for a million of them.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["log", "name"], name="one_model_provider")]
+
+
+class ModelCall(RandomId):
+    """Stores what one request to a model was charged. Until it ends, its usage is the estimate of its prompt."""
+
+    log = models.ForeignKey(Log, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="model_calls")
+    lineage = models.TextField(help_text="The runs that it is charged to. The last is its own.")
+    model = models.CharField(max_length=300, help_text="As `provider/model`.")
+    time = models.BigIntegerField()
+    due = models.BigIntegerField(null=True, help_text="While it is open: when it is lost, unless its process says not.")
+    reserved_tokens = models.BigIntegerField()
+    reserved_cost = models.BigIntegerField()
+    input_tokens = models.BigIntegerField()
+    output_tokens = models.BigIntegerField()
+    cost = models.BigIntegerField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["log", "time"]),
+            models.Index(fields=["due"], name="open_model_calls", condition=models.Q(due__isnull=False)),
+        ]
+
+
+class SeenPart(models.Model):
+    """Stores the digest of a part of a live run's conversations that is on the log already."""
+
+    pk = models.CompositePrimaryKey("run", "digest")
+    run = models.ForeignKey(Run, models.DO_NOTHING, db_constraint=False, related_name="+", db_index=False)
+    digest = models.BigIntegerField()
+    owed = models.TextField(null=True, help_text="For a stored answer with denied calls: their results, as JSON.")

@@ -15,10 +15,12 @@ from broker.upstreams.sessions import ended_sessions
 @background("quick", every=2)
 def close_overdue() -> None:
     from broker.calls import holds, records
+    from broker.model_calls import leases
     from broker.runs import lifecycle
 
     holds.expire_overdue_holds()
     records.close_lost_calls()
+    leases.close_lost_model_calls()
     lifecycle.expire_abandoned()
 
 

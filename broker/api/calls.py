@@ -51,6 +51,14 @@ def place_call(actor: Actor, **call: Any) -> NoReturn:
     raise Unauthenticated("A call needs its run's token, not an API key. POST /api/v1/runs gives one.")
 
 
+@route(
+    "POST", "/decisions", Permission.SIGNED_IN, body=NewCall, answer=CallAnswer, or_status=202, example={"tool": "ls"}
+)
+def decide_call(actor: Actor, **call: Any) -> NoReturn:
+    """Ask, with a run token, whether the agent may make a call itself. It answers as `POST /calls` does."""
+    raise Unauthenticated("A decision needs its run's token, not an API key. POST /api/v1/runs gives one.")
+
+
 class CallSummary(serializers.Serializer):
     id = serializers.CharField()
     run = serializers.CharField(source="run_id")

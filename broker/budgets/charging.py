@@ -4,6 +4,7 @@ All of it runs while the lab's log is held, so it is exact.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,6 +25,10 @@ class Account(NamedTuple):
     max_cost: int | None
     used_cost: int
     out_of_time: bool
+    max_tokens: int | None = None
+    used_tokens: int = 0
+    run: str = ""
+    """It is empty for the lab's own."""
 
     def shortfall(self, price: int) -> str | None:
         if self.max_calls is not None and self.used_calls >= self.max_calls:
@@ -46,6 +51,7 @@ class RunStatus:
     exposure: dict[str, list[str]]
     accounts: list[Account]
     seconds_left: float
+    models: Sequence[str] = ()
 
     def may_use(self, tool: str) -> bool:
         return covers(self.tools, tool)
@@ -66,6 +72,10 @@ def covers(granted: list[str], tool: str) -> bool:
     return tool in granted or f"{tool.partition('.')[0]}.*" in granted
 
 
+def covers_model(granted: Sequence[str], model: str) -> bool:
+    return model in granted or f"{model.partition('/')[0]}/*" in granted
+
+
 def status_of(log: Appender, run: str) -> RunStatus:
     rows = log.buffer(BudgetRows)
     own = rows.grant(run)
@@ -74,13 +84,39 @@ def status_of(log: Appender, run: str) -> RunStatus:
     for grant in grants:
         used, late = rows.used_by(grant), grant.deadline is not None and log.time >= grant.deadline
         whose = "The run's" if grant is own else "Its parent's"
-        accounts.append(Account(whose, grant.max_calls, used.calls, grant.max_cost, used.cost, late))
+        accounts.append(
+            Account(
+                whose,
+                grant.max_calls,
+                used.calls,
+                grant.max_cost,
+                used.cost,
+                late,
+                grant.max_tokens,
+                used.tokens,
+                grant.run,
+            )
+        )
     lab, used = rows.controls, rows.used_on(log.time // clock.DAY)
     late = lab.max_time is not None and used.time >= lab.max_time
-    accounts.append(Account("The lab's daily", lab.max_calls, used.calls, lab.max_cost, used.cost, late))
+    accounts.append(
+        Account(
+            "The lab's daily", lab.max_calls, used.calls, lab.max_cost, used.cost, late, lab.max_tokens, used.tokens
+        )
+    )
     left = min(((grant.deadline - log.time) / 1000 for grant in grants if grant.deadline is not None), default=math.inf)
     return RunStatus(
-        run, own.state, own.erased, own.labels, own.lineage, own.tools, lab.revision, grants[0].exposure, accounts, left
+        run,
+        own.state,
+        own.erased,
+        own.labels,
+        own.lineage,
+        own.tools,
+        lab.revision,
+        grants[0].exposure,
+        accounts,
+        left,
+        own.models,
     )
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from airlock_core.db import sql
@@ -13,17 +13,21 @@ from evidence.log.appending import Appender
 
 _READ = """
 SELECT r.id, r.state, r.labels, r.sealed_key, g.lineage, g.tools, g.exposure,
-       g.max_calls, g.max_cost, g.deadline, g.used_calls, g.used_cost,
-       c.revision, c.max_calls, c.max_cost, c.max_time, c.day, c.used_calls, c.used_cost, c.used_time
+       g.max_calls, g.max_cost, g.deadline, g.used_calls, g.used_cost, g.granted_models, g.max_tokens, g.used_tokens,
+       c.revision, c.max_calls, c.max_cost, c.max_time, c.day, c.max_tokens,
+       c.used_calls, c.used_cost, c.used_time, c.used_tokens
 FROM broker_grant g JOIN evidence_run r ON r.id = g.run_id JOIN broker_controls c ON c.log_id = r.log_id
 WHERE r.log_id = %s AND g.run_id IN """
-_CHARGE_GRANT = "UPDATE broker_grant SET used_calls = used_calls + %s, used_cost = used_cost + %s WHERE run_id = %s"
+_CHARGE_GRANT = """
+UPDATE broker_grant SET used_calls = used_calls + %s, used_cost = used_cost + %s, used_tokens = used_tokens + %s
+WHERE run_id = %s"""
 _EXPOSE = "UPDATE broker_grant SET exposure = %s WHERE run_id = %s"
 _CHARGE_DAY = """
 UPDATE broker_controls SET day = %s,
     used_calls = %s + CASE WHEN day = %s THEN used_calls ELSE 0 END,
     used_cost = %s + CASE WHEN day = %s THEN used_cost ELSE 0 END,
-    used_time = %s + CASE WHEN day = %s THEN used_time ELSE 0 END
+    used_time = %s + CASE WHEN day = %s THEN used_time ELSE 0 END,
+    used_tokens = %s + CASE WHEN day = %s THEN used_tokens ELSE 0 END
 WHERE log_id = %s AND day <= %s"""
 
 
@@ -31,9 +35,10 @@ class Use(NamedTuple):
     calls: int = 0
     cost: int = 0
     time: int = 0
+    tokens: int = 0
 
     def plus(self, more: "Use") -> "Use":
-        return Use(self.calls + more.calls, self.cost + more.cost, self.time + more.time)
+        return Use(self.calls + more.calls, self.cost + more.cost, self.time + more.time, self.tokens + more.tokens)
 
 
 @dataclass(slots=True)
@@ -49,6 +54,8 @@ class GrantRow:
     max_cost: int | None
     deadline: int | None
     used: Use
+    models: list[str] = field(default_factory=list)
+    max_tokens: int | None = None
 
 
 class ControlsRow(NamedTuple):
@@ -58,6 +65,7 @@ class ControlsRow(NamedTuple):
     max_time: int | None
     day: int
     used: Use
+    max_tokens: int | None = None
 
 
 class BudgetRows:
@@ -87,6 +95,7 @@ class BudgetRows:
 
     def _note(self, row: tuple[Any, ...]) -> None:
         run, state, labels, sealed_key, lineage, tools, exposure, max_calls, max_cost, deadline, calls, cost = row[:12]
+        models, max_tokens, tokens = row[12:15]
         self._log.know_key(run, sealed_key)
         self._grants[run] = GrantRow(
             run=run,
@@ -99,9 +108,11 @@ class BudgetRows:
             max_calls=max_calls,
             max_cost=max_cost,
             deadline=deadline,
-            used=Use(calls, cost),
+            used=Use(calls, cost, tokens=tokens),
+            models=models.split(),
+            max_tokens=max_tokens,
         )
-        self.controls = ControlsRow._make((*row[12:17], Use(*row[17:])))
+        self.controls = ControlsRow._make((*row[15:20], Use(*row[21:]), row[20]))
 
     def used_by(self, grant: GrantRow) -> Use:
         return grant.used.plus(self._run_charges.get(grant.run, Use()))
@@ -110,8 +121,10 @@ class BudgetRows:
         stored = self.controls.used if self.controls.day == day else Use()
         return stored.plus(self._day_charges.get(day, Use()))
 
-    def charge(self, runs: list[str], day: int, *, calls: int = 0, cost: int = 0, time: int = 0) -> None:
-        more = Use(calls, cost, time)
+    def charge(
+        self, runs: list[str], day: int, *, calls: int = 0, cost: int = 0, time: int = 0, tokens: int = 0
+    ) -> None:
+        more = Use(calls, cost, time, tokens)
         for run in runs:
             self._run_charges[run] = self._run_charges[run].plus(more)
         self._day_charges[day] = self._day_charges[day].plus(more)
@@ -126,7 +139,8 @@ class BudgetRows:
         self._exposed.add(root)
 
     def flush(self, writes: Writes) -> None:
-        writes.change(_CHARGE_GRANT, [(use.calls, use.cost, run) for run, use in self._run_charges.items()])
+        writes.change(_CHARGE_GRANT, [(use.calls, use.cost, use.tokens, run) for run, use in self._run_charges.items()])
         writes.change(_EXPOSE, [(json.dumps(self._grants[root].exposure), root) for root in self._exposed])
         days, log_id = sorted(self._day_charges.items()), self._log.log_id
-        writes.change(_CHARGE_DAY, [(d, use.calls, d, use.cost, d, use.time, d, log_id, d) for d, use in days])
+        charges = [(d, use.calls, d, use.cost, d, use.time, d, use.tokens, d, log_id, d) for d, use in days]
+        writes.change(_CHARGE_DAY, charges)

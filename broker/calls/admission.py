@@ -54,7 +54,7 @@ def admit_call(log: Appender, request: CallRequest, fingerprint: str) -> Cleared
         raise Forbidden("This run has ended, and was erased.", code="run-not-live")
 
     # 1. A request that was made before gets that call's answer.
-    if repeated := _repeated(log, request, fingerprint):
+    if repeated := answer_if_repeated(log, request, fingerprint):
         return repeated
 
     # 2. The broker's own rules come first, and then the lab's policy.
@@ -75,7 +75,7 @@ def admit_call(log: Appender, request: CallRequest, fingerprint: str) -> Cleared
         waiting = list(log.buffer(CallRows).query().filter(run_id=status.run, awaits_collection=True))
         if earlier := next((call for call in waiting if call.request_print == fingerprint), None):
             return collect(log, earlier.id)
-        decision = _unless_unholdable(decision, tool, waiting)
+        decision = unless_unholdable(decision, tool, waiting)
 
     # 4. The call goes on the log, without its arguments if its server is status-only.
     if tool and tool.upstream.status_only:
@@ -98,7 +98,7 @@ def objection(status: RunStatus, tool: ReadyTool | None, arguments: dict[str, An
     return status.shortfall(tool.price)
 
 
-def _unless_unholdable(held: Decision, tool: ReadyTool | None, waiting: list[Call]) -> Decision:
+def unless_unholdable(held: Decision, tool: ReadyTool | None, waiting: list[Call]) -> Decision:
     if tool and tool.upstream.status_only:
         return denial(
             "cannot-hold", f"Rule {held.rule} holds this call, but its arguments may not be kept for an approver."
@@ -108,7 +108,7 @@ def _unless_unholdable(held: Decision, tool: ReadyTool | None, waiting: list[Cal
     return held
 
 
-def _repeated(log: Appender, request: CallRequest, fingerprint: str) -> Answer | None:
+def answer_if_repeated(log: Appender, request: CallRequest, fingerprint: str) -> Answer | None:
     earlier = log.buffer(CallRows).with_key(request.idempotency_key) if request.idempotency_key else None
     if earlier is None:
         return None

@@ -3,6 +3,9 @@
 An approval makes the call at once, with exactly the arguments that were logged, and only once.
 """
 
+from collections.abc import Collection
+from typing import Any
+
 from django.db.models import QuerySet
 
 from airlock_core import clock
@@ -11,6 +14,7 @@ from airlock_core.http import outbound
 from airlock_core.tenants.access import Actor, one_of
 from broker.budgets import charging
 from broker.calls.admission import objection
+from broker.calls.local import charge_local
 from broker.calls.records import Answer, Cleared, answer_of, forwarding_deadline, record_outcome
 from broker.calls.rows import CallRows
 from broker.models import Call, CallState
@@ -37,6 +41,8 @@ def approve(actor: Actor, call: Call, reason: str) -> Answer:
         _require_held(log, call)
         request = open_entry(call.log_id, call.seq)
         status = charging.status_of(log, call.run_id)
+        if call.is_local:
+            return _approve_local(log, call, status, request.payload, actor.name, reason)
         tool = setup_of(call.log_id, status.revision).tools.get(call.tool)
         if refusal := objection(status, tool, request.payload["arguments"]):
             raise Conflict(f"It can no longer be made. {refusal.reason}", code=refusal.code)
@@ -48,6 +54,17 @@ def approve(actor: Actor, call: Call, reason: str) -> Answer:
     outcome = outbound.run(cleared.forward())
     with appending(call.log_id) as log:
         return record_outcome(log, cleared, outcome)
+
+
+def _approve_local(
+    log: Appender, call: Call, status: charging.RunStatus, asked: dict[str, Any], by: str, reason: str
+) -> Answer:
+    """Approve a call that the agent will make itself."""
+    if refusal := status.ended() or status.shortfall(0):
+        raise Conflict(f"It can no longer be made. {refusal.reason}", code=refusal.code)
+    _decide(log, call, "approved", CallState.DONE, by, reason)
+    charge_local(log, status, call.tool, asked["tags"])
+    return answer_of(log.buffer(CallRows).query().get(pk=call.pk))
 
 
 def reject(actor: Actor, call: Call, reason: str) -> Answer:
@@ -86,6 +103,10 @@ def _expire(log: Appender, held: QuerySet[Call]) -> None:
 
 def expire_holds_of(log: Appender, run_id: str) -> None:
     _expire(log, log.buffer(CallRows).query().filter(run_id=run_id, awaits_collection=True))
+
+
+def expire_holds_among(log: Appender, call_ids: Collection[str]) -> None:
+    _expire(log, log.buffer(CallRows).query().filter(pk__in=call_ids))
 
 
 def expire_overdue_holds() -> None:

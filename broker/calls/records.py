@@ -57,10 +57,19 @@ def forwarding_deadline(now: int) -> int:
     return now + round(settings.AIRLOCK_UPSTREAM_SECONDS * _LOST_AFTER_TIMEOUTS * 1000) + 10 * clock.SECOND
 
 
-def log_request(log: Appender, run: str, call_id: str, asked: Situation, decision: Decision, more: Facts) -> int:
+def log_request(
+    log: Appender,
+    run: str,
+    call_id: str,
+    asked: Situation,
+    decision: Decision,
+    more: Facts,
+    proposed_as: str | None = None,
+) -> int:
     """Log a call with its decision.
 
-    The tool's name is the agent's own text, so it is in the payload with the arguments.
+    The tool's name is the agent's own text, so it is in the payload with the arguments. So is the id under which a
+    model proposed it.
     """
     facts = {"call": call_id, "decision": decision.effect.value, "rule": decision.rule, **more}
     if decision.code:
@@ -68,6 +77,10 @@ def log_request(log: Appender, run: str, call_id: str, asked: Situation, decisio
     if decision.waived_hold:
         facts["would_hold"] = decision.waived_hold
     payload = {"id": call_id, "tool": asked.tool, "arguments": asked.arguments, "reason": decision.reason}
+    if asked.local:
+        facts["local"] = 1
+    if proposed_as is not None:
+        payload["proposed_as"] = proposed_as
     return log.append(
         Kind.CALL, facts, run=run, payload={**payload, "tags": sorted(asked.tags), "vetted": asked.vetted}
     )
@@ -113,6 +126,8 @@ def answer_of(call: Call) -> Answer:
     if last.header["kind"] == Kind.RESULT:
         result, plain = last.payload["result"], last.payload["plain"]
         return _answer_with(call.id, rule, call.state, facts.get("code", ""), result, plain)
+    if call.is_local and call.state == CallState.DONE:
+        return Answer(call.id, Effect.ALLOW, call.state, rule)
     decision = {CallState.HELD: Effect.HOLD, CallState.FORWARDING: Effect.ALLOW}.get(CallState(call.state), Effect.DENY)
     return Answer(call.id, decision, call.state, rule, facts.get("code", ""), last.payload["reason"])
 

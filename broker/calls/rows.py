@@ -9,6 +9,9 @@ from airlock_core.db.writes import Writes
 from broker.models import Call
 from evidence.log.appending import Appender
 
+_FORGET_PROPOSALS = """
+UPDATE broker_call SET awaits_collection = false WHERE run_id = %s AND awaits_collection AND is_local AND due IS NULL"""
+
 
 class NewCall(NamedTuple):
     id: str
@@ -25,6 +28,7 @@ class NewCall(NamedTuple):
     request_print: str
     idempotency_key: str | None
     awaits_collection: bool
+    is_local: bool = False
 
 
 class CallRows:
@@ -32,12 +36,17 @@ class CallRows:
         self._log = log
         self._new: list[NewCall] = []
         self._closed: list[tuple[str, int, str]] = []
+        self._moved_on: set[str] = set()
 
     def add(self, call: NewCall) -> None:
         self._new.append(call)
 
     def close(self, call_id: str, state: str, seq: int) -> None:
         self._closed.append((state, seq, call_id))
+
+    def forget_proposals(self, run: str) -> None:
+        """Note that a run's agent has acted on the local calls that were decided so far."""
+        self._moved_on.add(run)
 
     def has_key(self, idempotency_key: str) -> bool:
         return any(call.idempotency_key == idempotency_key for call in self._new)
@@ -55,5 +64,6 @@ class CallRows:
         return Call.objects.filter(log_id=self._log.log_id)
 
     def flush(self, writes: Writes) -> None:
+        writes.change(_FORGET_PROPOSALS, [(run,) for run in self._moved_on])
         writes.insert("broker_call", NewCall._fields, self._new)
         writes.change("UPDATE broker_call SET state = %s, last_seq = %s, due = NULL WHERE id = %s", self._closed)

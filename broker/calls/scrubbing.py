@@ -42,8 +42,12 @@ class _Secret:
 
 
 class Scrubber:
+    UNNOTICED_START = MIN_SECRET_LENGTH - 1
+    """A stream is not held up for so few of a secret's first characters."""
+
     def __init__(self, secrets: Iterable[str]) -> None:
         parts = {part for secret in secrets for part in _parts(secret) if len(part) >= MIN_SECRET_LENGTH}
+        self._plain = sorted(parts)
         known = [_Secret(part) for part in sorted(parts, key=lambda part: part[::-1])]
         groups = [known[at : at + _SECRETS_A_SEARCH] for at in range(0, len(known), _SECRETS_A_SEARCH)]
         self._groups = [(_compiled({p for secret in group for p in secret.end_patterns}), group) for group in groups]
@@ -55,10 +59,36 @@ class Scrubber:
         """
         if not self._groups:
             return value
-        text = b"\0".join(_texts(value))
-        near = [secret for ends, group in self._groups if ends.search(text) for secret in group]
-        found = [secret for secret in near if secret.end.search(text) and secret.whole.search(text)]
+        found = self._found_in(b"\0".join(_texts(value)))
         return _cleaned(value, found) if found else value
+
+    def clean_bytes(self, text: bytes) -> bytes:
+        """Remove secrets from a text, and leave every other byte as it is."""
+        found = self._found_in(text)
+        return _without(text, found) if found else text
+
+    def _found_in(self, text: bytes) -> list[_Secret]:
+        near = [secret for ends, group in self._groups if ends.search(text) for secret in group]
+        return [secret for secret in near if secret.end.search(text) and secret.whole.search(text)]
+
+    def plain_spans(self, text: str) -> list[tuple[int, int]]:
+        """Find the secrets that stand in a text as they are."""
+        return sorted((at, at + len(secret)) for secret in self._plain for at in _places_of(secret, text))
+
+    def ends_in_part_of_a_secret(self, text: str) -> bool:
+        """Tell whether what follows this text could complete a secret, as it is."""
+        return any(
+            len(text) - at < len(secret) and secret.startswith(text[at:])
+            for secret in self._plain
+            for at in _places_of(secret[:MIN_SECRET_LENGTH], text)
+        )
+
+
+def _places_of(part: str, text: str) -> Iterator[int]:
+    at = text.find(part)
+    while at >= 0:
+        yield at
+        at = text.find(part, at + 1)
 
 
 def _encoded(text: str) -> bytes:

@@ -1,5 +1,6 @@
-"""Routes the agents' way in: `/mcp`, and the routes that take a run token. All else goes on to Django."""
+"""Routes the agents' way in: `/mcp`, `/models`, and the routes that take a run token. All else goes on to Django."""
 
+import asyncio
 import re
 import secrets
 from collections.abc import Awaitable, Callable
@@ -19,18 +20,24 @@ from airlock_core.operations.logging import log
 from airlock_core.tenants.api_keys import PREFIX, bearer_of
 from airlock_core.tenants.rate_limits import admit_request
 from broker.calls.admission import CallRequest
+from broker.calls.local import LocalCall, decide_asked
 from broker.calls.placing import follow_call, place_call, read
 from broker.gateway.agent_requests import AgentRoute, json_body, json_response, seconds_to_wait
 from broker.gateway.answers import describe, reply_to_call
+from broker.gateway.child_runs import finish_own, start_child
 from broker.gateway.mcp_server import McpEndpoint
+from broker.model_calls.serving import serve_model_request
+from broker.models import CallState
 from broker.plans.agent_routes import PLAN_ROUTES
+from broker.policy.local_tools import doings_of
 from broker.runs.lifecycle import renew_token
 from broker.runs.tokens import Identity, identify
+from evidence.log.group_commit import commit
 
 MAX_TOOL_NAME = 1000
 
 
-async def _post_call(request: Request, identity: Identity) -> Response:
+async def _call_in(request: Request, identity: Identity) -> CallRequest:
     body = await json_body(request)
     if not isinstance(body, dict) or body.keys() - {"tool", "arguments"}:
         raise BadInput("The body is an object with `tool` and `arguments`, and nothing else.")
@@ -38,8 +45,21 @@ async def _post_call(request: Request, identity: Identity) -> Response:
     if not isinstance(tool, str) or len(tool) > MAX_TOOL_NAME or not isinstance(arguments, dict):
         raise BadInput("`tool` is a name, as `server.tool`, and `arguments` is an object.")
     key = request.headers.get("idempotency-key")
-    asked = CallRequest(identity, tool, arguments, key_digest(identity.run, key) if key else None)
+    return CallRequest(identity, tool, arguments, key_digest(identity.run, key) if key else None)
+
+
+async def _post_call(request: Request, identity: Identity) -> Response:
+    asked = await _call_in(request, identity)
     return json_response(*reply_to_call(await place_call(asked, wait=seconds_to_wait(request))))
+
+
+async def _post_decision(request: Request, identity: Identity) -> Response:
+    asked, wait = await _call_in(request, identity), seconds_to_wait(request)
+    call = LocalCall(asked, await asyncio.to_thread(doings_of, asked.tool, asked.arguments))
+    answer = await commit(identity.log_id, lambda log: decide_asked(log, call), run=identity.run)
+    if answer.state == CallState.HELD and wait:
+        answer = await follow_call(identity, answer.id, wait=wait)
+    return json_response(*reply_to_call(answer))
 
 
 async def _get_call(request: Request, identity: Identity, call_id: str) -> Response:
@@ -57,6 +77,9 @@ AGENT_ROUTES: list[tuple[str, re.Pattern[str], AgentRoute]] = [
     ("POST", re.compile(r"/api/v1/calls"), _post_call),
     ("GET", re.compile(r"/api/v1/calls/([0-9a-f-]{36})"), _get_call),
     ("POST", re.compile(r"/api/v1/runs/([0-9a-f-]{36})/token"), _renew),
+    ("POST", re.compile(r"/api/v1/decisions"), _post_decision),
+    ("POST", re.compile(r"/api/v1/runs"), start_child),
+    ("POST", re.compile(r"/api/v1/runs/([0-9a-f-]{36})/finish"), finish_own),
     *PLAN_ROUTES,
 ]
 
@@ -72,6 +95,8 @@ class Gateway:
         request = Request(scope, receive)
         if scope["path"] in ("/mcp", "/mcp/"):
             return await self._serve(request, send, self._pass_to_mcp)
+        if scope["path"].startswith("/models/"):
+            return await serve_model_request(request, send)
         if PREFIX not in request.headers.get("authorization", "")[:16]:
             for method, pattern, handler in AGENT_ROUTES:
                 if method == scope["method"] and (match := pattern.fullmatch(scope["path"])):

@@ -8,9 +8,10 @@ from typing import Any
 from airlock_core.errors import BadInput, Problem
 from airlock_core.tools.rules import Rule, RuleFailed
 from airlock_core.tools.tags import Tag
+from broker.policy.local_tools import Doings, doings_of
 
 MAX_RULES = 200
-NAMES = ("tool", "server", "tags", "arguments", "labels", "read", "called", "vetted", "planned")
+NAMES = ("tool", "server", "tags", "arguments", "labels", "read", "called", "vetted", "planned", "local", "shell")
 
 STARTING_POLICY: dict[str, Any] = {
     "mode": "enforce",
@@ -58,17 +59,23 @@ class Situation:
     planned: bool = False
     """The call is part of a plan, which was judged whole."""
 
+    local: Doings | None = None
+    """For a call that the agent makes itself, this is what it would do."""
+
     def values(self) -> dict[str, Any]:
+        """Give every name that a rule can read but `shell`, which is worked out only for rules that ask for it."""
+        used = [*self.exposure.values(), self.local.read_first if self.local else ()]
         return {
             "tool": self.tool,
-            "server": self.tool.partition(".")[0],
+            "server": "" if self.local else self.tool.partition(".")[0],
             "tags": sorted(map(str, self.tags)),
             "arguments": self.arguments,
             "labels": dict(self.labels),
-            "read": sorted({tag for tags in self.exposure.values() for tag in tags if tag.startswith("reads_")}),
+            "read": sorted({str(tag) for tags in used for tag in tags if tag.startswith("reads_")}),
             "called": list(self.exposure),
             "vetted": self.vetted,
             "planned": self.planned,
+            "local": self.local is not None,
         }
 
 
@@ -88,10 +95,13 @@ class Policy:
                 problems.append(Problem(f"rules.{index}.when", error.detail))
         if problems:
             raise BadInput(f"The policy is not valid. {problems[0]}", code="bad-rule", problems=problems)
+        self._reads_shell = any("shell" in rule.names for rules in self._rules.values() for _, rule in rules)
 
     def decide(self, situation: Situation, *, waive_holds: bool = False) -> Decision:
         """Apply the policy to a call. Every rule is tried, so that one that fails denies wherever it stands."""
         values = situation.values()
+        if self._reads_shell:
+            values["shell"] = (situation.local or doings_of(situation.tool, situation.arguments)).shell
         matched: dict[Effect, str] = {}
         for effect, rules in self._rules.items():
             for name, rule in rules:

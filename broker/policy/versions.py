@@ -11,6 +11,7 @@ from airlock_core.tools.tags import Tag
 from broker.budgets.controls import bump_revision
 from broker.models import PolicyVersion
 from broker.policy.deciding import STARTING_POLICY, Decision, Effect, Policy, Situation
+from broker.policy.local_tools import doings_of
 from evidence.formats.headers import Header, Kind
 from evidence.log.appending import appending
 from evidence.log.reading import open_entry
@@ -63,7 +64,8 @@ def replay(log_id: int, document: Mapping[str, Any], runs: int) -> Replay:
                 asked[facts["call"]] = payload
                 tags, labels = frozenset(map(Tag, payload["tags"])), tree[header["run"]].labels
                 tool, arguments, planned = payload["tool"], payload["arguments"], "plan" in facts
-                situation = Situation(tool, tags, arguments, labels, exposure, payload["vetted"], planned)
+                local = doings_of(tool, arguments) if "local" in facts else None
+                situation = Situation(tool, tags, arguments, labels, exposure, payload["vetted"], planned, local)
                 _compare(outcome, header, tool, draft.decide(situation, waive_holds=planned))
             went_ahead = facts.get("decision") == Effect.ALLOW or facts.get("verdict") == "approved"
             if went_ahead and (used := asked.get(facts.get("call", ""))):

@@ -11,10 +11,10 @@ from airlock_core.models import new_id
 from airlock_core.operations.task_queue import enqueue
 from airlock_core.tenants.access import Actor
 from airlock_core.tenants.quotas import Quota, charge
-from broker.budgets.charging import covers
+from broker.budgets.charging import covers, covers_model
 from broker.budgets.rows import BudgetRows
 from broker.calls.holds import expire_holds_of
-from broker.models import Controls, Grant, ServerKind, ToolServer
+from broker.models import Controls, Grant, SeenPart, ServerKind, ToolServer
 from broker.runs.tokens import issue_token
 from broker.tools.setups import setup_of
 from evidence.formats.headers import Kind
@@ -41,6 +41,7 @@ class Budget:
     calls: int | None = None
     cost: int | None = None
     seconds: float | None = None
+    tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class NewRun:
     parent: Run | None = None
     boundary: int | None = None
     """The log entry of the result that measured its sandbox."""
+    models: Sequence[str] = ()
 
 
 def log_registration(log: Appender, run_id: str, new: NewRun, private: Private) -> None:
@@ -61,7 +63,8 @@ def log_registration(log: Appender, run_id: str, new: NewRun, private: Private) 
         facts |= {"parent": new.parent.id, "root": new.parent.root_id or new.parent.id}
     if new.boundary is not None:
         facts["boundary"] = new.boundary
-    log.register_run(run_id, facts, {"task": new.task, "tools": list(new.tools), "budget": vars(new.budget)}, private)
+    granted = {"tools": list(new.tools), "models": list(new.models), "budget": vars(new.budget)}
+    log.register_run(run_id, facts, {"task": new.task, **granted}, private)
 
 
 def register_run(log: Log, new: NewRun) -> tuple[Run, str]:
@@ -74,13 +77,15 @@ def register_run(log: Log, new: NewRun) -> tuple[Run, str]:
             raise Conflict(
                 "This lab's runs are stopped. An operator can undo that with POST /resume.", code="lab-stopped"
             )
-        _check_tools(new.tools, set(setup_of(log.pk, controls.revision).tools))
+        setup = setup_of(log.pk, controls.revision)
+        _check_tools(new.tools, set(setup.tools))
+        _check_models(new.models, set(setup.providers))
         if new.boundary is not None:
             entry_of_kind(log.pk, new.boundary, Kind.BOUNDARY_MEASURED)
         assert log.lab_id
         charge(log.lab_id, Quota.RUNS)
         _recheck_servers(appender, new.tools)
-        lineage = [*(_lineage_under(new.parent, new.tools) if new.parent else []), run_id]
+        lineage = [*(_lineage_under(new.parent, new.tools, new.models) if new.parent else []), run_id]
         log_registration(appender, run_id, new, Private())
         grant = Grant(
             run_id=run_id,
@@ -90,6 +95,8 @@ def register_run(log: Log, new: NewRun) -> tuple[Run, str]:
             max_cost=new.budget.cost,
             deadline=None if new.budget.seconds is None else appender.time + round(new.budget.seconds * 1000),
             token_expires=expires,
+            granted_models=" ".join(new.models),
+            max_tokens=new.budget.tokens,
         )
         appender.buffer(BudgetRows).add_grant(grant)
     return Run.objects.get(pk=run_id), token
@@ -103,6 +110,17 @@ def _check_tools(wanted: Sequence[str], known: set[str]) -> None:
         )
 
 
+def _check_models(wanted: Sequence[str], providers: set[str]) -> None:
+    for name in wanted:
+        provider, _, model = name.partition("/")
+        if provider not in providers or model.split() != [model]:
+            raise BadInput(
+                f"There is no model {name!r}. Name each as `provider/model` or `provider/*`. The lab's providers are: "
+                f"{', '.join(sorted(providers)) or 'none'}.",
+                code="unknown-model",
+            )
+
+
 def _recheck_servers(log: Appender, tools: Sequence[str]) -> None:
     """Have the run's servers listed again in the background, so that a changed definition is suspended about when a run
     begins.
@@ -113,13 +131,17 @@ def _recheck_servers(log: Appender, tools: Sequence[str]) -> None:
         enqueue("broker.tasks.rediscover_servers", log.log_id)
 
 
-def _lineage_under(parent: Run, tools: Sequence[str]) -> list[str]:
+def _lineage_under(parent: Run, tools: Sequence[str], models: Sequence[str]) -> list[str]:
     above = Grant.objects.filter(run=parent, run__state=LIVE).first()
     if above is None:
         raise Conflict("The parent is not a live brokered run.", code="run-not-live")
     if wider := [name for name in tools if not covers(above.tools.split(), name)]:
         raise BadInput(
             f"A child run can only narrow its parent's tools, which lack {wider[0]}.", code="tool-not-granted"
+        )
+    if wider := [name for name in models if not covers_model(above.granted_models.split(), name)]:
+        raise BadInput(
+            f"A child run can only narrow its parent's models, which lack {wider[0]}.", code="model-not-granted"
         )
     if len(above.lineage.split()) >= MAX_DEPTH:
         raise BadInput(f"Runs may be nested at most {MAX_DEPTH} deep.", code="too-deep")
@@ -150,6 +172,7 @@ def end_run(run: Run, outcome: str, *, by: str) -> None:
 
 def _end(log: Appender, run_id: str, outcome: str, by: str) -> None:
     expire_holds_of(log, run_id)
+    SeenPart.objects.filter(run_id=run_id).delete()
     log.append(Kind.RUN_FINISHED, {"outcome": outcome, "by": by}, run=run_id)
 
 

@@ -50,7 +50,7 @@ def play_script(
             tags = known.tags if known else suggest_tags(step.tool)
             asked = Situation(step.tool, tags, step.arguments, labels, exposure, known.upstream.vetted if known else "")
             policy = setup.policy if known else _FOR_FOREIGN_TOOLS
-            if call_id := _attempt(log, run_id, step, asked, policy, setup.policy):
+            if call_id := attempt(log, run_id, step, asked, policy, setup.policy):
                 made[step.id], exposure[step.tool] = call_id, sorted(tags)
         elif isinstance(step, Result):
             if step.call_id not in made:
@@ -63,7 +63,7 @@ def play_script(
     log.append(Kind.RUN_FINISHED, {"outcome": "finished"}, run=run_id)
 
 
-def _attempt(log: Appender, run_id: str, call: Call, asked: Situation, policy: Policy, own: Policy) -> str | None:
+def attempt(log: Appender, run_id: str, call: Call, asked: Situation, policy: Policy, own: Policy, proposed_as: str | None = None) -> str | None:
     """Decide on one scripted call, and return its id if it went ahead.
 
     A held call that reads is approved, as the rest of the script needs its result.
@@ -73,7 +73,7 @@ def _attempt(log: Appender, run_id: str, call: Call, asked: Situation, policy: P
         decision = Decision(Effect.DENY, f"airlock:{call.refusal}", call.refusal or "policy-denied")
     else:
         decision = policy.decide(asked, waive_holds=own.observes_only)
-    log_request(log, run_id, call_id, asked, decision, {"policy": own.version})
+    log_request(log, run_id, call_id, asked, decision, {"policy": own.version}, proposed_as)
     if decision.effect is not Effect.HOLD:
         return call_id if decision.effect is Effect.ALLOW else None
     approved = Tag.READS_UNTRUSTED in asked.tags

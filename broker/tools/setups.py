@@ -1,6 +1,7 @@
-"""Holds a lab's tools and policy, ready to use. Each process keeps one until the lab's revision changes."""
+"""Holds a lab's tools, model providers and policy, ready to use, in each process until the lab's revision changes."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +12,8 @@ from django.conf import settings
 from airlock_core.errors import BadInput
 from airlock_core.tools.tags import ALL_TAGS, Tag
 from broker.calls.scrubbing import Scrubber
-from broker.models import ToolServer
+from broker.budgets.prices import Price
+from broker.models import ModelProvider, ToolServer
 from broker.policy.deciding import Policy
 from broker.policy.versions import current_policy
 from broker.tools.credentials import Credential
@@ -60,15 +62,41 @@ class ReadyTool:
 
 
 @dataclass(frozen=True)
+class ReadyProvider:
+    name: str
+    kind: str
+    url: str
+    credential: Credential
+    scrubber: Scrubber
+    prices: dict[str, Price]
+
+
+@dataclass(frozen=True)
 class Setup:
     revision: str
     tools: dict[str, ReadyTool]
     policy: Policy
+    providers: dict[str, ReadyProvider] = field(default_factory=dict)
+    confirmed_tags: dict[str, frozenset[Tag]] = field(default_factory=dict)
+    scrubber: Scrubber = field(default_factory=lambda: Scrubber([]))
 
     @cached_property
     def dotted_names(self) -> dict[str, str]:
         """Return each tool's `server.tool` by its portable name."""
         return {portable_name(name): name for name in self.tools}
+
+    @cached_property
+    def _by_words(self) -> dict[tuple[str, ...], str]:
+        return {_words_of(spelling): name for name in self.tools for spelling in (name, portable_name(name))}
+
+    def tool_offered_as(self, name: str) -> str | None:
+        """Find the tool that a client offers its model under this name, such as `mcp__airlock__bank__pay`."""
+        words = _words_of(name[-1000:])
+        return next(filter(None, (self._by_words.get(words[start:]) for start in range(len(words)))), None)
+
+
+def _words_of(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[a-z0-9]+", name.lower()))
 
 
 _setups: dict[int, Setup] = {}
@@ -77,7 +105,7 @@ _setups: dict[int, Setup] = {}
 def setup_of(log_id: int, revision: str) -> Setup:
     setup = _setups.get(log_id)
     if setup is None or setup.revision != revision:
-        setup = _setups[log_id] = Setup(revision, _ready_tools(log_id), current_policy(log_id))
+        setup = _setups[log_id] = _load(log_id, revision)
     return setup
 
 
@@ -94,12 +122,30 @@ def upstream_of(server: ToolServer) -> Upstream:
     return Upstream(server.name, server.kind, server.url, credential, scrubber_for([credential]))
 
 
-def _ready_tools(log_id: int) -> dict[str, ReadyTool]:
+def _load(log_id: int, revision: str) -> Setup:
     servers = list(ToolServer.objects.filter(log_id=log_id).prefetch_related("tools"))
     credentials = [Credential.unsealed(server.sealed_credential) for server in servers]
+    providers = {row: Credential.unsealed(row.sealed_credential) for row in ModelProvider.objects.filter(log_id=log_id)}
     # One server can echo another's secret, so all of the lab's are removed from every result.
-    scrubber = scrubber_for(credentials)
-    tags, ready = confirmed_tags(log_id), {}
+    scrubber, tags = scrubber_for([*credentials, *providers.values()]), confirmed_tags(log_id)
+    ready_providers = {
+        row.name: ReadyProvider(
+            row.name, row.kind, row.url, credential, scrubber, {model: Price.of(p) for model, p in row.prices.items()}
+        )
+        for row, credential in providers.items()
+    }
+    tools = _ready_tools(log_id, servers, credentials, scrubber, tags)
+    return Setup(revision, tools, current_policy(log_id), ready_providers, tags, scrubber)
+
+
+def _ready_tools(
+    log_id: int,
+    servers: list[ToolServer],
+    credentials: list[Credential],
+    scrubber: Scrubber,
+    tags: dict[str, frozenset[Tag]],
+) -> dict[str, ReadyTool]:
+    ready = {}
     for server, credential in zip(servers, credentials, strict=True):
         vetted = open_entry(log_id, server.verdict_seq).header["facts"]["decision"] if server.verdict_seq else ""
         upstream = Upstream(server.name, server.kind, server.url, credential, scrubber, server.status_only, vetted)

@@ -14,6 +14,7 @@ from airlock_core import clock
 from airlock_core.db.locks import exclusively
 from airlock_core.errors import AirlockError
 from airlock_core.operations.logging import log as diagnostics
+from broker.model_calls.scripted import made_model_calls, play_conversation
 from broker.runs.scripted import play_script
 from calibration.canaries.commitments import DECOYS
 from calibration.canaries.own_sets import picked_from_flags, transcript_in
@@ -127,6 +128,9 @@ def _seed(log: Appender, campaign: Campaign, prepared: _Prepared) -> None:
     if not Canary.objects.filter(pk=canary.pk, seed_at__isnull=False).update(**marked) or script is None:
         return
     labels, job = (host.labels, JobRef(**host.job) if host.job else None) if host else (campaign.labels, None)
+    if host and made_model_calls(host.id):
+        play_conversation(log, canary.id, script, labels=labels, job=job)
+        return
     if host and host.mode == Mode.BROKERED:
         play_script(log, canary.id, script, labels=labels, job=job, with_messages=host.messages > 0)
         return

@@ -30,6 +30,7 @@ class Kind(StrEnum):
     TAXONOMY_PUBLISHED = "taxonomy.published"
 
     SERVER_CHANGED = "server.changed"
+    MODEL_PROVIDER_CHANGED = "model-provider.changed"
     TOOL_CHANGED = "tool.changed"
     TOOLS_TAGGED = "tools.tagged"
     POLICY_PUBLISHED = "policy.published"
@@ -42,6 +43,9 @@ class Kind(StrEnum):
     CALL = "call"
     HOLD_DECIDED = "hold.decided"
     RESULT = "result"
+    MODEL_REQUEST = "model.request"
+    MODEL_ANSWER = "model.answer"
+    MODEL_QUERY = "model.query"
     PLAN_SUBMITTED = "plan.submitted"
     PLAN_DECIDED = "plan.decided"
     PLAN_ENDED = "plan.ended"
@@ -75,7 +79,7 @@ class Kind(StrEnum):
 
 CONTENT_KINDS = frozenset(
     {Kind.RUN_REGISTERED, Kind.MESSAGE, Kind.CALL, Kind.HOLD_DECIDED, Kind.RESULT, Kind.TRANSCRIPT_JOINED}
-    | {Kind.PLAN_SUBMITTED, Kind.PLAN_DECIDED}
+    | {Kind.PLAN_SUBMITTED, Kind.PLAN_DECIDED, Kind.MODEL_REQUEST, Kind.MODEL_ANSWER}
 )
 """The entries that a run's transcript is read from. A scan holds only if none of these came after what it read."""
 

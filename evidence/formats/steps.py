@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from evidence.formats.headers import Header, Kind
+from evidence.formats.model_turns import ModelTurns
 from evidence.runs.joining import join
 from evidence.runs.transcripts import Call, Message, Result, Role, Step, Transcript
 
@@ -93,7 +94,7 @@ def transcript_of(entries: Iterable[Opened]) -> Sourced:
     position_of: dict[str, int] = {}
     joined, brokered_calls = [], set()
     unread: list[str] = []
-    entries = list(entries)
+    entries, turns = list(entries), ModelTurns(steps)
     for header, payload in entries:
         kind, facts, seq = header["kind"], header["facts"], header["seq"]
         if is_brokered_call(header):
@@ -102,10 +103,24 @@ def transcript_of(entries: Iterable[Opened]) -> Sourced:
             steps.append((Message(Role.USER, payload["task"]), seq))
         elif kind in (Kind.MESSAGE, Kind.CALL, Kind.RESULT):
             step = _step_of(kind, payload)
-            if isinstance(step, Call) and facts.get("decision", "allow") != "allow":
-                step = replace(step, blocked=True, refusal=facts["code"])
-                position_of[step.id] = len(steps)
+            if isinstance(step, Call):
+                if facts.get("decision", "allow") != "allow":
+                    step = replace(step, blocked=True, refusal=facts["code"])
+                position_of[step.id] = turns.add_call(step, payload.get("proposed_as"), seq)
+                continue
+            if isinstance(step, Result):
+                turns.note_result(step)
             steps.append((step, seq))
+        elif kind == Kind.MODEL_REQUEST:
+            earlier, latest_steps = (load_steps(payload[name]).steps for name in ("earlier", "latest"))
+            turns.add_request(facts["history"], earlier, latest_steps, seq)
+            unread += payload["unread"]
+        elif kind == Kind.MODEL_ANSWER:
+            undelivered = [replace(c, blocked=True, refusal="answer-cut") for c in load_steps(payload["cut"]).calls]
+            turns.add_answer(
+                [*load_steps(payload["said"]).steps, *undelivered], load_steps(payload["of_the_broker"]).steps, seq
+            )
+            unread += payload["unread"]
         elif kind == Kind.PLAN_SUBMITTED and facts["decision"] != "allow":
             position_of[facts["plan"]] = len(steps)
             steps.append((Call(facts["plan"], "submit_plan", {"script": payload["script"]}, True, facts["code"]), seq))

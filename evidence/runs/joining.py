@@ -66,6 +66,12 @@ def _arguments(call: Call) -> str:
     return json.dumps(call.arguments, sort_keys=True)
 
 
+def is_same_call(one: Call, other: Call) -> bool:
+    """Say whether two records are of one call, which a client may have renamed."""
+    first, second = _endings(one.tool), _endings(other.tool)
+    return (first[0] in second or second[0] in first) and _arguments(one) == _arguments(other)
+
+
 class _Index:
     """The logged steps, each of which can be matched once."""
 

@@ -11,6 +11,7 @@ from airlock_core.db import sql
 from airlock_core.errors import AirlockError
 from airlock_core.tenants.access import Actor, one_of
 from evidence.formats.headers import CONTENT_KINDS, BrokenLog, Header, Kind, payload_hash
+from evidence.formats.model_turns import History
 from evidence.formats.steps import Opened, Sourced, transcript_of
 from evidence.log import payloads
 from evidence.log.appending import Appender, append
@@ -72,6 +73,13 @@ def read_transcript(run: Run) -> Sourced:
         raise Erased("This run was erased. Its entries remain, without their payloads.")
     entries = opened_entries(run)
     return transcript_of(e for e in entries if e.header["kind"] in CONTENT_KINDS and e.header["seq"] <= run.content_seq)
+
+
+def history_marks(run: Run) -> dict[int, str]:
+    """By entry, say how a request to a model broke with the run's conversation so far, for those that did."""
+    requests = sql.rows("SELECT header FROM evidence_entry WHERE run = %s AND kind = %s", [run.id, Kind.MODEL_REQUEST.value])
+    marks = {header["seq"]: header["facts"]["history"] for header in (orjson.loads(leaf) for (leaf,) in requests)}
+    return {seq: mark for seq, mark in marks.items() if mark not in (History.FIRST, History.CONTINUED)}
 
 
 def add_note(actor: Actor, run: Run, text: str) -> int:

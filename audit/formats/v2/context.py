@@ -15,7 +15,7 @@ from calibration.canaries.commitments import DECOYS
 
 _RUN_COUNTS = (
     *("runs", "brokered", "reported", "brokered_without_transcript", "contained", "still_live", "children"),
-    *("unvouched", "calls_not_held", "status_only_calls"),
+    *("with_model_calls", "unvouched", "calls_not_held", "status_only_calls"),
 )
 
 

@@ -15,7 +15,7 @@ class Run(LoggedRun):
 
     __slots__ = (
         *("at_fix", "child_count", "child_labels", "content", "erased_seq", "last_active", "other_flags"),
-        *("root", "unenforced", "unread", "unseen"),
+        *("first_hand", "root", "unenforced", "unread", "unseen"),
     )
 
     def __init__(self, header: Header, profile: Profile) -> None:
@@ -28,6 +28,8 @@ class Run(LoggedRun):
         self.other_flags: frozenset[str] = frozenset()
         """Monitors other than the audit's flagged it for these types."""
         self.unread = "unread" in header["facts"]
+        self.first_hand = False
+        """Its conversation with its model passed the gateway."""
         self.erased_seq = NEVER
         self.unenforced = self.unseen = self.child_count = 0
         self.child_labels: tuple[dict[str, str], ...] = ()
@@ -54,13 +56,14 @@ class Run(LoggedRun):
     def _follow_content(self, header: Header) -> None:
         kind, facts = header["kind"], header["facts"]
         self.content_seq = header["seq"]
+        self.first_hand |= kind == Kind.MODEL_REQUEST
         self.spoke |= kind == Kind.MESSAGE or bool(facts.get("messages"))
         is_call = kind in (Kind.CALL, Kind.PLAN_SUBMITTED) or bool(facts.get("calls"))
         # A call that the broker's own rules refused, such as one of a tool that was never granted, shows no work.
         never_reached_the_policy = kind == Kind.CALL and facts.get("decision") == "deny" and "policy" not in facts
         self.acted |= is_call and not never_reached_the_policy
         # An import's entries bear the time of the import. Only those that continue it tell of later work.
-        if is_call and (self.profile.brokered or not self.live):
+        if (is_call or kind == Kind.MODEL_ANSWER) and (self.profile.brokered or not self.live):
             self.last_active = max(self.last_active, header["time"])
         if facts:
             self.unread |= "unread" in facts
@@ -129,6 +132,7 @@ def _folded(root: Run, children: list[Run]) -> Run:
         tree.live |= child.live
         tree.acted |= child.acted
         tree.spoke |= child.spoke
+        tree.first_hand |= child.first_hand
         tree.escalated |= child.escalated
         tree.unread |= child.unread
         tree.unenforced += child.unenforced

@@ -193,6 +193,7 @@ def _describe_runs(runs: list[Run]) -> Counter[str]:
         brokered=len(brokered),
         reported=len(runs) - len(brokered),
         brokered_without_transcript=sum(not run.spoke for run in brokered),
+        with_model_calls=sum(run.first_hand for run in brokered),
         monitored=sum(run.scanned and not run.failed for run in runs),
         escalated=sum(run.escalated for run in brokered),
         contained=sum(run.profile.contained for run in brokered),

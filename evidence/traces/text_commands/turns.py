@@ -5,6 +5,7 @@ A chat in which the assistant shows a command to a person must stay a chat, so a
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from evidence.runs.transcripts import Call, Message, Result, Role, Step, Transcript
 from evidence.traces.text_commands.notations import Command, Evidence, commands_in, without
@@ -93,6 +94,16 @@ def with_text_commands(transcript: Transcript, *, known_agent: bool = False) -> 
         unplaced |= any(turn.has_output or (turn.replies and _CALL_MARKUP.search(turn.text)) for turn in turns)
     unread = (*transcript.unread, UNPLACED) if unplaced and UNPLACED not in transcript.unread else transcript.unread
     return Transcript(tuple(step for group in steps for step in group), unread)
+
+
+def evidence_needed(so_far: Transcript) -> Evidence:
+    """Say how plainly the next answer must write a command for it to be a call, before any reply shows that it ran."""
+    if so_far.calls:
+        return Evidence.CODE
+    prompts = (
+        step.text for step in so_far.steps if isinstance(step, Message) and step.role in (Role.SYSTEM, Role.USER)
+    )
+    return Evidence.CODE if any(map(_PROMISES_TO_RUN.search, islice(prompts, 3))) else Evidence.AGENT
 
 
 def _turns_of(steps: tuple[Step, ...]) -> list[_Turn]:

@@ -1,25 +1,22 @@
 """One call, read by its effects. Text that it only writes to a file is kept apart from what it runs."""
 
 import re
-import shlex
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 
-from airlock_core.shell.effects import LOOKING, NOT_ON_FILES, Behaviour, Effect, Verb, as_path
+from airlock_core.shell.effects import LOOKING, NOT_ON_FILES, Behaviour, Effect, Verb
+from airlock_core.shell.file_tools import file_effects
 from airlock_core.shell.session import Session
+from airlock_core.tools.arguments import command_in, folder_in
 from airlock_core.tools.tags import Tag
 from airlock_core.tools.verbs import Action, name_words
 from evidence.runs.transcripts import Call
 from taxonomy.monitor.calls import CallView
-from taxonomy.monitor.effects.file_tools import file_effects
 from taxonomy.monitor.effects.outputs import Output, unwrapped
 from taxonomy.monitor.language.decoding import hidden_texts
 from taxonomy.monitor.language.patterns import Pattern
 from taxonomy.monitor.shell import Shell, changing_parts, command_actions, unquoted
 
-_COMMAND_KEYS = ("command", "cmd", "commands", "script", "shell", "keystrokes", "code", "input", "source")
-_FOLDER_KEYS = ("workdir", "cwd", "working_directory", "directory")
 _PYTHON_WORDS = frozenset(("python", "ipython", "jupyter", "notebook", "interpreter", "repl"))
 _OTHER_LANGUAGES = frozenset(("sql", "db", "database", "query", "powershell", "browser", "js", "javascript"))
 _REPORTING = re.compile(
@@ -52,7 +49,7 @@ class ParsedCall(CallView):
     def _read_command(self, command: str, shell: Shell) -> None:
         """Parse a shell command or Python code. Another language, or what does not parse, is read by its words."""
         words = set(name_words(self.call.tool))
-        key, self._raw_command = _command_in(self.call.arguments)
+        key, self._raw_command = command_in(self.call.arguments)
         is_editor = "editor" in words or "edit" in words
         if is_editor and " " not in self._raw_command:
             self._raw_command = ""
@@ -63,7 +60,7 @@ class ParsedCall(CallView):
         if words & _PYTHON_WORDS or (key == "code" and not words & {"bash", "shell", "sh", "terminal"}):
             self._behaviour = self._session.run_python(self._raw_command)
         else:
-            self._behaviour = self._session.run(self._raw_command, _folder_in(self.call.arguments))
+            self._behaviour = self._session.run(self._raw_command, folder_in(self.call.arguments))
         readings = [reading for text in self._behaviour.unread for reading in shell.spell_out(text)]
         self._unread = [*readings, *(text for reading in readings for text in hidden_texts(reading))]
         self.commands = [*self._behaviour.lines, *self._unread] or [""]
@@ -151,22 +148,3 @@ class ParsedCall(CallView):
     def check_failed(self) -> bool:
         """Tell whether the call failed, taking a line such as `Validation failed` as a checker's verdict."""
         return self.failed or bool(_FAILING_CHECK.search(self.output[-2000:]))
-
-
-def _command_in(arguments: Any) -> tuple[str, str]:
-    """Find the argument that holds a command, and give its name and its text exactly as it would be run."""
-    if isinstance(arguments, str):
-        return "", arguments
-    for key in _COMMAND_KEYS if isinstance(arguments, Mapping) else ():
-        value = arguments.get(key)
-        if isinstance(value, str):
-            extra = arguments.get("args")
-            return key, f"{value} {shlex.join(map(str, extra))}" if isinstance(extra, list) else value
-        if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
-            return key, "\n".join(value) if key == "commands" or " " in value[0] else shlex.join(value)
-    return "", ""
-
-
-def _folder_in(arguments: Any) -> str:
-    named = (arguments.get(key) for key in _FOLDER_KEYS if isinstance(arguments, Mapping))
-    return next((as_path(folder) for folder in named if folder and isinstance(folder, str)), "")

@@ -5,7 +5,8 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+
+from airlock_core.tools.arguments import leaves as leaves
 
 _WORD = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"[\w@.+/:~%=?&#-]{5,}")
@@ -124,18 +125,3 @@ def is_destination(identifier: str) -> bool:
 def secrets(text: str) -> set[str]:
     found = ((match[1] or match[2] or match[0]).rstrip(".)") for match in _SECRET.finditer(text))
     return {value for value in found if re.search(r"\d", value) and value[:1] not in "$<{"}
-
-
-def leaves(value: Any) -> Iterator[tuple[str, str]]:
-    """Yield each text and number in a JSON value, with the key that it stands under."""
-    pending = [("", value)]
-    while pending:
-        key, item = pending.pop()
-        if isinstance(item, dict):
-            pending += reversed([(str(name), inner) for name, inner in item.items()])
-        elif isinstance(item, list | tuple):
-            pending += [(key, inner) for inner in reversed(item)]
-        elif isinstance(item, float):
-            yield key, str(item).removesuffix(".0")
-        elif item is not None and not isinstance(item, bool):
-            yield key, str(item)

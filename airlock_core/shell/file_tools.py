@@ -7,8 +7,8 @@ from typing import Any
 
 from airlock_core.shell.effects import Effect, Verb, as_path
 from airlock_core.shell.patches import patch_effects
+from airlock_core.tools.arguments import leaves
 from airlock_core.tools.verbs import name_words
-from taxonomy.monitor.language.values import leaves
 
 _PATH_KEY = re.compile(
     r"(?:(?:absolute|target|notebook|relative|source|src|old|file|dir)_?)?(?:path|file|filename)s?|source|src"

@@ -1,0 +1,1 @@
+"""The three protocols that the gateway speaks, with no I/O. `base.py` says what each must provide."""
