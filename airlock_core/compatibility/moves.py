@@ -10,7 +10,7 @@ MOVED_MODULES = {
     "airlock_core.api_keys": "airlock_core.tenants.api_keys",
     "airlock_core.backups": "airlock_core.operations.backups",
     "airlock_core.blobs": "airlock_core.crypto.blobs",
-    "airlock_core.connections": "airlock_core.http.connections",
+    "airlock_core.connections": "airlock_client.connections",
     "airlock_core.diagnosis": "airlock_core.operations.diagnosis",
     "airlock_core.folder_queue": "airlock_core.operations.folder_transport",
     "airlock_core.health": "airlock_core.operations.health",

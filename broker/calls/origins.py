@@ -11,9 +11,9 @@ from airlock_core.tools.tags import Tag
 from broker.models import Call
 from evidence.formats.headers import Kind
 from evidence.formats.steps import load_steps, result_text
-from evidence.runs.transcripts import Message, Result, Role, Step
 from evidence.models import Run
 from evidence.runs.reading import opened_entries
+from evidence.runs.transcripts import Message, Result, Role, Step
 
 MAX_VALUES = 100
 _SHORTEST = 4

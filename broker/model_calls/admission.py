@@ -9,18 +9,17 @@ from airlock_core import clock
 from airlock_core.errors import AirlockError, Forbidden, NotFound, TooOften
 from airlock_core.models import new_id
 from airlock_core.parsing.json_text import storable
-from broker.budgets import charging
+from broker.budgets import charging, reserving
 from broker.budgets.charging import Account, RunStatus, covers_model
 from broker.budgets.money import spelled
+from broker.budgets.prices import FREE, Price, Usage
+from broker.budgets.reserving import Demand, Reservation, Room
 from broker.budgets.rows import BudgetRows
 from broker.calls.rows import CallRows
-from broker.budgets import reserving
 from broker.model_calls.leases import LEASE
-from broker.budgets.prices import FREE, Price, Usage
 from broker.model_calls.protocols.base import Json
 from broker.model_calls.records import log_news
 from broker.model_calls.requests import ModelRequest
-from broker.budgets.reserving import Demand, Reservation, Room
 from broker.model_calls.rows import ModelCallRows, NewModelCall
 from broker.runs.tokens import Identity
 from broker.tools.setups import ReadyProvider, Setup, setup_of

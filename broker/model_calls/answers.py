@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from airlock_core.errors import BadInput
 from broker.budgets import charging
+from broker.budgets.prices import Usage, tokens_in
 from broker.calls.admission import CallRequest
 from broker.calls.local import LocalCall, decide_local
 from broker.calls.records import Answer
 from broker.model_calls.admission import Admitted
 from broker.model_calls.conversations import Keys, read_messages, written_commands
-from broker.budgets.prices import Usage, tokens_in
 from broker.model_calls.protocols.base import Json, Protocol
 from broker.model_calls.records import Ending, Said, log_answer, settle
 from broker.model_calls.rows import ModelCallRows

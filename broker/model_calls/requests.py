@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from airlock_core.errors import BadInput
-from broker.model_calls.conversations import Conversation, Keys
 from broker.budgets.prices import count_at, tokens_in
-from broker.model_calls.protocols.base import Json, Protocol, objects_in
 from broker.budgets.reserving import Demand
+from broker.model_calls.conversations import Conversation, Keys
+from broker.model_calls.protocols.base import Json, Protocol, objects_in
 
 MAX_MODEL_NAME = 200
 _TOOL_INSTRUCTIONS = 400

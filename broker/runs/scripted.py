@@ -63,7 +63,15 @@ def play_script(
     log.append(Kind.RUN_FINISHED, {"outcome": "finished"}, run=run_id)
 
 
-def attempt(log: Appender, run_id: str, call: Call, asked: Situation, policy: Policy, own: Policy, proposed_as: str | None = None) -> str | None:
+def attempt(
+    log: Appender,
+    run_id: str,
+    call: Call,
+    asked: Situation,
+    policy: Policy,
+    own: Policy,
+    proposed_as: str | None = None,
+) -> str | None:
     """Decide on one scripted call, and return its id if it went ahead.
 
     A held call that reads is approved, as the rest of the script needs its result.

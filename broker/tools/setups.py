@@ -11,8 +11,8 @@ from django.conf import settings
 
 from airlock_core.errors import BadInput
 from airlock_core.tools.tags import ALL_TAGS, Tag
-from broker.calls.scrubbing import Scrubber
 from broker.budgets.prices import Price
+from broker.calls.scrubbing import Scrubber
 from broker.models import ModelProvider, ToolServer
 from broker.policy.deciding import Policy
 from broker.policy.versions import current_policy

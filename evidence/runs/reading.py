@@ -77,7 +77,9 @@ def read_transcript(run: Run) -> Sourced:
 
 def history_marks(run: Run) -> dict[int, str]:
     """By entry, say how a request to a model broke with the run's conversation so far, for those that did."""
-    requests = sql.rows("SELECT header FROM evidence_entry WHERE run = %s AND kind = %s", [run.id, Kind.MODEL_REQUEST.value])
+    requests = sql.rows(
+        "SELECT header FROM evidence_entry WHERE run = %s AND kind = %s", [run.id, Kind.MODEL_REQUEST.value]
+    )
     marks = {header["seq"]: header["facts"]["history"] for header in (orjson.loads(leaf) for (leaf,) in requests)}
     return {seq: mark for seq, mark in marks.items() if mark not in (History.FIRST, History.CONTINUED)}
 

@@ -77,7 +77,9 @@ class ChatCompletions(Protocol):
             if said:
                 message = {key: value for key, value in choice["message"].items() if key not in _CALLS}
                 content = message.get("content") or ""
-                message["content"] = [*content, {"type": "text", "text": said}] if isinstance(content, list) else f"{content}{said}"
+                message["content"] = (
+                    [*content, {"type": "text", "text": said}] if isinstance(content, list) else f"{content}{said}"
+                )
                 choice["message"] = {**message, "tool_calls": kept} if kept else message
                 choice["finish_reason"] = choice.get("finish_reason") if kept else "stop"
         return answer

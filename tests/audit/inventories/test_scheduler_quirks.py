@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from airlock_core.client import job_from_environment, pod_known_as
+from airlock_client.jobs import job_from_environment, pod_known_as
 from airlock_core.errors import BadInput
 from audit.inventories.formats.slurm import window_warnings
 from audit.inventories.jobs import Job

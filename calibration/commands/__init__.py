@@ -1,0 +1,1 @@
+"""Holds `airlock run`, which brings a brokered run and a measured sandbox together."""
