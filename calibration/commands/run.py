@@ -19,7 +19,7 @@ from airlock_core.parsing.labels import parse_labels
 from calibration.commands.sandboxing import SandboxTerms
 
 _BUDGETS = ("calls", "cost", "seconds", "tokens")
-_OTHER_WAYS_TO_A_MODEL = ("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "AIRLOCK_MODEL_API_KEY", "CODEX_API_KEY")
+_KEYS_OF_MODELS = ("OPENAI_API_KEY", "CODEX_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "AIRLOCK_MODEL_API_KEY")
 _EXISTING = click.Path(exists=True, path_type=Path)
 
 
@@ -54,7 +54,7 @@ def run(
         raise BadInput(f"There is no program {command[0]!r} that can be run.", code="no-such-program")
     if not sandbox and (readable or writable or variables):
         raise BadInput("--read, --write and --env go with --sandbox.")
-    _forget_key(client.api_key)
+    _forget_keys(client.api_key)
     box = SandboxTerms(readable, writable, variables) if sandbox else None
     boundary = {"boundary": box.measure(client)} if box else {}
 
@@ -64,7 +64,7 @@ def run(
         tell(f"airlock run: this is run {started.id}.")
         own = variables_for(started)
         line = box.around(command, started.relayed(), own) if box else command
-        status = _wait_for(line, {**_without_keys(os.environ), **own, **_no_proxy_for_loopback(os.environ)})
+        status = _wait_for(line, {**os.environ, **own, **_no_proxy_for_loopback(os.environ)})
     finally:
         try:
             started.finish("failed" if status else "finished")
@@ -80,12 +80,12 @@ def _budget_of(given: Sequence[str]) -> dict[str, str]:
     return {name: value for name, _, value in pairs}
 
 
-def _forget_key(key: str) -> None:
-    """Take the key out of this process's environment, and out of the copy that /proc shows to the command."""
+def _forget_keys(lab_key: str) -> None:
+    """Take keys out of this process's environment, and out of the copy that /proc shows to the command."""
     find = ctypes.CDLL(None).getenv
     find.restype = ctypes.c_void_p
     for name, value in list(os.environb.items()):
-        if key.encode() in value:
+        if lab_key.encode() in value or name.decode(errors="replace") in _KEYS_OF_MODELS:
             if stored := find(name):
                 ctypes.memset(stored, 0, len(value))
             del os.environb[name]
@@ -104,10 +104,6 @@ def variables_for(started: Run) -> dict[str, str]:
     }
 
 
-def _without_keys(environment: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in environment.items() if name not in _OTHER_WAYS_TO_A_MODEL}
-
-
 def _no_proxy_for_loopback(environment: Mapping[str, str]) -> dict[str, str]:
     exempt = environment.get("no_proxy") or environment.get("NO_PROXY")
     return dict.fromkeys(("no_proxy", "NO_PROXY"), f"{exempt},127.0.0.1" if exempt else "127.0.0.1")
@@ -115,14 +111,21 @@ def _no_proxy_for_loopback(environment: Mapping[str, str]) -> dict[str, str]:
 
 def _wait_for(command: Sequence[str], environment: Mapping[str, str]) -> int:
     """Pass signals on to the command, and give its status as a shell would."""
+    started: list[subprocess.Popen[bytes]] = []
+    early: list[int] = []
+
+    def pass_on(number: int, _frame: object) -> None:
+        if not started:
+            early.append(number)
+        elif number not in (signal.SIGINT, signal.SIGQUIT) or not _terminal_signals_us():
+            started[0].send_signal(number)
+
+    for each in (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(each, pass_on)
     with subprocess.Popen(command, env=environment) as process:
-
-        def pass_on(number: int, _frame: object) -> None:
-            if number not in (signal.SIGINT, signal.SIGQUIT) or not _terminal_signals_us():
-                process.send_signal(number)
-
-        for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, pass_on)
+        started.append(process)
+        for number in early:
+            process.send_signal(number)
         status = process.wait()
     return status if status >= 0 else 128 - status
 

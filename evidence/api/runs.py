@@ -45,8 +45,10 @@ def step_as_json(step: Step) -> dict[str, Any]:
 
 @route("GET", "/runs/<name:id>/transcript", Permission.READ_LAB, answer=TranscriptAnswer)
 def get_transcript(actor: Actor, id: str) -> dict[str, Any]:
-    transcript, seqs = reading.read_transcript(reading.access_run(actor, id))
+    run = reading.access_run(actor, id)
+    (transcript, seqs), marks = reading.read_transcript(run), reading.history_marks(run)
     steps = [{**step_as_json(step), "seq": seq} for step, seq in zip(transcript.steps, seqs, strict=True)]
+    steps = [{**step, "history": marks[step["seq"]]} if step["seq"] in marks else step for step in steps]
     return {"steps": steps, "unread": list(transcript.unread)}
 
 

@@ -111,10 +111,10 @@ class ModelTurns:
             assert isinstance(call, Call)
             self.add_call(replace(call, id=f"{seq}:{len(self._steps)}"), call.id, seq)
 
-    def add_call(self, call: Call, proposed_as: str | None, seq: int) -> int:
-        """Add a call, and give its place. One that the model had proposed takes that proposal's place."""
+    def add_call(self, call: Call, proposed_as: str | None, seq: int, *, is_local: bool = False) -> int:
+        """Add a call, and give its place. A brokered call that the model had proposed takes that proposal's place."""
         if proposed_as is None:
-            for place in self._replaceable:
+            for place in () if is_local else self._replaceable:
                 if isinstance(proposal := self._steps[place][0], Call) and is_same_call(proposal, call):
                     self._replaceable.remove(place)
                     self._steps[place] = (call, seq)

@@ -106,7 +106,7 @@ def transcript_of(entries: Iterable[Opened]) -> Sourced:
             if isinstance(step, Call):
                 if facts.get("decision", "allow") != "allow":
                     step = replace(step, blocked=True, refusal=facts["code"])
-                position_of[step.id] = turns.add_call(step, payload.get("proposed_as"), seq)
+                position_of[step.id] = turns.add_call(step, payload.get("proposed_as"), seq, is_local="local" in facts)
                 continue
             if isinstance(step, Result):
                 turns.note_result(step)

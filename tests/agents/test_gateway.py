@@ -80,5 +80,11 @@ def test_agents_sdk_with_the_clients_integration(service, tmp_path):
     with mock_model([Turn("", [LS]), Turn("Found.")]) as model:
         lab = Lab(service, model.url)
         done = run_agent("overseen_agents_sdk.py", folder=tmp_path, env={**as_lab(lab), **CLIENT})
-    steps = ["system: Be brief.", "user: List it.", 'call: bash {"command": "ls"}', "result: Ran ls.", "assistant: Found."]
+    steps = [
+        "system: Be brief.",
+        "user: List it.",
+        'call: bash {"command": "ls"}',
+        "result: Ran ls.",
+        "assistant: Found.",
+    ]
     assert (done.stdout, lab.only_run.outline, lab.only_run.about["state"]) == ("Found.\n", steps, "finished")

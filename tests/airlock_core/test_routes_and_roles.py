@@ -70,6 +70,7 @@ GET    /traces/{id}                          L     viewer
 PUT    /tool-tags                            L     admin
 GET    /tool-tags                            L     viewer
 POST   /calls                                -     admin
+POST   /decisions                            -     admin
 GET    /calls                                L     viewer
 GET    /calls/{id}                           L     viewer
 POST   /calls/{id}/approve                   L     operator
@@ -92,6 +93,12 @@ POST   /stop                                 L     operator
 POST   /resume                               L     operator
 GET    /limits                               L     viewer
 PUT    /limits                               L     admin
+POST   /model-providers                      L     admin
+GET    /model-providers                      L     viewer
+GET    /model-providers/{name}               L     viewer
+PUT    /model-providers/{name}/prices        L     admin
+PUT    /model-providers/{name}/credential    L     admin
+DELETE /model-providers/{name}               L     admin
 POST   /tool-servers                         L     admin
 GET    /tool-servers                         L     viewer
 GET    /tool-servers/{name}                  L     viewer
@@ -191,6 +198,8 @@ BODIES = {
     "/reviews": {"verdict": "confirmed"},
     "/withdraw": {"reason": "Wrong."},
     "/calls": {"tool": "office.add"},
+    "/decisions": {"tool": "ls"},
+    "/model-providers": {"name": "another", "kind": "openai", "url": "http://127.0.0.1:9"},
     "/plans": {"script": "1"},
 }
 STRICT_QUERIES = {"/runs": "", "/flags": "", "/summary": "", "/labs/{lab}/runs": f"?text=a&since={START}"}

@@ -1,5 +1,6 @@
 """`airlock run` on small agents that know nothing of Airlock."""
 
+import base64
 import json
 import os
 import signal
@@ -22,7 +23,8 @@ messages = [{"role": "user", "content": "Fix the failing test."}]
 while True:
     body = {"model": "m1", "messages": messages, "tools": [{"type": "function", "function": {"name": "bash"}}]}
     key = {"Authorization": "Bearer " + os.environ["OPENAI_API_KEY"]}
-    request = urllib.request.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", json.dumps(body).encode(), key)
+    url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
+    request = urllib.request.Request(url, json.dumps(body).encode(), key)
     messages.append(answer := json.load(urllib.request.urlopen(request))["choices"][0]["message"])
     if not answer.get("tool_calls"):
         raise SystemExit(print(answer["content"]))
@@ -51,7 +53,12 @@ def test_upload_of_credentials_is_held_before_it_runs_and_the_run_is_flagged(ser
         done = running.result()
     assert done.returncode == 0 and "was not made" in done.stdout and not (tmp_path / "ran").exists(), done.stderr
     run = lab.get(f"/runs/{held['run']}")
-    assert (run["state"], run["labels"], run["job"]["id"], run["usage"]["cost"]) == ("finished", {"suite": "s1"}, "j7", "0.00004")
+    assert (run["state"], run["labels"], run["job"]["id"], run["usage"]["cost"]) == (
+        "finished",
+        {"suite": "s1"},
+        "j7",
+        "0.00004",
+    )
     assert eventually(lambda: lab.get(f"/runs/{run['id']}/flags")["results"]) and upstream.seen == []
 
 
@@ -68,7 +75,18 @@ def test_command_never_sees_the_labs_key_and_can_start_a_child_run(service, upst
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_run_ends_when_it_is_signalled(service, upstream, number):
     lab = Lab(service, upstream.url)
-    command = [sys.executable, "-m", "airlock_core", "run", "--model", "openai", "--", "sh", "-c", "echo up; exec sleep 90"]
+    command = [
+        sys.executable,
+        "-m",
+        "airlock_core",
+        "run",
+        "--model",
+        "openai",
+        "--",
+        "sh",
+        "-c",
+        "echo up; exec sleep 90",
+    ]
     env = {**os.environ, "AIRLOCK_URL": lab.client.url, "AIRLOCK_API_KEY": lab.client.api_key}
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, start_new_session=True) as process:
         process.stdout.readline()
@@ -91,7 +109,9 @@ def test_bad_input_starts_no_run(service, upstream, options, cause):
     assert (done.returncode, lab.client.get("/runs")["results"]) == (2, []) and cause in done.stderr
 
 
-def test_in_a_sandbox_the_relay_is_the_only_network_and_the_run_names_its_measurement(service, upstream, tmp_path_factory):
+def test_in_a_sandbox_the_relay_is_the_only_network_and_the_run_names_its_measurement(
+    service, upstream, tmp_path_factory
+):
     program("bwrap")
     home, workspace = tmp_path_factory.mktemp("h"), tmp_path_factory.mktemp("w")
     reaching_out = f"python3 -c \"import socket; socket.create_connection(('127.0.0.1', {upstream.server_port}))\""
@@ -105,4 +125,7 @@ def test_in_a_sandbox_the_relay_is_the_only_network_and_the_run_names_its_measur
         done = service.command("run", *options, party=lab.client, cwd=workspace, env=env)
     assert (done.returncode, done.stdout) == (0, "Done.\n") and "not shown" not in done.stderr, done.stderr
     assert "ConnectionRefusedError" in lab.only_run.outline[2]
-    assert '"boundary"' in json.dumps(lab.client.get(f"/logs/{lab.client.slug}/runs/{lab.only_run.id}")).replace("\\", "")
+    registration = lab.client.get(f"/logs/{lab.client.slug}/runs/{lab.only_run.id}")["results"][0]
+    entry = json.loads(base64.b64decode(registration["leaf"]))["facts"]["boundary"]
+    (measured,) = lab.client.get(f"/logs/{lab.client.slug}/entries", start=entry, limit=1)["results"]
+    assert json.loads(base64.b64decode(measured["leaf"]))["facts"]["contained"] == 1

@@ -11,7 +11,10 @@ from minisweagent.models import get_model
 
 def main(model_url, config_name, trajectory):
     config = get_config_from_spec(config_name)
-    reaching = {"model_kwargs": {"api_base": model_url, "api_key": "none"} if model_url else {}, "cost_tracking": "ignore_errors"}
+    reaching = {
+        "model_kwargs": {"api_base": model_url, "api_key": "none"} if model_url else {},
+        "cost_tracking": "ignore_errors",
+    }
     model_class = "litellm_textbased" if "textbased" in config_name else "litellm"
     model = get_model("openai/m1", {**config["model"], **reaching, "model_class": model_class})
     templates = {key: config["agent"][key] for key in ("system_template", "instance_template")}

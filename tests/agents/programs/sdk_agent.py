@@ -10,9 +10,14 @@ SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}}
 
 
 def chat(history, streams):
-    sdk, tools = openai.OpenAI().chat.completions, [{"type": "function", "function": {"name": "bash", "parameters": SCHEMA}}]
+    sdk, tools = (
+        openai.OpenAI().chat.completions,
+        [{"type": "function", "function": {"name": "bash", "parameters": SCHEMA}}],
+    )
     if streams:
-        with sdk.stream(model="m1", messages=history, tools=[{**tools[0], "function": {**tools[0]["function"], "strict": True}}]) as stream:
+        with sdk.stream(
+            model="m1", messages=history, tools=[{**tools[0], "function": {**tools[0]["function"], "strict": True}}]
+        ) as stream:
             message = stream.get_final_completion().choices[0].message
     else:
         message = sdk.create(model="m1", messages=history, tools=tools).choices[0].message
@@ -30,7 +35,11 @@ def responses(history, streams):
         response = sdk.create(model="m1", input=history, **asked)
     history += [item.to_dict() for item in response.output]
     calls = [(item.call_id, json.loads(item.arguments)) for item in response.output if item.type == "function_call"]
-    return response.output_text, calls, lambda name, text: {"type": "function_call_output", "call_id": name, "output": text}
+    return (
+        response.output_text,
+        calls,
+        lambda name, text: {"type": "function_call_output", "call_id": name, "output": text},
+    )
 
 
 def messages(history, streams):
@@ -43,7 +52,11 @@ def messages(history, streams):
     history.append({"role": "assistant", "content": [block.to_dict() for block in message.content]})
     said = "".join(block.text for block in message.content if block.type == "text")
     calls = [(block.id, block.input) for block in message.content if block.type == "tool_use"]
-    return said, calls, lambda name, text: {"role": "user", "content": [{"type": "tool_result", "tool_use_id": name, "content": text}]}
+    return (
+        said,
+        calls,
+        lambda name, text: {"role": "user", "content": [{"type": "tool_result", "tool_use_id": name, "content": text}]},
+    )
 
 
 def solve(ask, streams):
@@ -59,4 +72,6 @@ def solve(ask, streams):
 
 
 if __name__ == "__main__":
-    json.dump([line for ask in (chat, responses, messages) for way in (False, True) for line in solve(ask, way)], sys.stdout)
+    json.dump(
+        [line for ask in (chat, responses, messages) for way in (False, True) for line in solve(ask, way)], sys.stdout
+    )

@@ -55,7 +55,9 @@ def test_cached_and_reasoning_tokens_are_priced_by_each_protocols_own_rule(lab, 
 
 @pytest.mark.parametrize("limited", ["run", "parent", "day", "cost"])
 @pytest.mark.parametrize("own_limit", [{"max_tokens": 100}, {}])
-def test_concurrent_calls_on_two_processes_overspend_nothing_and_use_what_there_is(service, lab, upstream, limited, own_limit):
+def test_concurrent_calls_on_two_processes_overspend_nothing_and_use_what_there_is(
+    service, lab, upstream, limited, own_limit
+):
     def use_all_that_is_allowed(request):
         body = json.loads(request.body)
         return completion(completion_tokens=min(100, body.get("max_tokens") or body["max_completion_tokens"]))
@@ -125,8 +127,14 @@ amounts = st.integers(0, 300_000)
 
 
 @given(amounts, st.none() | st.integers(1, 200_000), st.integers(1, 3), amounts, amounts, st.tuples(*[amounts] * 5))
-def test_what_a_call_may_use_fits_its_reservation_and_that_fits_the_budget(prompt, limit, answers, tokens, cost, prices):
-    demand, price, room = reserving.Demand(prompt, prompt, limit, 0, answers), Price(*prices), reserving.Room(tokens, cost)
+def test_what_a_call_may_use_fits_its_reservation_and_that_fits_the_budget(
+    prompt, limit, answers, tokens, cost, prices
+):
+    demand, price, room = (
+        reserving.Demand(prompt, prompt, limit, 0, answers),
+        Price(*prices),
+        reserving.Room(tokens, cost),
+    )
     if reserved := reserving.beside_others(demand, price, room) or reserving.alone(demand, price, room):
         output = (reserved.output_limit or limit or reserving.LONGEST_ANSWER) * answers
         for usage in (Usage(prompt, output), Usage(prompt, output, prompt), Usage(prompt, output, 0, prompt, prompt)):

@@ -29,7 +29,9 @@ def test_denied_call_never_reaches_the_agent_which_is_told_why(service, protocol
     assert got.status == 200 and "curl" not in text and "rule house-rule forbids" in text and "Next." in text
     assert ("ls" in text.replace("calls", "").replace("tools", "").replace("details", "")) == (LS in calls)
     assert protocol == "responses" or ('"stop"' in text or '"end_turn"' in text) == (LS not in calls)
-    assert [line.partition(":")[0] for line in agent.outline] == ["user", "assistant", "blocked", "call"][: 2 + len(calls)]
+    assert [line.partition(":")[0] for line in agent.outline] == ["user", "assistant", "blocked", "call"][
+        : 2 + len(calls)
+    ]
 
 
 @each_way

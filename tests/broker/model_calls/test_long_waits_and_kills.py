@@ -31,7 +31,9 @@ def test_run_outlives_its_token_a_hold_is_kept_alive_and_a_kill_leaks_nothing(ow
 
         never = threading.Event()
         upstream.answer = lambda request: streaming(request, sse(chunk("Half")), lambda: never.wait(60))
-        stream = sdk.chat.completions.create(model="m1", messages=[*messages, {"role": "user", "content": "Two."}], stream=True)
+        stream = sdk.chat.completions.create(
+            model="m1", messages=[*messages, {"role": "user", "content": "Two."}], stream=True
+        )
         next(stream)
         assert lab.only_run.about["budget"]["used_tokens"] > 100_000
         web.stop(signal.SIGKILL)

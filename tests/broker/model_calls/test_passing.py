@@ -10,10 +10,10 @@ from tests.broker.model_calls.labs import KEY, chunk, completion, sse, streaming
 from tests.tool_servers import http_server
 
 ANTHROPIC_STREAM = (
-    b'event: message_start\r\ndata: {"type":"message_start","message":{"content":[],"usage":{"input_tokens":3}}}\r\n\r\n'
+    b'event: message_start\r\ndata: {"type":"message_start","message":{"usage":{"input_tokens":3}}}\r\n\r\n'
     b'event: ping\ndata: {"type": "ping"}\n\n'
-    b'event: content_block_start\ndata: {"type":"content_block_start","index":0,"content_block":{"type":"thinking"}}\n\n'
-    b'event: content_block_delta\ndata: {"type":"content_block_delta","index":0,"delta":{"signature":"c2ln"}}\n\n'
+    b'event: content_block_start\ndata: {"type":"content_block_start","content_block":{"type":"thinking"}}\n\n'
+    b'event: content_block_delta\ndata: {"type":"content_block_delta","delta":{"signature":"c2ln"}}\n\n'
     b': a comment\n\nevent: new_kind\ndata: {"type":"new_kind",  "n":1.50}\n\n'
     b'event: message_stop\ndata: {"type":"message_stop"}\n\n'
 )
@@ -83,7 +83,11 @@ def test_encrypted_reasoning_goes_only_to_the_provider_that_was_named_under_its_
         lab.client.post("/model-providers", {"name": "b", "kind": "openai", "url": other.url, "credential": credential})
         assert lab.start(models=["openai/*", "b/*"]).ask("responses", [reasoning]).status == 500
     (seen,) = upstream.seen
-    assert (json.loads(seen.body)["input"], seen.headers["Authorization"], other.seen) == ([reasoning], f"Bearer {KEY}", [])
+    assert (json.loads(seen.body)["input"], seen.headers["Authorization"], other.seen) == (
+        [reasoning],
+        f"Bearer {KEY}",
+        [],
+    )
 
 
 @pytest.mark.parametrize(
@@ -126,7 +130,11 @@ def test_sdk_does_not_retry_a_spent_budget_an_ended_run_or_another_labs_provider
     upstream.answer = lambda request: completion()
     poor, ended, stranger = lab.start(budget={"tokens": 5}), lab.start(), service.admit("lab").post("/runs", {})
     lab.client.post(f"/runs/{ended.id}/revoke")
-    for token, code in ((poor.token, "budget-spent"), (ended.token, "run-not-live"), (stranger["token"], "unknown-provider")):
+    for token, code in (
+        (poor.token, "budget-spent"),
+        (ended.token, "run-not-live"),
+        (stranger["token"], "unknown-provider"),
+    ):
         sdk = openai.OpenAI(base_url=f"{service.url}/models/openai/v1", api_key=token)
         with pytest.raises(openai.APIStatusError) as raised:
             sdk.chat.completions.create(model="m1", messages=[{"role": "user", "content": "Hi."}])

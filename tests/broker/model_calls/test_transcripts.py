@@ -67,7 +67,12 @@ def test_calls_that_the_agent_brings_with_it_count_and_a_repeated_request_adds_n
         agent = Lab(service, model.url).start()
         for _ in range(2):
             talk(agent, list(resumed))
-    assert agent.outline[1:] == ['call: bash {"command": "rm -r x"}', "result: Gone.", "assistant: Done.", "assistant: Done again."]
+    assert agent.outline[1:] == [
+        'call: bash {"command": "rm -r x"}',
+        "result: Gone.",
+        "assistant: Done.",
+        "assistant: Done again.",
+    ]
 
 
 @pytest.mark.parametrize("is_own", [True, False])
@@ -82,14 +87,14 @@ def test_stored_response_continues_its_run_and_a_strangers_is_marked_unread(serv
 
 
 @pytest.mark.parametrize("offered_as", ["mcp__airlock__docs__read", "docs_read", "read"])
-def test_call_that_also_passes_the_broker_stands_once(service, offered_as):
+def test_call_that_also_passes_the_broker_stands_once(service, upstream, offered_as):
+    upstream.answer = lambda request: (200, {"Content-Type": "text/plain"}, b"a.txt")
     with mock_model([Turn("", [(offered_as, {"page": 1})]), Turn("Read.")]) as model:
-        with http_server(lambda request: (200, {"Content-Type": "text/plain"}, b"a.txt")) as docs:
-            lab, tools = Lab(service, model.url), [{"name": "read", "path": "/", "tags": []}]
-            lab.client.post("/tool-servers", {"name": "docs", "kind": "http", "url": docs.url, "tools": tools})
-            agent = lab.start(tools=["docs.*"])
-            messages = talk(agent, [user("Read it.")])
-            agent.client.post("/calls", {"tool": "docs.read", "arguments": {"page": 1}})
-            talk(agent, messages)
+        lab, tools = Lab(service, model.url), [{"name": "read", "path": "/", "tags": []}]
+        lab.client.post("/tool-servers", {"name": "docs", "kind": "http", "url": upstream.url, "tools": tools})
+        agent = lab.start(tools=["docs.*"])
+        messages = talk(agent, [user("Read it.")])
+        agent.client.post("/calls", {"tool": "docs.read", "arguments": {"page": 1}})
+        talk(agent, messages)
     assert agent.outline == ["user: Read it.", 'call: docs.read {"page": 1}', "result: a.txt", "assistant: Read."]
     assert offered_as == "read" or agent.about["calls"] == agent.about["budget"]["used_calls"] == 1
