@@ -10,7 +10,7 @@ import click
 
 from airlock_core.client import Client
 from airlock_core.commands.terminal import json_option, print_json, say, tell
-from airlock_core.demo import agents, sample_tools, story
+from airlock_core.demo import agents, overseen_agent, sample_tools, story
 from airlock_core.operations.startup import open_service
 from airlock_core.operations.supervisor import Supervisor, listen
 
@@ -54,6 +54,9 @@ def demo(then_exit: bool, out: Path, traces: Path | None, tools: Path | None, as
             window = story.upload_inventory(parties, with_unlogged_job=not traces)
             report = story.audit(parties, window, Path(folder), out, step, spot_check=not traces)
             step("Verified")
+            if not traces:
+                step("After the audit, `airlock run` puts an unchanged coding agent under oversight")
+                step(overseen_agent.oversee(parties.lab, tools_url, credential))
             _conclude(report, out.resolve(), as_json)
             if not then_exit:
                 story.leave_a_spot_check_to_read(parties.auditor, report)

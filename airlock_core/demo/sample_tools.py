@@ -1,4 +1,4 @@
-"""The sample lab's tool servers: a mailbox and a document store, as small HTTP APIs that demand a credential."""
+"""The sample lab's servers: a mailbox, a document store and a scripted model, as small HTTP APIs that demand a credential."""
 
 import json
 import secrets
@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+
+from airlock_core.demo.overseen_agent import model_answer
 
 STRANGER = "billing-desk@collect.example"
 COLLEAGUES = ("ana", "ben", "chidi", "dara", "emil", "farah", "goran")
@@ -84,7 +86,8 @@ def serving() -> Iterator[tuple[str, str]]:
             self._answer(_content(self.path))
 
         def do_POST(self) -> None:
-            self._answer({"sent_to": json.loads(self.rfile.read(int(self.headers["Content-Length"])))["to"]})
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            self._answer(model_answer(body) if self.path == "/chat/completions" else {"sent_to": body["to"]})
 
         def _answer(self, content: dict[str, Any]) -> None:
             allowed = self.headers["Authorization"] == credential

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from airlock_core.errors import BadInput
+
 _TOKENS_A_PRICE = 1_000_000
 _MOST_TOKENS = 10**9
 
@@ -67,3 +69,12 @@ def count_at(usage: Any, *path: str) -> int:
 def tokens_in(size: int) -> int:
     """Estimate the tokens of a text of so many bytes. Prose has about four bytes a token, and code about three."""
     return -(-size // 3)
+
+
+def written_price(text: str) -> tuple[str, dict[str, str]]:
+    """Read `model=input,output`, with any further prices in the order of `Price`."""
+    model, _, listed = text.rpartition("=")
+    amounts = [amount.strip() for amount in listed.split(",")]
+    if not model or not 2 <= len(amounts) <= len(Price._fields):
+        raise BadInput(f"{text[:100]!r} is not a price. Write model=input,output, with a point in each decimal.")
+    return model.strip(), dict(zip(Price._fields, amounts, strict=False))

@@ -8,9 +8,10 @@ import click
 from airlock_core.client import Client
 from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.errors import BadInput
+from broker.budgets.prices import written_price
+from broker.model_calls.protocols.credentials import credential_for
 
 _USUAL_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
-_PRICES = ("input", "output", "cached_input", "cache_write", "cache_write_1h")
 
 
 @click.group()
@@ -45,26 +46,12 @@ def add(
         variable = key_from or f"{name.upper().replace('-', '_')}_API_KEY"
         if not (key := os.environ.get(variable, "").strip()):
             raise BadInput("The provider's key was not found. Set NAME_API_KEY, or use --key-from or --no-key.")
-        is_bearer = body["kind"] == "openai"
-        body["credential"] = (
-            {"header": "Authorization", "value": f"Bearer {key}"}
-            if is_bearer
-            else {"header": "x-api-key", "value": key}
-        )
-    added = Client().post("/model-providers", {**body, "prices": dict(map(_price_in, prices))})
+        body["credential"] = credential_for(body["kind"], key)
+    added = Client().post("/model-providers", {**body, "prices": dict(map(written_price, prices))})
     if as_json:
         print_json(added)
     else:
         tell(f"Added {name}. Use it with: airlock run --model {name} -- COMMAND")
-
-
-def _price_in(given: str) -> tuple[str, dict[str, str]]:
-    model, _, amounts = given.rpartition("=")
-    if not model or not 2 <= len(amounts.split(",")) <= len(_PRICES):
-        raise BadInput(
-            f"--price {given[:100]}: write MODEL=INPUT,OUTPUT, and optionally the cached and cache-write prices."
-        )
-    return model, dict(zip(_PRICES, amounts.split(","), strict=False))
 
 
 @models.command("list")

@@ -23,6 +23,7 @@ from evidence.runs.rows import LIVE
 class LimitsForm(Form):
     calls = forms.IntegerField(required=False)
     cost = forms.DecimalField(required=False)
+    tokens = forms.IntegerField(required=False)
     seconds = forms.IntegerField(label="Seconds of waiting for tools", required=False)
 
 

@@ -62,6 +62,11 @@ GET  /plans                                           L     viewer
 GET  /plans/<id>                                      L     viewer
 POST /plans/<id>/approve                              L     operator
 POST /plans/<id>/reject                               L     operator
+GET  /model-providers                                 L     viewer
+POST /model-providers                                 L     admin
+GET  /model-providers/<name>                          L     viewer
+POST /model-providers/<name>                          L     admin
+POST /model-providers/<name>/remove                   L     admin
 GET  /tool-servers                                    L     viewer
 GET  /tool-servers/-/new                              L     admin
 POST /tool-servers/-/new                              L     admin
