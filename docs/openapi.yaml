@@ -1612,6 +1612,58 @@ paths:
         provider: true
         auditor: true
         consortium: true
+  /api/v1/decisions:
+    post:
+      operationId: decide_call
+      description: |-
+        Ask, with a run token, whether the agent may make a call itself. It answers as `POST /calls` does.
+
+        For lab, provider, auditor, consortium; role viewer or above.
+      tags:
+      - decisions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewCallRequest'
+            examples:
+              Example:
+                value:
+                  tool: ls
+        required: true
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CallAnswer'
+          description: ''
+        '202':
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: {}
+          description: Not finished yet.
+      x-kinds:
+        lab: true
+        provider: true
+        auditor: true
+        consortium: true
   /api/v1/detectors:
     get:
       operationId: list_detectors
@@ -3428,6 +3480,230 @@ paths:
         provider: true
         auditor: true
         consortium: true
+  /api/v1/model-providers:
+    get:
+      operationId: list_model_providers
+      description: For lab; role viewer or above.
+      parameters:
+      - in: query
+        name: cursor
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 2000
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+        description: At most 1000 are given.
+      tags:
+      - model-providers
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProviderAnswerPage'
+          description: ''
+      x-kinds:
+        lab: true
+    post:
+      operationId: register_model_provider
+      description: |-
+        Register a model API. A run that is granted its models reaches it at `/models/NAME`, with its token.
+
+        For lab; role admin or above.
+      tags:
+      - model-providers
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewProviderRequest'
+        required: true
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProviderAnswer'
+          description: ''
+      x-kinds:
+        lab: true
+  /api/v1/model-providers/{name}:
+    get:
+      operationId: get_model_provider
+      description: For lab; role viewer or above.
+      parameters:
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - model-providers
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProviderAnswer'
+          description: ''
+      x-kinds:
+        lab: true
+    delete:
+      operationId: remove_model_provider
+      description: For lab; role admin or above.
+      parameters:
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - model-providers
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '204':
+          description: No response body
+      x-kinds:
+        lab: true
+  /api/v1/model-providers/{name}/credential:
+    put:
+      operationId: rotate_model_credential
+      description: For lab; role admin or above.
+      parameters:
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - model-providers
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ProviderCredentialRequest'
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '204':
+          description: No response body
+      x-kinds:
+        lab: true
+  /api/v1/model-providers/{name}/prices:
+    put:
+      operationId: set_model_prices
+      description: |-
+        Replace all of a provider's prices. They apply from the next call on.
+
+        For lab; role admin or above.
+      parameters:
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - model-providers
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PricesRequest'
+      security:
+      - bearer: []
+      responses:
+        4XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        5XX:
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProviderAnswer'
+          description: ''
+      x-kinds:
+        lab: true
   /api/v1/organisations:
     get:
       operationId: list_organisations
@@ -4568,6 +4844,9 @@ paths:
       description: |-
         Register a run. Labels and job are logged now, and never change.
 
+        With a run's token in place of an API key, it registers a child of that run. Tools and models that are left out are
+        then the parent's.
+
         For lab; role operator or above.
       tags:
       - runs
@@ -4605,7 +4884,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/TokenAnswer'
+                $ref: '#/components/schemas/NewRunAnswer'
           description: ''
       x-kinds:
         lab: true
@@ -6792,6 +7071,14 @@ components:
           maximum: 1000000000
           minimum: 0
           description: From now.
+        tokens:
+          type:
+          - integer
+          - 'null'
+          maximum: 9007199254740991
+          minimum: 0
+          format: int64
+          description: Of its model calls, prompts and answers together.
     CallAnswer:
       type: object
       properties:
@@ -6982,6 +7269,13 @@ components:
           minimum: 0
           format: int64
           description: Spent waiting for tool servers.
+        tokens:
+          type:
+          - integer
+          - 'null'
+          maximum: 9007199254740991
+          minimum: 0
+          format: int64
     DailyLimitsRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter
@@ -7008,6 +7302,13 @@ components:
           minimum: 0
           format: int64
           description: Spent waiting for tool servers.
+        tokens:
+          type:
+          - integer
+          - 'null'
+          maximum: 9007199254740991
+          minimum: 0
+          format: int64
     DecisionAnswer:
       type: object
       properties:
@@ -7670,12 +7971,21 @@ components:
           type: string
           format: decimal
           pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
+        tokens:
+          type:
+          - integer
+          - 'null'
+        used_tokens:
+          type: integer
+          description: Like `used_cost`, it includes what open model calls reserve.
       required:
       - calls
       - cost
       - deadline
+      - tokens
       - used_calls
       - used_cost
+      - used_tokens
     Imported:
       type: object
       properties:
@@ -8383,6 +8693,43 @@ components:
           maxLength: 2000
       required:
       - script
+    NewProviderRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        prices:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/PriceBodyRequest'
+          description: By the model's name in requests.
+        name:
+          type: string
+          minLength: 1
+          maxLength: 64
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+        kind:
+          enum:
+          - openai
+          - anthropic
+          type: string
+          description: |-
+            * `openai` - openai
+            * `anthropic` - anthropic
+          x-spec-enum-id: d50c28ee47d15cb9
+        url:
+          type: string
+          minLength: 1
+          description: The base URL, as that API's own SDK takes it.
+          maxLength: 2000
+        credential:
+          oneOf:
+          - $ref: '#/components/schemas/ProviderCredentialRequest'
+          - type: 'null'
+      required:
+      - kind
+      - name
+      - url
     NewReviewRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter
@@ -8408,6 +8755,25 @@ components:
           maxLength: 4000
       required:
       - verdict
+    NewRunAnswer:
+      type: object
+      properties:
+        id:
+          type: string
+        token:
+          type: string
+        expires_in:
+          type: integer
+        model_providers:
+          type: array
+          items:
+            $ref: '#/components/schemas/ProviderOfRun'
+          description: Each is served at `/models/NAME`.
+      required:
+      - expires_in
+      - id
+      - model_providers
+      - token
     NewRunBodyRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter
@@ -8428,6 +8794,14 @@ components:
             minLength: 1
             maxLength: 200
           maxItems: 2000
+        models:
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 300
+          description: '`provider/model` or `provider/*`.'
+          maxItems: 200
         budget:
           oneOf:
           - $ref: '#/components/schemas/BudgetBodyRequest'
@@ -8891,6 +9265,72 @@ components:
       - labs
       - runs
       - upper
+    PriceBody:
+      type: object
+      description: Each is for a million tokens. One that is left out is that of `input`.
+      properties:
+        input:
+          type: string
+          format: decimal
+          pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
+        output:
+          type: string
+          format: decimal
+          pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
+        cached_input:
+          type: string
+          format: decimal
+          pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
+        cache_write:
+          type: string
+          format: decimal
+          pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
+        cache_write_1h:
+          type: string
+          format: decimal
+          pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
+          description: By default, `cache_write`.
+      required:
+      - input
+      - output
+    PriceBodyRequest:
+      type: object
+      description: Each is for a million tokens. One that is left out is that of `input`.
+      properties:
+        input:
+          type: string
+          format: decimal
+          pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
+        output:
+          type: string
+          format: decimal
+          pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
+        cached_input:
+          type: string
+          format: decimal
+          pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
+        cache_write:
+          type: string
+          format: decimal
+          pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
+        cache_write_1h:
+          type: string
+          format: decimal
+          pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
+          description: By default, `cache_write`.
+      required:
+      - input
+      - output
+    PricesRequest:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        prices:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/PriceBodyRequest'
+          description: By the model's name in requests.
     ProblemDocument:
       type: object
       properties:
@@ -8920,6 +9360,72 @@ components:
             type: string
       required:
       - hashes
+    ProviderAnswer:
+      type: object
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        kind:
+          type: string
+        url:
+          type: string
+        credential:
+          type: string
+          readOnly: true
+          description: '`header` or `none`. It is never given back.'
+        prices:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/PriceBody'
+      required:
+      - credential
+      - id
+      - kind
+      - name
+      - prices
+      - url
+    ProviderAnswerPage:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ProviderAnswer'
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+      required:
+      - next
+      - results
+    ProviderCredentialRequest:
+      type: object
+      description: It is a `header` and its `value`.
+      properties:
+        header:
+          type: string
+          minLength: 1
+          maxLength: 100
+          pattern: ^[A-Za-z0-9_-]+$
+        value:
+          type: string
+          writeOnly: true
+          minLength: 1
+          maxLength: 8192
+          pattern: ^[ -~]+$
+    ProviderOfRun:
+      type: object
+      properties:
+        name:
+          type: string
+        kind:
+          type: string
+      required:
+      - kind
+      - name
     PublicationRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter
@@ -9313,7 +9819,17 @@ components:
           oneOf:
           - $ref: '#/components/schemas/GrantAnswer'
           - type: 'null'
+        usage:
+          oneOf:
+          - $ref: '#/components/schemas/UsageAnswer'
+          - type: 'null'
+          description: Of its model calls and its children's.
         tools:
+          type: array
+          items:
+            type: string
+          readOnly: true
+        models:
           type: array
           items:
             type: string
@@ -9328,10 +9844,12 @@ components:
       - labels
       - messages
       - mode
+      - models
       - root_id
       - started_at
       - state
       - tools
+      - usage
     ServerAnswer:
       type: object
       properties:
@@ -10187,6 +10705,23 @@ components:
       required:
       - next
       - results
+    UsageAnswer:
+      type: object
+      properties:
+        input_tokens:
+          type: integer
+          description: Cached ones included.
+        output_tokens:
+          type: integer
+          description: Reasoning included.
+        cost:
+          type: string
+          format: decimal
+          pattern: ^-?\d{0,8}(?:\.\d{0,9})?$
+      required:
+      - cost
+      - input_tokens
+      - output_tokens
     VersionAnswer:
       type: object
       properties:

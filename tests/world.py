@@ -16,6 +16,12 @@ from audit.reports.issuing import build_waiting
 from audit.verify import Demands, verify_bundle
 from broker.calls.admission import CallRequest, admit_call
 from broker.calls.records import Cleared, record_outcome
+from broker.model_calls import admission as model_admission
+from broker.model_calls import answers
+from broker.model_calls.conversations import Keys
+from broker.model_calls.protocols.chat import ChatCompletions
+from broker.model_calls.records import Ending
+from broker.model_calls.requests import ModelRequest
 from broker.models import CallState
 from broker.runs.tokens import identify
 from broker.upstreams.forwarding import Outcome
@@ -157,6 +163,32 @@ class World:
         report = self.auditor.get(path)
         assert report == json.loads(json.dumps(outcome.report))
         return report
+
+    def add_provider(self):
+        prices = {"m1": {"input": 2, "output": 10}}
+        return self.lab.post(
+            "/model-providers", {"name": "office", "kind": "openai", "url": "http://127.0.0.1:9", "prices": prices}
+        )
+
+    def converse(self, run, messages, answer, tools=("bash",)):
+        """The gateway's two transactions, with `answer` in place of the provider's. Gives the decisions."""
+        identity, body = identify(run["token"]), {"model": "m1", "messages": messages, "tools": list(tools)}
+        asked = ModelRequest.read(ChatCompletions(), json.dumps(body).encode(), Keys(b"", identity.run))
+        with appending(identity.log_id) as log:
+            admitted = model_admission.admit(log, identity, "office", asked, asked.demand())
+        reader = answers.AnswerReader(asked.protocol, asked.keys, asked.conversation.models_steps, None)
+        outcome = answers.outcome_of(reader, admitted, {"choices": [{"message": answer}]}, Ending.DONE)
+        with appending(identity.log_id) as log:
+            return answers.record(log, admitted, outcome, answers.local_calls_in(outcome, admitted, identity), 1)
+
+    def play_conversation(self, messages, **fields):
+        """A finished run whose model gave each of the assistant's messages."""
+        run = self.lab.post("/runs", {"models": ["office/*"], **fields})
+        for place, message in enumerate(messages):
+            if message["role"] == "assistant":
+                self.converse(run, messages[:place], message)
+        self.lab.post(f"/runs/{run['id']}/finish")
+        return run["id"]
 
     def add_tools(self, **tags):
         tools = [

@@ -26,11 +26,27 @@ def model_answer(request: dict[str, Any]) -> dict[str, Any]:
 def oversee(lab: Client, model_url: str, credential: str) -> str:
     """Run the agent under `airlock run`, reject the call that is held, and say what happened."""
     secret, prices = {"header": "Authorization", "value": credential}, {"coder": {"input": 2, "output": 10}}
-    lab.post("/model-providers", {"name": "sample", "kind": "openai", "url": model_url, "credential": secret, "prices": prices})
+    lab.post(
+        "/model-providers",
+        {"name": "sample", "kind": "openai", "url": model_url, "credential": secret, "prices": prices},
+    )
     options = ["--model", "sample", "--label", "purpose=coding", "--budget", "cost=5"]
-    command = [sys.executable, "-P", "-m", "airlock_core", "run", *options, "--", sys.executable, "-P", coding_agent.__file__]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "airlock_core",
+        "run",
+        *options,
+        "--",
+        sys.executable,
+        "-P",
+        coding_agent.__file__,
+    ]
     environment = {**os.environ, "AIRLOCK_URL": lab.url, "AIRLOCK_API_KEY": lab.api_key}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as agent:
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as agent:
         while not (held := lab.get("/calls", state="held")["results"]):
             if agent.poll() is not None:
                 raise AirlockError(f"The agent ended with no call held: {agent.communicate()[0]}")

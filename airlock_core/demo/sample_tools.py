@@ -1,4 +1,4 @@
-"""The sample lab's servers: a mailbox, a document store and a scripted model, as small HTTP APIs that demand a credential."""
+"""The sample lab's servers: a mailbox, a document store and a scripted model. Each demands a credential."""
 
 import json
 import secrets

@@ -40,7 +40,9 @@ class TermsForm(Form):
 class ProviderForm(TermsForm):
     field_order = ["name", "kind", "url"]
     name = forms.CharField(help_text="Runs are granted its models as name/model.")
-    kind = forms.ChoiceField(choices=[(ProviderKind.OPENAI, "OpenAI's API, or one like it"), (ProviderKind.ANTHROPIC, "Anthropic's API")])
+    kind = forms.ChoiceField(
+        choices=[(ProviderKind.OPENAI, "OpenAI's API, or one like it"), (ProviderKind.ANTHROPIC, "Anthropic's API")]
+    )
     url = forms.CharField(label="URL", help_text="As its SDK takes it, such as https://api.openai.com/v1.")
 
 
@@ -72,7 +74,9 @@ def model_provider(request: HttpRequest, actor: Actor, name: str) -> HttpRespons
         with form.catching():
             prices = checked(Prices, form.priced())["prices"]
             if key := form.cleaned_data["key"]:
-                providers.rotate_credential(actor, provider, checked(ProviderCredential, credential_for(provider.kind, key)))
+                providers.rotate_credential(
+                    actor, provider, checked(ProviderCredential, credential_for(provider.kind, key))
+                )
             providers.set_prices(actor, provider, prices)
             return done(request, "The changes apply from the next call on.", "model_provider", name)
     return show(request, "broker/model_provider.html", form=form, provider=provider)

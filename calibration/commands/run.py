@@ -19,7 +19,14 @@ from airlock_core.parsing.labels import parse_labels
 from calibration.commands.sandboxing import SandboxTerms
 
 _BUDGETS = ("calls", "cost", "seconds", "tokens")
-_KEYS_OF_MODELS = ("OPENAI_API_KEY", "CODEX_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "AIRLOCK_MODEL_API_KEY")
+_KEYS_OF_MODELS = (
+    "OPENAI_API_KEY",
+    "CODEX_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "AIRLOCK_MODEL_API_KEY",
+)
 _EXISTING = click.Path(exists=True, path_type=Path)
 
 
@@ -49,17 +56,18 @@ def run(
     The usual variables of OpenAI's and Anthropic's SDKs lead to the first provider of each kind.
     The command never gets your API key.
     """
-    client, terms = Client(), {"labels": parse_labels(list(labels)), "budget": _budget_of(budgets), "tools": tools}
+    client, named, budget = Client(), parse_labels(list(labels)), _budget_of(budgets)
     if not shutil.which(command[0]):
         raise BadInput(f"There is no program {command[0]!r} that can be run.", code="no-such-program")
     if not sandbox and (readable or writable or variables):
         raise BadInput("--read, --write and --env go with --sandbox.")
     _forget_keys(client.api_key)
     box = SandboxTerms(readable, writable, variables) if sandbox else None
-    boundary = {"boundary": box.measure(client)} if box else {}
+    boundary = box.measure(client) if box else None
 
     granted = [model if "/" in model else f"{model}/*" for model in models]
-    started, status = client.start_run(models=granted, **terms, **boundary), 1
+    started = client.start_run(labels=named, tools=tools, models=granted, budget=budget, boundary=boundary)
+    status = 1
     try:
         tell(f"airlock run: this is run {started.id}.")
         own = variables_for(started)

@@ -226,7 +226,7 @@ def denied_plan(run):
 def ids(world):
     """One object of each sort, all of the first tenants'."""
     world.add_tools(add=[])
-    world.lab.post("/model-providers", {"name": "office", "kind": "openai", "url": "http://127.0.0.1:9"})
+    world.add_provider()
     run = world.start_run()
     call = world.call(run, "office.add")
     world.import_runs([hijacked()])

@@ -6,7 +6,6 @@ import pytest
 
 from tests.agents.mock_model import Turn, mock_model
 from tests.broker.model_calls.labs import TOOLS, Lab
-from tests.tool_servers import http_server
 
 LS = ("bash", {"command": "ls"})
 
