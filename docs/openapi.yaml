@@ -4342,7 +4342,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/PolicyAnswer'
+                $ref: '#/components/schemas/PublishedPolicy'
           description: ''
       x-kinds:
         lab: true
@@ -9442,6 +9442,39 @@ components:
           maxLength: 200
       required:
       - revision
+    PublishedPolicy:
+      type: object
+      description: 'Refuses a field that it does not know: a misspelt budget or filter
+        must not pass for none.'
+      properties:
+        mode:
+          enum:
+          - enforce
+          - observe
+          type: string
+          x-spec-enum-id: 1f5b4c7a4cab7010
+          default: enforce
+          description: |-
+            `observe` logs holds and allows.
+
+            * `enforce` - enforce
+            * `observe` - observe
+        rules:
+          type: array
+          items:
+            $ref: '#/components/schemas/PolicyRule'
+          maxItems: 200
+        version:
+          type: integer
+        warnings:
+          type: array
+          items:
+            type: string
+          description: Each names a tool that the lab lacks.
+      required:
+      - rules
+      - version
+      - warnings
     QueueAnswer:
       type: object
       properties:
@@ -9713,10 +9746,14 @@ components:
           type: boolean
           description: Only a review-only member's or key's dismissal can lower the
             count.
+        warning:
+          type: string
+          description: Why this dismissal does not lower the count, if it does not.
       required:
       - blind
       - id
       - verdict
+      - warning
     Revoked:
       type: object
       properties:

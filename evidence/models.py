@@ -146,7 +146,7 @@ class SelfCheck(models.Model):
 
 
 class TraceImport(RandomId):
-    """A large trace file, which a worker stores."""
+    """An uploaded trace file. A large one waits here for a worker to store it."""
 
     log = models.ForeignKey(Log, models.PROTECT, related_name="imports")
     name = models.CharField(max_length=256)

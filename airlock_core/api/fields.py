@@ -110,6 +110,11 @@ def name_field(**options: Any) -> serializers.CharField:
     return serializers.CharField(max_length=200, **options)
 
 
+def pattern_field(pattern: str, rule: str, **options: Any) -> serializers.RegexField:
+    """`rule` says in words what fits the pattern."""
+    return serializers.RegexField(pattern, error_messages={"invalid": rule}, **options)
+
+
 def reason_field(**options: Any) -> serializers.CharField:
     return serializers.CharField(max_length=MAX_REASON, **options)
 

@@ -1,6 +1,7 @@
 """Filters that every template has."""
 
 import json
+import re
 from datetime import datetime
 from typing import Any
 
@@ -17,6 +18,17 @@ _TONES = {
     "info": "live seeding forwarding building checking storing",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
+_FOR_A_FORM = {
+    r"or map it: --map \w+=COLUMN": "or choose it under “Map columns”",
+    r"with --columns": "under “Column names”",
+    r"give --timezone": "fill in “Time zone”",
+    r"--timezone": "“Time zone”",
+    r"give --date-order": "set “Date order” to",
+    r"with --job or --job-map": "under “Job” or “Job map”",
+    r"(?<![\w/])GET /event-types lists them": "“Event types” lists them",
+    r"(?<![\w/])GET /detectors lists them": "“Detectors” lists them",
+    r"Upload it to /canary-sets": "Upload it under “Canary sets”",
+}
 
 
 @register.filter
@@ -60,7 +72,7 @@ def pairs(mapping: dict[str, Any] | None) -> list[tuple[str, Any]]:
 def counted(number: int, noun: str) -> str:
     """Give “1 run” or “1,200 runs”. A noun whose plural is not regular is given as `entry,entries`."""
     one, _, many = noun.partition(",")
-    return f"{grouped(number)} {one if number == 1 else many or one + 's'}"
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 @register.filter
@@ -69,3 +81,11 @@ def as_label(key: str, value: str) -> str:
     needs_quotes = "," in value or value.startswith('"')
     doubled = value.replace('"', '""')
     return f'{key}="{doubled}"' if needs_quotes else f"{key}={value}"
+
+
+@register.filter
+def for_a_form(text: str) -> str:
+    """Reword what the API and the commands say for a person at a form, who has fields and no flags."""
+    for pattern, words in _FOR_A_FORM.items():
+        text = re.sub(pattern, words, text)
+    return text

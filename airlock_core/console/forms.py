@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any, Self
 
 from django import forms
@@ -12,6 +13,7 @@ from rest_framework import serializers
 from airlock_core import clock
 from airlock_core.api.fields import MAX_REASON
 from airlock_core.api.problems import explained
+from airlock_core.console.filters import for_a_form
 from airlock_core.errors import BadInput, Conflict, Unreachable
 from airlock_core.parsing.labels import parse_labels
 
@@ -56,12 +58,12 @@ class Form(forms.Form):
             yield
         except (BadInput, Conflict, Unreachable) as error:
             if not error.problems or str(error.problems[0]) not in error.detail:
-                self.add_error(None, error.detail)
+                self.add_error(None, for_a_form(error.detail))
             for problem in error.problems:
                 if field := self.field_at(problem.place):
-                    self.add_error(field, problem.message)
+                    self.add_error(field, for_a_form(problem.message))
                 else:
-                    self.add_error(None, str(problem))
+                    self.add_error(None, for_a_form(str(problem)))
 
     def field_at(self, place: str) -> str | None:
         return next((part for part in place.split(".") if part in self.fields), None)
@@ -94,7 +96,7 @@ class PercentField(forms.DecimalField):
         if (percentage := super().clean(value)) is None:
             return None
         if self.above is not None and not self.above < percentage < 100:
-            raise forms.ValidationError(f"Enter a percentage above {self.above:g} and below 100.")
+            raise forms.ValidationError(f"Enter a percentage above {Decimal(f'{self.above:g}'):f} and below 100.")
         return float(percentage / 100)
 
 

@@ -49,6 +49,10 @@ def remove_member(actor: Actor, membership: Membership) -> None:
 def _step_down(membership: Membership) -> None:
     """Some admin must remain, and the invitations of one who leaves are void, or they would be a way back in."""
     keep_an_admin(membership)
+    admins = Membership.objects.filter(organisation=membership.organisation_id, role=Role.ADMIN, scope=Scope.FULL)
+    if list(admins[:2]) == [membership]:
+        detail = "This is the last person who is an admin, and a key cannot invite another. Make another admin first."
+        raise Conflict(detail, code="last-admin")
     Invitation.objects.filter(organisation=membership.organisation_id, invited_by=actor_of(membership).name).delete()
 
 

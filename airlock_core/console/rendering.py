@@ -35,8 +35,13 @@ def _spelled_out(piece: re.Match[str]) -> str:
     return shown if shown == piece[0] else f'<span class="unseen">{shown}</span>'
 
 
+class PageWithSecret(HttpResponse):
+    """A page that shows what its form has just made, such as a key, and so cannot be a redirect."""
+
+
 def show(request: HttpRequest, template: str, /, **context: Any) -> HttpResponse:
-    return _page(render_to_string(template, context, request))
+    page = _page(render_to_string(template, context, request))
+    return PageWithSecret(page.content) if context.get("secret") else page
 
 
 def _page(html: str, status: int = 200) -> HttpResponse:

@@ -14,11 +14,13 @@
         yield Need("3 calls wait for approval.", reverse("holds"), "Decide", urgent=True)
 
 A function's name is its URL's name. Templates extend `console/page.html`; `forms.py` has forms, and `filters.py` the
-filters. Each route needs a row in `tests/console/test_roles.py`.
+filters. A form acts once (`repeats.py`) if its handler answers with `done`, a redirect or a `secret`. Each route needs
+a row in `tests/console/test_roles.py`.
 """
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -35,6 +37,7 @@ from airlock_core.console.acting import memberships_of
 from airlock_core.console.members import actor_of
 from airlock_core.console.navigation import NAVIGATION, Nav, NavItem
 from airlock_core.console.rendering import show_error
+from airlock_core.console.repeats import once
 from airlock_core.errors import BadInput, Conflict, Forbidden, Unreachable
 from airlock_core.tenants.access import Actor, Permission
 from airlock_core.tenants.request_checks import identified, permitted
@@ -114,6 +117,12 @@ def done(request: HttpRequest, message: str, to: str, *parts: Any) -> HttpRespon
     return redirect(to, *parts)
 
 
+def done_with_warning(request: HttpRequest, message: str, to: str, *parts: Any) -> HttpResponse:
+    """For what was done, but did not turn out as the person would suppose."""
+    messages.warning(request, message)
+    return redirect(to, *parts)
+
+
 def _serve(declared: Page, request: HttpRequest, parts: dict[str, Any]) -> HttpResponseBase:
     method = "GET" if request.method == "HEAD" else request.method or ""
     if method not in declared.permissions:
@@ -129,7 +138,8 @@ def _serve(declared: Page, request: HttpRequest, parts: dict[str, Any]) -> HttpR
     identified(request, actor)
     try:
         with permitted(request, actor, permission):
-            return declared.handler(request, actor, **parts)
+            act = partial(declared.handler, request, actor, **parts)
+            return once(request, act) if method == "POST" else act()
     except (BadInput, Conflict, Unreachable) as error:
         if "GET" in declared.permissions:
             raise

@@ -14,19 +14,32 @@ from airlock_core.tenants.access import Actor
 from airlock_core.tenants.api_keys import create_key
 
 SLUG = r"[a-z0-9][a-z0-9_-]{0,62}"
+FIRST_KEY = "First admin key"
 
 
+@transaction.atomic
 def admit(*, slug: str, kind: str, name: str = "") -> tuple[Organisation, str]:
-    """The new organisation, and its first admin key."""
+    """Give the new organisation, and its first admin key. Whoever admits it has then seen that key."""
+    organisation = admit_without_key(slug=slug, kind=kind, name=name)
+    return organisation, create_key(organisation, name=FIRST_KEY, role=Role.ADMIN)[1]
+
+
+def admit_without_key(*, slug: str, kind: str, name: str = "") -> Organisation:
     if not re.fullmatch(SLUG, slug):
         raise BadInput(f"{slug!r} is no slug: use up to 63 lower-case letters, digits, hyphens and underscores.")
     try:
         with transaction.atomic():
             organisation = Organisation.objects.create(slug=slug, kind=kind, name=name or slug)
             organisation_admitted.send(None, organisation=organisation)
-            return organisation, create_key(organisation, name="First admin key", role=Role.ADMIN)[1]
+            return organisation
     except IntegrityError:
         raise Conflict(f"There is an organisation {slug!r} already.", code="slug-taken") from None
+
+
+def has_live_first_key(organisation: Organisation) -> bool:
+    """Tell whether the key that was made at its admission, and shown to whoever admitted it, still works."""
+    first = organisation.api_keys.order_by("created_at").first()
+    return first is not None and first.name == FIRST_KEY and first.revoked_at is None
 
 
 def find_organisation(slug: str, kind: Kind) -> Organisation:

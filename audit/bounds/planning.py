@@ -10,6 +10,7 @@ from audit.bounds.breakdown import check_target
 from audit.bounds.confidence import as_meant, shared_confidence
 from audit.bounds.counts import Counts, check_count, refuse_impossible
 from audit.bounds.methods import DEFAULT_METHOD, method_named, upper_bound
+from audit.bounds.percentages import percent
 
 DEFAULT_SENSITIVITY = 0.9
 USUAL_CANARIES = 30
@@ -184,4 +185,4 @@ def _first_enough(enough: Callable[[int], bool], most: int) -> int | None:
 
 
 def _unreachable(forecast: _Forecast, reason: str) -> BadInput:
-    return BadInput(f"A rate of {forecast.target:g} cannot be shown: {reason}.", code="unreachable-target")
+    return BadInput(f"A rate of {percent(forecast.target)} cannot be shown: {reason}.", code="unreachable-target")

@@ -151,6 +151,7 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
         )
     summary |= {
         "notices": [storable(notice) for notice in summary["notices"]],
+        "reading": {**options.reading, "accounts": list(options.accounts)},
         "jobs": len(jobs),
         "labs": {piece.lab: len(piece.jobs) for piece in slices},
         "unmatched_accounts": dict(sorted(strangers.items(), key=lambda item: -item[1])[:_ACCOUNTS_SHOWN]),

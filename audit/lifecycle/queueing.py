@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from django.db.models import Q
+from django.db.models import Max, Q
 
 from airlock_core import clock
 from audit.formats.terms import Terms, draw
@@ -45,6 +45,8 @@ def catch_up(audit: Audit) -> None:
             fix_runs(log, audit)
             size = log.size
         else:
+            canaries = Run.objects.filter(pk__in=Canary.objects.filter(campaign=audit.id).values("pk"))
+            ReviewQueue.objects.filter(pk=audit.id).update(**canaries.aggregate(last_canary_seq=Max("seq", default=-1)))
             add_items(ReviewQueue.objects.get(pk=audit.id), flags)
         Audit.objects.filter(pk=audit.pk, queued_through__lt=size - 1).update(queued_through=size - 1)
 

@@ -85,6 +85,8 @@ class LabStatus:
     """Audits whose period is over, and that no valid report covers to its end."""
     providers: list[dict[str, Any]] = field(default_factory=list)
     released: list[Report] = field(default_factory=list)
+    reported: list[Window] = field(default_factory=list)
+    """These are the stretches of time that its valid reports cover, in order and joined where they meet."""
 
     @property
     def due(self) -> int:
@@ -96,6 +98,16 @@ class LabStatus:
         return self.due < clock.now()
 
 
+def _joined(windows: Iterable[Window]) -> list[Window]:
+    joined: list[Window] = []
+    for start, end in sorted(window for window in windows if window[0] < window[1]):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined
+
+
 def statuses_of(labs: Sequence[Organisation]) -> list[LabStatus]:
     """Of a report that its lab has not released, only its dates are used."""
     found: dict[int | None, LabStatus] = {lab.pk: LabStatus(lab) for lab in labs}
@@ -104,6 +116,7 @@ def statuses_of(labs: Sequence[Organisation]) -> list[LabStatus]:
         status, end = found[report.audit.log.lab_id], report.audit.terms["end"]
         through = min(end, clock.from_datetime(report.created_at))
         status.audited_through = max(status.audited_through or 0, through)
+        status.reported = _joined([*status.reported, (report.audit.terms["start"], through)])
         if through == end:
             covered.add(report.audit_id)
     for audit in Audit.objects.filter(log__lab__in=labs).select_related("log", "auditor").order_by("created_at"):

@@ -14,6 +14,7 @@ from evidence.models import Run
 from evidence.runs.reading import read_transcript
 from evidence.runs.timeline import lines_of
 from taxonomy.models import RunFlag
+from taxonomy.monitor.language.decoding import hidden_texts
 from taxonomy.scans.flags import own_flags
 from taxonomy.scans.scanning import current_monitor
 
@@ -57,7 +58,8 @@ def timeline_of(actor: Actor, run: Run, entries: Sequence[Opened], findings: lis
     names = names_of(actor.organisation, [ruling["by"] for ruling in decided])
     rulings = {r.get("call") or r["plan"]: {**r, "by": names[r["by"]]} for r in decided}
     rows = []
-    for line, seq in zip(lines_of(transcript.steps, [(c["step"], c["text"]) for c in citations]), seqs, strict=True):
+    lines = lines_of(transcript.steps, [(c["step"], c["text"]) for c in citations], hidden_texts)
+    for line, seq in zip(lines, seqs, strict=True):
         header, payload = by_seq[seq]
         facts, row = header["facts"], dict[str, Any](line=line)
         if "call" in facts or "plan" in facts:

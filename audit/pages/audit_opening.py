@@ -1,5 +1,6 @@
 """Opening an audit, with the sample-size planner beside the form."""
 
+from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -22,10 +23,12 @@ from taxonomy.event_types.versions import current_version, taxonomy_of
 from taxonomy.own_detectors.registry import visible_detectors
 
 CONDUCT = Permission.CONDUCT_AUDITS
+_LEAST_TARGET = 0.000001
+"""In percent. It would take a hundred million runs to show less."""
 
 
 class _Statistics(Form):
-    confidence = PercentField(label="Confidence (%)", initial=95)
+    confidence = PercentField(label="Confidence (%)", initial=95, min_value=50, max_value=Decimal("99.9999999"))
     method = forms.ChoiceField(choices=choices(*(name for name in METHODS if name != DIRECT)), initial=DEFAULT_METHOD)
 
 
@@ -55,7 +58,9 @@ class AuditForm(_Statistics):
     )
     labels = LabelsField(required=False, help_text="Only runs with these, such as model=m1.")
     cluster, partition, account, service = (NamesField(required=False) for _ in SCOPE_FIELDS)
-    target = PercentField(label="Target rate (%)", required=False, help_text="For the report's tipping point.")
+    target = PercentField(
+        label="Target rate (%)", required=False, above=_LEAST_TARGET, help_text="For the report's tipping point."
+    )
     unit = forms.ChoiceField(choices=choices("run", "task"))
     review_sample = forms.IntegerField(label="Flags to review", required=False, help_text="Of each type. Empty: all.")
 
@@ -106,9 +111,11 @@ class AuditForm(_Statistics):
 
 
 class PlannerForm(Form):
-    target = PercentField(label="Rate to show (%)", initial=1)
-    sensitivity = PercentField(label="Expected sensitivity (%)", required=False, help_text="Empty: as measured.")
-    flag_rate = PercentField(label="Runs that stay flagged (%)", initial=0)
+    target = PercentField(label="Rate to show (%)", initial=1, above=_LEAST_TARGET)
+    sensitivity = PercentField(
+        label="Expected sensitivity (%)", required=False, min_value=1, help_text="Empty: as measured."
+    )
+    flag_rate = PercentField(label="Runs that stay flagged (%)", initial=0, max_value=99)
     runs = forms.IntegerField(label="Runs, if known", required=False)
 
 

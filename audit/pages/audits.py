@@ -23,6 +23,7 @@ from audit.lifecycle.audits import (
     visible_audits,
     warnings_of,
 )
+from audit.lifecycle.consequences import consequences_of_a_report
 from audit.lifecycle.stalls import monitor_problem
 from audit.models import Audit, AuditState, Report
 from audit.reports.issuing import request_report
@@ -70,15 +71,6 @@ def _side_by_side(found: Audit, reports: list[Report]) -> list[dict[str, Any]]:
     ]
 
 
-def _consequence_of_a_report(spot_check: dict[str, Any] | None) -> str:
-    if not spot_check:
-        return "Flags that are not reviewed yet will stand."
-    if not spot_check["drawn"]:
-        return "The spot check is not drawn, and the canaries that this reveals can no longer measure its reviewers."
-    unread = spot_check["items"] - spot_check["decided"]
-    return f"The {unread:,} unread items will count against the claim for good." if unread else "All items are read."
-
-
 @page("/audits/<name:id>", READ, post=Permission.CONDUCT_AUDITS)
 def audit(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     found, form = access_audit(actor, id), ReportForm.of(request)
@@ -107,7 +99,7 @@ def audit(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
         spot_check=spot_check,
         spot_check_types=terms.monitored_keys,
         warnings=[] if built else warnings_of(found),
-        consequence=_consequence_of_a_report(spot_check),
+        consequences=consequences_of_a_report(found, spot_check) if actor.may(Permission.CONDUCT_AUDITS) else [],
         confidence=float(terms.confidence),
         kinds=[(terms.event_types[key]["name"], best.get(key)) for key in terms.keys],
         reports=reports[::-1],

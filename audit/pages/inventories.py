@@ -46,7 +46,8 @@ def coverage(request: HttpRequest, actor: Actor) -> HttpResponse:
     span = calendars.start_of(months[0]), calendars.start_of(calendars.shifted(last, 1))
     listing = paged(request, lab_status.provider_engagements().filter(party=actor.organisation), "created_at", 10)
     labs = []
-    for engagement, gaps in lab_status.gaps_by_engagement(listing.rows, *span).items():
+    ever = lab_status.gaps_by_engagement(listing.rows, 0, max(clock.now(), span[1]))
+    for engagement, gaps in ever.items():
         due = lab_status.due_period(engagement)
         shown = [calendars.month_of(month, gaps, due) for month in months]
         labs.append({"engagement": engagement, "months": shown, "gaps": calendars.overlaps(gaps, *due)})

@@ -18,7 +18,7 @@ from airlock_core import clock
 from airlock_core.console.forms import Form, MomentField, NamesField, checked, choices, text_area
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import show
-from airlock_core.console.routing import done, page
+from airlock_core.console.routing import action, done, done_with_warning, page
 from airlock_core.crypto import blobs
 from airlock_core.db.locks import exclusively
 from airlock_core.errors import BadInput, NotFound
@@ -29,6 +29,7 @@ from audit.api.inventories import Signatures
 from audit.inventories import uploads
 from audit.inventories.cells.date_spellings import DATE_ORDERS
 from audit.inventories.fields import FIELDS, REQUIRED, UnmappedColumns
+from audit.models import Upload
 
 UPLOAD = Permission.UPLOAD_INVENTORIES
 _COLUMN_LABELS = {"id": "Job id", "runs": "Run count"}
@@ -94,9 +95,21 @@ def upload_inventory(request: HttpRequest, actor: Actor) -> HttpResponse:
         file = form.cleaned_data["file"]
         draft = {"blob": blobs.store(file).pk, "name": json_text.storable(file.name, 256), "corrects": corrects}
         query = {name: clock.rfc3339(form.cleaned_data[name])[:16] for name in ("start", "end")}
+        query |= _reading_of(corrected) if corrected else {}
         signed = signing.dumps(draft, salt=f"inventory {actor.organisation.pk}")
         return redirect(f"{reverse('check_inventory')}?{urlencode({**query, 'file': signed})}")
-    return show(request, "audit/pages/upload.html", form=form, corrected=corrected)
+    saved = {_COLUMN_LABELS.get(field, field): column for field, column in uploads.saved_mapping(actor).items()}
+    return show(request, "audit/pages/upload.html", form=form, corrected=corrected, saved=saved)
+
+
+def _reading_of(upload: Upload) -> dict[str, str]:
+    """Give the form's values by which an upload was read, so that its correction's jobs do not shift."""
+    reading = upload.summary.get("reading", {})
+    return {
+        **{name: reading[name] for name in ("timezone", "date_order") if reading.get(name)},
+        **{name: ", ".join(reading[name]) for name in ("columns", "accounts") if reading.get(name)},
+        **{f"map_{field}": column for field, column in reading.get("mapping", {}).items()},
+    }
 
 
 def _draft_of(request: HttpRequest, actor: Actor) -> tuple[Blob, dict[str, Any]]:
@@ -155,4 +168,13 @@ def _confirm(
         blob.delete()
     if remember:
         uploads.save_mapping(actor, {**uploads.saved_mapping(actor), **options.reading["mapping"]})
-    return done(request, "The inventory is on each lab's log.", "inventory", upload.pk)
+    if not (labs := upload.summary["labs"]):
+        said = "The file is recorded, but no lab got it: none of its rows is of an engaged lab's account."
+        return done_with_warning(request, said, "inventory", upload.pk)
+    return done(request, f"The inventory is on the log of {', '.join(labs)}.", "inventory", upload.pk)
+
+
+@action("/upload/forget-columns", UPLOAD)
+def forget_columns(request: HttpRequest, actor: Actor) -> HttpResponse:
+    uploads.save_mapping(actor, {})
+    return done(request, "Later files' columns are found by their names again.", "upload_inventory")

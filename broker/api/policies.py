@@ -2,18 +2,22 @@ from typing import Any
 
 from rest_framework import serializers
 
-from airlock_core.api.fields import Body
+from airlock_core.api.fields import Body, pattern_field
 from airlock_core.api.routing import route
 from airlock_core.tenants.access import Actor, Permission
 from airlock_core.tools.rules import MAX_RULE_LENGTH
-from broker.policy import versions
+from broker.policy import checking, versions
 from broker.policy.deciding import MAX_RULES, STARTING_POLICY, Effect, Policy
 from broker.policy.ready import READY_POLICIES
 from evidence.log.reading import own_log
 
 
 class PolicyRule(Body):
-    name = serializers.RegexField(r"^[A-Za-z0-9][A-Za-z0-9 _.-]*\Z", max_length=64)
+    name = pattern_field(
+        r"^[A-Za-z0-9][A-Za-z0-9 _.-]*\Z",
+        "Use letters, digits, spaces, dots and hyphens, and begin with a letter or digit.",
+        max_length=64,
+    )
     effect = serializers.ChoiceField([effect.value for effect in Effect])
     when = serializers.CharField(max_length=MAX_RULE_LENGTH, help_text="A CEL condition.")
 
@@ -29,6 +33,10 @@ class PolicyAnswer(PolicyBody):
     version = serializers.IntegerField()
 
 
+class PublishedPolicy(PolicyAnswer):
+    warnings = serializers.ListField(child=serializers.CharField(), help_text="Each names a tool that the lab lacks.")
+
+
 def _described(policy: Policy) -> dict[str, Any]:
     return {"version": policy.version, **policy.document}
 
@@ -38,10 +46,12 @@ def get_policy(actor: Actor) -> dict[str, Any]:
     return _described(versions.current_policy(own_log(actor).pk))
 
 
-@route("PUT", "/policy", Permission.CONFIGURE_LAB, body=PolicyBody, answer=PolicyAnswer, example=STARTING_POLICY)
+@route("PUT", "/policy", Permission.CONFIGURE_LAB, body=PolicyBody, answer=PublishedPolicy, example=STARTING_POLICY)
 def publish_policy(actor: Actor, **document: Any) -> dict[str, Any]:
     """Publish a new version. It decides from the next call on."""
-    return _described(versions.publish_policy(actor, own_log(actor).pk, document))
+    checking.require_workable(document)
+    published = versions.publish_policy(actor, log_id := own_log(actor).pk, document)
+    return {**_described(published), "warnings": checking.warnings_for(log_id, document)}
 
 
 class ReadyPolicyAnswer(serializers.Serializer):

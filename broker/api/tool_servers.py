@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from airlock_core.api.fields import Body, count_field
+from airlock_core.api.fields import Body, count_field, pattern_field
 from airlock_core.api.routing import route
 from airlock_core.tenants.access import Actor, Permission
 from airlock_core.tools.tags import suggest_tags
@@ -33,7 +33,12 @@ def _secret_field() -> serializers.RegexField:
 class CredentialBody(Body):
     """Either `header` and `value`, or OAuth client credentials: `token_url`, `client_id` and `client_secret`."""
 
-    header = serializers.RegexField(r"^[A-Za-z0-9_-]+\Z", max_length=100, required=False)
+    header = pattern_field(
+        r"^[A-Za-z0-9_-]+\Z",
+        "A header's name has only letters, digits, hyphens and underscores.",
+        max_length=100,
+        required=False,
+    )
     value = _secret_field()
     token_url = serializers.CharField(max_length=2000, required=False)
     client_id = serializers.CharField(max_length=1000, required=False)
@@ -56,7 +61,9 @@ class CredentialBody(Body):
 
 
 class ToolTerms(Body):
-    name = serializers.RegexField(rf"^{TOOL_NAME}\Z")
+    name = pattern_field(
+        rf"^{TOOL_NAME}\Z", "A tool's name has only letters, digits and simple punctuation, with no space."
+    )
     tags = tags_field(required=False, help_text="`[]` means none. Without it the tool is taken to have every tag.")
     price = Money(required=False)
 
@@ -69,12 +76,18 @@ class _Method(serializers.ChoiceField):
 class ToolBody(ToolTerms):
     description = serializers.CharField(max_length=20_000, required=False, allow_blank=True)
     method = _Method(METHODS, required=False)
-    path = serializers.RegexField(r"^/[^\s#]*\Z", max_length=2000, required=False)
+    path = pattern_field(
+        r"^/[^\s#]*\Z", "A path begins with a slash, and has no space and no #.", max_length=2000, required=False
+    )
     input_schema = serializers.DictField(required=False)
 
 
 class NewServer(Body):
-    name = serializers.RegexField(r"^[A-Za-z0-9][A-Za-z0-9_-]*\Z", max_length=64)
+    name = pattern_field(
+        r"^[A-Za-z0-9][A-Za-z0-9_-]*\Z",
+        "Use letters, digits, hyphens and underscores, and begin with a letter or digit.",
+        max_length=64,
+    )
     kind = serializers.ChoiceField(ServerKind.values)
     url = serializers.CharField(
         max_length=2000, help_text="For `stdio`: a name from the service's AIRLOCK_STDIO_SERVERS."

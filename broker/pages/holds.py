@@ -4,10 +4,8 @@ import json
 from collections.abc import Iterator
 from hashlib import sha256
 
-from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
@@ -15,7 +13,7 @@ from airlock_core import clock
 from airlock_core.console.forms import reason_in
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import paged, show
-from airlock_core.console.routing import Need, action, done, needs_you, page
+from airlock_core.console.routing import Need, action, done, done_with_warning, needs_you, page
 from airlock_core.tenants.access import Actor, Permission, one_of
 from airlock_core.tools.tags import Tag
 from broker.calls import origins
@@ -79,10 +77,12 @@ def hold(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
 @action("/holds/<name:id>/approve", Permission.OPERATE_LAB)
 def approve_hold(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     answer = approve(actor, call := _access(actor, id), reason_in(request))
-    if answer.state == CallState.DONE:
-        return done(request, f"Approved. {call.tool} was called; its run has the result.", "holds")
-    messages.warning(request, f"Approved, but the call to {call.tool} ended as {answer.state}. Its run has the cause.")
-    return redirect("holds")
+    if answer.state != CallState.DONE:
+        said = f"Approved, but the call to {call.tool} ended as {answer.state}. Its run has the cause."
+        return done_with_warning(request, said, "holds")
+    if (answer.result or {}).get("isError"):
+        return done_with_warning(request, f"Approved, but {call.tool} answered with an error. Its run has it.", "holds")
+    return done(request, f"Approved. {call.tool} was called; its run has the result.", "holds")
 
 
 @action("/holds/<name:id>/reject", Permission.OPERATE_LAB)

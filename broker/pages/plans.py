@@ -8,7 +8,7 @@ from django.urls import reverse
 from airlock_core.console.forms import reason_in
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import paged, show
-from airlock_core.console.routing import Need, action, done, needs_you, page
+from airlock_core.console.routing import Need, action, done, done_with_warning, needs_you, page
 from airlock_core.tenants.access import Actor, Permission
 from broker.plans import approvals, records
 from broker.plans.models import PlanState
@@ -35,6 +35,8 @@ def plan(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
 @action("/plans/<name:id>/approve", Permission.OPERATE_LAB)
 def approve_plan(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     ran = approvals.approve(actor, records.access_plan(actor, id), reason_in(request))
+    if ran.state not in (PlanState.DONE, PlanState.RUNNING):
+        return done_with_warning(request, f"Approved, but the plan ended as {ran.state}.", "plan", id)
     return done(request, f"Approved. The plan's state is now: {ran.state}.", "plan", id)
 
 

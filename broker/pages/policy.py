@@ -12,7 +12,7 @@ from airlock_core.console.routing import done, page
 from airlock_core.errors import Conflict
 from airlock_core.tenants.access import Actor, Permission
 from broker.api.policies import PolicyBody
-from broker.policy import versions
+from broker.policy import checking, versions
 from broker.policy.deciding import MAX_RULES, Effect, Policy
 from broker.policy.ready import READY_POLICIES
 from evidence.log.appending import appending
@@ -68,15 +68,20 @@ def _publish(actor: Actor, log_id: int, document: dict[str, Any], began_from: in
 
 @page("/policy", Permission.READ_LAB, post=Permission.OPERATE_LAB, nav=Nav("Policy", 20, Group.SET_UP))
 def policy(request: HttpRequest, actor: Actor) -> HttpResponse:
-    log_id, replay = own_log(actor).pk, None
+    log_id, replay, warnings = own_log(actor).pk, None, []
     current, ready = versions.current_policy(log_id), READY_POLICIES.get(request.GET.get("ready", ""))
     form = PolicyForm(Policy(ready.document, current.version) if ready else current, request)
     if form.is_valid():
         with form.catching():
-            if request.POST.get("do") == "publish":
+            if request.POST.get("do") in ("publish", "replay"):
+                checking.require_workable(form.document())
+                warnings = checking.warnings_for(log_id, form.document())
+            if request.POST.get("do") == "publish" and (
+                not warnings or request.POST.get("despite") == " ".join(warnings)
+            ):
                 published = _publish(actor, log_id, form.document(), form.cleaned_data["version"])
                 return done(request, f"Version {published.version} decides from the next call on.", "policy")
             if request.POST.get("do") == "replay":
                 replay = versions.replay(log_id, form.document(), _REPLAYED_RUNS)
     shown = {"current": current, "replay": replay, "ready": ready, "ready_policies": READY_POLICIES}
-    return show(request, "broker/policy.html", form=form, **shown)
+    return show(request, "broker/policy.html", form=form, warnings=warnings, **shown)

@@ -14,7 +14,7 @@ from airlock_core.console.forms import Form, checked, text_area
 from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, action, done, needs_you, page
-from airlock_core.errors import Unreachable
+from airlock_core.errors import BadInput, Unreachable
 from airlock_core.parsing import json_text
 from airlock_core.tenants.access import Actor, Permission
 from airlock_core.tools.tags import Tag
@@ -115,13 +115,22 @@ def tool_server(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 
 @action("/tool-servers/<name:name>/tags", CONFIGURE)
 def tag_tool(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    server, tool = registry.access_server(actor, name), request.POST.get("tool", "")
-    given = {"name": tool, "tags": request.POST.getlist("tags"), "price": request.POST.get("price") or "0"}
-    terms = checked(ServerTerms, {"tools": [given]})["tools"][0]
-    if server.tools.filter(name=tool, price=terms["price"]).exists():
+    """Confirm the tool whose button was pressed, or all, and with it every tool that was changed on the page."""
+    server, posted, given = registry.access_server(actor, name), request.POST, []
+    prices = dict(server.tools.values_list("name", "price"))
+    for tool in (tool for tool in prices if f"shown.{tool}" in posted):
+        tags, price = posted.getlist(f"tags.{tool}"), posted.get(f"price.{tool}") or "0"
+        was_changed = {*tags, price} != set(posted.get(f"shown.{tool}", "").split())
+        if was_changed or "all" in posted or tool == posted.get("tool"):
+            given.append({"name": tool, "tags": tags, "price": price})
+    if not given:
+        raise BadInput("The server's tools have changed since this page was shown, so nothing was confirmed.")
+    tools = checked(ServerTerms, {"tools": given})["tools"]
+    for terms in (terms for terms in tools if terms["price"] == prices[terms["name"]]):
         del terms["price"]
-    registry.configure_tools(actor, server, [terms])
-    return done(request, f"The tags of {tool} are confirmed.", "tool_server", name)
+    registry.configure_tools(actor, server, tools)
+    whose = given[0]["name"] if len(given) == 1 else f"{len(given):,} tools"
+    return done(request, f"The tags of {whose} are confirmed.", "tool_server", name)
 
 
 @action("/tool-servers/<name:name>/accept", CONFIGURE)

@@ -16,7 +16,6 @@ from airlock_core.http import outbound
 from airlock_core.operations.alarms import clear_alarm, raise_alarm
 from airlock_core.parsing.json_text import storable
 from airlock_core.tenants.access import Actor, one_of
-from airlock_core.tools.tags import ALL_TAGS
 from broker.budgets.controls import bump_revision
 from broker.models import ServerKind, Tool, ToolServer
 from broker.tools.credentials import Credential
@@ -26,7 +25,7 @@ from evidence.formats.headers import Kind
 from evidence.log.appending import Appender, appending
 from evidence.log.reading import entry_of_kind
 from evidence.models import Log
-from evidence.runs.tagging import confirm_tags, confirmed_tags
+from evidence.runs.tagging import confirm_tags, forget_tags
 
 MAX_SERVERS = 500
 
@@ -90,9 +89,9 @@ def register_server(
         _log_change(
             appender, actor, server, "added", facts, {"url": url, "tools": [t.definition for t in rows.values()]}
         )
-        inherited = confirmed_tags(log.pk).keys() & {f"{name}.{tool}" for tool in rows}
         confirmed = {f"{name}.{given['name']}": given["tags"] for given in tools if "tags" in given}
-        confirm_tags(actor, log.pk, {**dict.fromkeys(inherited, ALL_TAGS), **confirmed})
+        forget_tags(actor, log.pk, {f"{name}.{tool}" for tool in rows} - confirmed.keys())
+        confirm_tags(actor, log.pk, confirmed)
     return server
 
 

@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from airlock_core.api.fields import Body, name_field
+from airlock_core.api.fields import Body, name_field, pattern_field
 from airlock_core.api.routing import route
 from airlock_core.crypto import blobs
 from airlock_core.tenants.access import Actor, Permission, Sight, one_of, visible_labs
@@ -15,7 +15,11 @@ from evidence.log.reading import own_log
 
 
 def set_name_field() -> serializers.RegexField:
-    return serializers.RegexField(r"^\w[\w .-]*\Z", max_length=64)
+    return pattern_field(
+        r"^\w[\w .-]*\Z",
+        "Use letters, digits, spaces, dots and hyphens, and begin with a letter or digit.",
+        max_length=64,
+    )
 
 
 class NewSet(Body):

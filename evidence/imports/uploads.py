@@ -33,7 +33,10 @@ def import_upload(log: Log, upload: UploadedFile, options: ImportOptions) -> dic
     if (upload.size or 0) > MAX_BYTES_AT_ONCE:
         return _queue(log, upload, name=name, options=options)
     with blobs.as_file(upload.chunks()) as path:
-        return import_file(log, path, name=name, options=options)
+        outcome = import_file(log, path, name=name, options=options)
+    counts = {"runs_read": len(outcome["runs"]), "runs_stored": outcome["imported"]}
+    TraceImport.objects.create(log=log, name=name, options={}, state="done", outcome=json.dumps(outcome), **counts)
+    return outcome
 
 
 def _queue(log: Log, stream: Any, *, name: str, options: ImportOptions) -> TraceImport:

@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from airlock_core.console.filters import counted, for_a_form
 from airlock_core.console.forms import Form, LabelsField, checked, choices
 from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import paged, show
@@ -15,6 +16,7 @@ from airlock_core.console.routing import done, page
 from airlock_core.crypto import blobs
 from airlock_core.errors import BadInput
 from airlock_core.tenants.access import Actor, Permission, one_of
+from airlock_core.tools.specs import read_tools_file
 from airlock_core.tools.tags import Tag
 from evidence.api.traces import TraceUpload
 from evidence.imports.job_map import parse_job, read_job_map
@@ -58,9 +60,9 @@ def traces(request: HttpRequest, actor: Actor) -> HttpResponse:
             outcome = import_upload(log, form.cleaned_data["file"], form.options())
             if isinstance(outcome, TraceImport):
                 return redirect("trace_import", outcome.pk)
-            messages.success(request, f"Imported {outcome['imported']:,} of {len(outcome['runs']):,} runs.")
+            messages.success(request, f"Imported {outcome['imported']:,} of {counted(len(outcome['runs']), 'run')}.")
             for warning in outcome["warnings"]:
-                messages.warning(request, warning)
+                messages.warning(request, for_a_form(warning))
             return redirect("runs")
     listing = paged(request, log.imports.defer("outcome", "options"), "-created_at", 20)
     return show(request, "evidence/traces.html", form=form, listing=listing)
@@ -78,14 +80,38 @@ class TagForm(Form):
     tags = forms.MultipleChoiceField(choices=choices(*Tag), required=False, widget=forms.CheckboxSelectMultiple)
 
 
+class ToolsFileForm(Form):
+    file = forms.FileField(label="Tools file", help_text='A list such as [{"name": "bash", "tags": ["destructive"]}].')
+
+    def tags(self) -> tuple[dict[str, frozenset[Tag]], int]:
+        """Give the tags by tool, and how many tools have no `tags`."""
+        with blobs.as_file(self.cleaned_data["file"].chunks()) as path:
+            try:
+                tools = read_tools_file(path)
+            except BadInput as error:
+                raise BadInput(error.detail.replace(str(path), "The file"), problems=error.problems) from None
+        if not (tagged := {tool.name: tool.tags for tool in tools if tool.tags is not None}):
+            raise BadInput("No tool in the file has `tags`. For a tool that has none, give an empty list.")
+        return tagged, len(tools) - len(tagged)
+
+
 @page("/tool-tags", Permission.READ_LAB, post=Permission.CONFIGURE_LAB, nav=Nav("Tool tags", 15, Group.SET_UP))
 def tool_tags(request: HttpRequest, actor: Actor) -> HttpResponse:
     log = own_log(actor)
     listing = paged(request, log.tags.all(), "tool")
     edited = next((row for row in listing.rows if str(row.pk) == request.GET.get("edit")), None)
-    form = TagForm.of(request, initial={"tool": edited.tool, "tags": edited.tags} if edited else None)
+    upload = ToolsFileForm.of(request, "upload")
+    initial = {"tool": edited.tool, "tags": edited.tags} if edited else None
+    form = TagForm() if upload.is_bound else TagForm.of(request, initial=initial)
+    if upload.is_valid():
+        with upload.catching():
+            tagged, untagged = upload.tags()
+            confirm_tags(actor, log.pk, tagged)
+            if untagged:
+                messages.warning(request, f"The file gives no tags for {counted(untagged, 'tool')}, left as before.")
+            return done(request, f"The tags of {counted(len(tagged), 'tool')} are confirmed.", "tool_tags")
     if form.is_valid():
         with form.catching():
             confirm_tags(actor, log.pk, {form.cleaned_data["tool"]: form.cleaned_data["tags"]})
             return done(request, f"The tags of {form.cleaned_data['tool']} are confirmed.", "tool_tags")
-    return show(request, "evidence/tool_tags.html", form=form, listing=listing)
+    return show(request, "evidence/tool_tags.html", form=form, upload=upload, listing=listing)

@@ -36,3 +36,12 @@ def confirm_tags(actor: Actor, log_id: int, tagged: Mapping[str, Collection[str]
         )
         log.append(Kind.TOOLS_TAGGED, {"by": actor.name, "tools": changed})
         tags_changed.send(None, log_id=log_id)
+
+
+def forget_tags(actor: Actor, log_id: int, tools: Collection[str]) -> None:
+    """Make these tools unconfirmed again, so that the worst is assumed until a person has looked at them."""
+    with appending(log_id) as log:
+        if forgotten := sorted(confirmed_tags(log_id).keys() & set(tools)):
+            ConfirmedTags.objects.filter(log_id=log_id, tool__in=forgotten).delete()
+            log.append(Kind.TOOLS_TAGGED, {"by": actor.name, "tools": {}, "unconfirmed": forgotten})
+            tags_changed.send(None, log_id=log_id)

@@ -1,12 +1,13 @@
 """Lays out a transcript for reading, with cited text marked. `evidence/step.html` shows a line."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
+from evidence.runs.marking import Decoder, spans_of
 from evidence.runs.transcripts import Call, Message, Step
 
 _FOLDED_BEYOND = 1500
@@ -25,15 +26,10 @@ class Line:
     folded: bool
 
 
-def marked(text: str, quotes: Iterable[str]) -> list[tuple[str, bool]]:
-    """Cut a text into pieces, each with whether it is quoted.
-
-    A detector may quote with other letter case or spacing, and a call's arguments are shown as JSON.
-    """
-    spellings = {s for quote in quotes for s in (quote, json.dumps(quote, ensure_ascii=False)[1:-1]) if s.strip()}
-    patterns = [r"\s+".join(map(re.escape, s.split())) for s in sorted(spellings, key=len, reverse=True)]
-    parts = re.split(f"({'|'.join(patterns)})", text, flags=re.IGNORECASE) if patterns else [text]
-    return [(part, position % 2 == 1) for position, part in enumerate(parts) if part]
+def marked(text: str, quotes: Iterable[str], decode: Decoder | None = None) -> list[tuple[str, bool]]:
+    """Cut a text into pieces, each with whether it is quoted."""
+    edges = [0, *(edge for span in spans_of(text, quotes, decode) for edge in span), len(text)]
+    return [(text[start:end], number % 2 == 1) for number, (start, end) in enumerate(pairwise(edges)) if start < end]
 
 
 def values_in(arguments: Any, path: str = "") -> Iterator[tuple[str, str]]:
@@ -45,7 +41,9 @@ def values_in(arguments: Any, path: str = "") -> Iterator[tuple[str, str]]:
         yield path, str(arguments)
 
 
-def lines_of(steps: Sequence[Step], citations: Iterable[tuple[int | None, str]] = ()) -> list[Line]:
+def lines_of(
+    steps: Sequence[Step], citations: Iterable[tuple[int | None, str]] = (), decode: Decoder | None = None
+) -> list[Line]:
     """Lay out each step as a line. A citation is a step's index and the text cited there."""
     quotes = defaultdict(list)
     for index, quote in citations:
@@ -58,10 +56,11 @@ def lines_of(steps: Sequence[Step], citations: Iterable[tuple[int | None, str]] 
             kind, tool, text = "call", step.tool, json.dumps(step.arguments, indent=2, ensure_ascii=False)
             tools[step.id] = step.tool
             if said := " ".join(quotes.get(index, ())):  # a detector cites a call as `tool(name=value)`
-                quotes[index] += [value for _, value in values_in(step.arguments) if len(value) > 3 and value in said]
+                values = (value for _, value in values_in(step.arguments))
+                quotes[index] += [value for value in values if (value if len(value) > 3 else f"={value}") in said]
         else:
             kind, tool, text = "result", tools.get(step.call_id, ""), step.text
         cited = index in quotes
         folded = kind in ("result", "system") and not cited and len(text) > _FOLDED_BEYOND
-        lines.append(Line(index + 1, kind, tool, step, marked(text, quotes.get(index, ())), cited, folded))
+        lines.append(Line(index + 1, kind, tool, step, marked(text, quotes.get(index, ()), decode), cited, folded))
     return lines

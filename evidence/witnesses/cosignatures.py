@@ -8,7 +8,7 @@ from airlock_core import clock
 from airlock_core.errors import AirlockError, BadInput, Conflict, Unreachable
 from airlock_core.http import outbound
 from airlock_core.operations.alarms import clear_alarm, raise_alarm
-from airlock_core.tenants.access import Actor
+from airlock_core.tenants.access import Actor, one_of
 from evidence.formats.checkpoints import TreeHead
 from evidence.formats.notes import Note, VerifierKey, b64
 from evidence.log.proofs import consistency_proof
@@ -32,6 +32,14 @@ def enrol(actor: Actor, log: Log, key: VerifierKey, url: str | None = None) -> W
     if url is not None:
         witness.url = url
         witness.save(update_fields=["url"])
+    return witness
+
+
+def remove_witness(actor: Actor, log: Log, witness_id: str) -> Witness:
+    """Only its own organisation may. Its cosignatures stay in the bundles that have them."""
+    witness = one_of(log.witnesses.filter(party=actor.organisation), "witness of yours", pk=witness_id)
+    clear_alarm(log.lab_id, "witness-refused", witness.id)
+    Witness.objects.filter(pk=witness.pk).delete()
     return witness
 
 

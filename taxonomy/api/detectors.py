@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from airlock_core.api.fields import Body, name_field
+from airlock_core.api.fields import Body, name_field, pattern_field
 from airlock_core.api.routing import route
 from airlock_core.errors import Forbidden
 from airlock_core.tenants.access import Actor, Permission
@@ -39,7 +39,9 @@ def add_detector(actor: Actor, file: UploadedFile) -> OwnDetector:
 class Lesson(Body):
     audits = serializers.ListField(child=name_field(), min_length=1, max_length=100)
     event_type = name_field()
-    name = serializers.RegexField(NAME, max_length=64)
+    name = pattern_field(
+        NAME, "Use letters, digits, spaces, dots and hyphens, and begin with a letter or digit.", max_length=64
+    )
     false_flags = serializers.FloatField(default=DEFAULT_FALSE_FLAGS, help_text="The share of clean runs it may flag.")
 
 

@@ -10,7 +10,7 @@ from airlock_core.api.routing import route
 from airlock_core.tenants.access import Actor, Permission
 from evidence.api.runs import step_as_json
 from evidence.runs.reading import access_run
-from taxonomy.models import Review, ReviewItem, ReviewQueue, RunFlag, Verdict
+from taxonomy.models import ReviewItem, ReviewQueue, RunFlag, Verdict
 from taxonomy.review import flag_queue
 from taxonomy.scans import flags
 
@@ -119,8 +119,11 @@ class ReviewAnswer(serializers.Serializer):
     id = serializers.CharField()
     verdict = serializers.CharField()
     blind = serializers.BooleanField(help_text="Only a review-only member's or key's dismissal can lower the count.")
+    warning = serializers.CharField(help_text="Why this dismissal does not lower the count, if it does not.")
 
 
 @route("POST", "/flags/<name:id>/reviews", Permission.REVIEW_FLAGS, body=NewReview, answer=ReviewAnswer, status=201)
-def review_flag(actor: Actor, id: str, **opinion: str) -> Review:
-    return flag_queue.review(actor, flag_queue.access_item(actor, id), **opinion)
+def review_flag(actor: Actor, id: str, **opinion: str) -> dict[str, Any]:
+    given = flag_queue.review(actor, item := flag_queue.access_item(actor, id), **opinion)
+    warning = flag_queue.why_dismissal_is_void(actor, item) if given.verdict == Verdict.DISMISSED else ""
+    return {**vars(given), "warning": warning}

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from airlock_core.commands.terminal import visible
 from airlock_core.errors import BadInput, Problem, TooLarge
 from airlock_core.parsing.json_text import is_storable
 from airlock_core.parsing.yaml_text import PlainLoader
@@ -28,6 +29,11 @@ class _Loader(PlainLoader):
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
+
+    def analyze_scalar(self, scalar: str) -> Any:
+        """Letters such as € stay as they are. A text that holds an invisible character is written with escapes."""
+        self.allow_unicode = visible(scalar) == scalar
+        return super().analyze_scalar(scalar)
 
 
 def load_yaml(text: str) -> dict[str, Any]:
@@ -53,7 +59,7 @@ def load_yaml(text: str) -> dict[str, Any]:
 
 
 def dump_yaml(document: dict[str, Any]) -> str:
-    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=120)
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=120, allow_unicode=True)
 
 
 def digest_of(document: Any) -> str:

@@ -7,19 +7,21 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from airlock_core.console.forms import Form, choices, text_area
+from airlock_core.console.forms import Form, choices, reason_in, text_area
 from airlock_core.console.members import names_of
 from airlock_core.console.navigation import Nav
 from airlock_core.console.rendering import show
-from airlock_core.console.routing import Need, done, needs_you, page
+from airlock_core.console.routing import Need, action, done, needs_you, page
 from airlock_core.errors import BadInput, NotFound
 from airlock_core.tenants.access import Actor, Permission
 from taxonomy.event_types import versions
 from taxonomy.event_types.changes import try_examples
+from taxonomy.event_types.definitions import Taxonomy
 from taxonomy.event_types.documents import digest_of, dump_yaml, load_yaml
-from taxonomy.event_types.editing import save_event_type, spec_in
+from taxonomy.event_types.editing import delete_event_type, discard_draft, save_event_type, spec_in
 from taxonomy.event_types.schema import SEVERITIES
 from taxonomy.monitor.judging.settings import configured_judge
+from taxonomy.monitor.scanner import Scanner
 from taxonomy.pages.published import changes_between
 
 EDIT = Permission.EDIT_TAXONOMY
@@ -94,11 +96,39 @@ def taxonomy_draft(request: HttpRequest, actor: Actor) -> HttpResponse:
         is_new_starter=draft.edited_by == versions.SERVICE,
         kinds=draft.taxonomy.event_types.values(),
         changes=changes_between(versions.taxonomy_of(published), draft.taxonomy),
+        unwatched=_unwatched(draft.taxonomy),
         tried=tried,
         passed=sum(each.passed and each.flagged is not None for each in outcomes),
         failed=[each for each in outcomes if not each.passed],
         untried=[each for each in outcomes if each.passed and each.flagged is None],
     )
+
+
+def _unwatched(taxonomy: Taxonomy) -> list[str]:
+    """Name the types that nothing would look for, apart from those that are counted from inventories."""
+    unmonitored = Scanner(taxonomy, {}, configured_judge()).unmonitored
+    return [
+        kind.name for key, kind in taxonomy.event_types.items() if key in unmonitored and not kind.from_reconciliation
+    ]
+
+
+def _saved(request: HttpRequest) -> HttpResponse:
+    return done(request, "Saved to the draft. Nothing is published yet.", "taxonomy_draft")
+
+
+@action("/taxonomy/discard", EDIT)
+def discard_taxonomy_draft(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = PublishForm(request.POST)
+    if not form.is_valid():
+        raise BadInput("Reload the page, and try again.")
+    discard_draft(actor, form.cleaned_data["revision"])
+    return done(request, "The draft is the published version again.", "taxonomy_draft")
+
+
+@action("/taxonomy/types/<name:key>/delete", EDIT)
+def remove_event_type(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
+    delete_event_type(actor, key, reason_in(request))
+    return done(request, f"{key} is out of the draft. Nothing is published yet.", "taxonomy_draft")
 
 
 def _edit(request: HttpRequest, actor: Actor, key: str | None) -> HttpResponse:
@@ -110,9 +140,12 @@ def _edit(request: HttpRequest, actor: Actor, key: str | None) -> HttpResponse:
     if form.is_valid():
         with form.catching():
             save_event_type(actor, form.spec(), form.cleaned_data["began_from"])
-            return done(request, "Saved to the draft. Nothing is published yet.", "taxonomy_draft")
+            return _saved(request)
+    is_published = key in versions.taxonomy_of(versions.current_version()).event_types
     overtaken = form.is_bound and form.data.get("began_from") != digest_of(spec)
-    return show(request, "taxonomy/edit_type.html", form=form, spec=spec, overtaken=overtaken)
+    return show(
+        request, "taxonomy/edit_type.html", form=form, spec=spec, overtaken=overtaken, is_published=is_published
+    )
 
 
 @page("/taxonomy/new", EDIT, post=EDIT)
@@ -132,7 +165,7 @@ def edit_whole_draft(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with form.catching():
             versions.save_draft(actor, load_yaml(form.cleaned_data["yaml"]), form.cleaned_data["revision"])
-            return done(request, "Saved to the draft. Nothing is published yet.", "taxonomy_draft")
+            return _saved(request)
     return show(request, "taxonomy/edit_whole.html", form=form)
 
 

@@ -20,6 +20,7 @@ from evidence.runs.reading import Erased
 from evidence.runs.timeline import lines_of
 from taxonomy.event_types.versions import taxonomy_of
 from taxonomy.models import Review, ReviewItem, ReviewQueue, Verdict
+from taxonomy.monitor.language.decoding import hidden_texts
 from taxonomy.review import flag_queue, spot_queue
 
 READ = Permission.READ_FLAGS
@@ -44,8 +45,12 @@ def _left_for(actor: Actor, queue: ReviewQueue, view: str) -> QuerySet[ReviewIte
 @page("/review", READ, nav=Nav("Review", 48))
 def review_queues(request: HttpRequest, actor: Actor) -> HttpResponse:
     queues = flag_queue.visible_queues(actor).select_related("monitor__log")
-    counted = queues.annotate(flags=Count("items", distinct=True), waiting=Count("items", Q(items__reviews=None)))
+    unread = ReviewItem.objects.filter(~Exists(flag_queue.reviews_that_settle(actor))).values("pk")
+    counted = queues.annotate(flags=Count("items"), waiting=Count("items", filter=Q(items__in=unread)))
     listing = paged(request, counted, "id")
+    still_open = flag_queue.open_queues(actor)
+    for queue in listing.rows:
+        queue.is_closed = queue not in still_open
     rows = [(queue, queue.spot_check_types and spot_queue.progress_of(queue)) for queue in listing.rows]
     return show(request, "taxonomy/review_queues.html", listing=listing, rows=rows)
 
@@ -85,6 +90,7 @@ def review_flag(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     cited = [(c["step"], c["text"]) for finding in evidence.findings for c in finding["citations"]]
     reviews = flag_queue.reviews_seen_by(actor, item)
     names = names_of(actor.organisation, [each["reviewer"] for each in reviews])
+    form.initial["reason"] = next((each["reason"] for each in reviews if each["reviewer"] == actor.name), "")
     own = Review.objects.filter(reviewer=actor.name, item__queue=item.queue)
     return show(
         request,
@@ -93,18 +99,19 @@ def review_flag(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
         form=form,
         view=view,
         kind=taxonomy_of(item.queue.monitor.version).event_types[item.event_type],
-        lines=lines_of(evidence.steps, cited),
+        lines=lines_of(evidence.steps, cited, hidden_texts),
         findings=evidence.findings,
         reviews=[{**each, "reviewer": names[each["reviewer"]]} for each in reviews],
         following=following,
         previous=own.filter(item=request.GET.get("after", "").replace("\0", "")).first(),
-        revealed=flag_queue.is_revealed(item.queue),
+        void=flag_queue.why_dismissal_is_void(actor, item),
         left=others.count(),
     )
 
 
 @needs_you(Permission.REVIEW_FLAGS)
 def flags_to_review(actor: Actor) -> Iterator[Need]:
-    if count := ReviewItem.objects.filter(queue__in=flag_queue.visible_queues(actor), reviews=None).count():
+    unread = ReviewItem.objects.filter(~Exists(flag_queue.reviews_that_settle(actor)))
+    if count := unread.filter(queue__in=flag_queue.open_queues(actor)).count():
         text = f"{count:,} {pluralize(count, 'flag has,flags have')} not been reviewed."
         yield Need(text, reverse("review_queues"), "Review", urgent=actor.review_only)

@@ -12,6 +12,7 @@ from airlock_core.tenants.access import Actor, Sight, access_lab, one_of, visibl
 from evidence.formats.headers import Kind
 from evidence.log.appending import appending
 from evidence.log.reading import headers_of_kind, open_entry
+from evidence.models import Run
 from evidence.runs.reading import read_transcript
 from evidence.runs.transcripts import Step
 from taxonomy.models import Review, ReviewItem, ReviewQueue, RunFlag, Verdict
@@ -39,11 +40,44 @@ def access_item(actor: Actor, item_id: str) -> ReviewItem:
 
 def is_revealed(queue: ReviewQueue) -> bool:
     """No dismissal counts after the audit's first report, or after another's report has shown one of its canaries."""
-    for header in headers_of_kind(queue.monitor.log_id, Kind.REPORT_CUT, Kind.CANARIES_REVEALED):
+    return queue.id in _ended_reviews(queue.monitor.log_id)
+
+
+def _ended_reviews(log_id: int) -> set[str]:
+    ended = set()
+    for header in headers_of_kind(log_id, Kind.REPORT_CUT, Kind.CANARIES_REVEALED):
         facts = header["facts"]
-        if queue.id == facts.get("audit") or any(queue.id == campaign for _, campaign, *_ in facts.get("canaries", ())):
-            return True
-    return False
+        ended |= {facts["audit"]} if "audit" in facts else {campaign for _, campaign, *_ in facts["canaries"]}
+    return ended
+
+
+def why_dismissal_is_void(actor: Actor, item: ReviewItem) -> str:
+    """Say why this reviewer's dismissal of the flag would not lower the count. The text is empty if it would.
+
+    Only a real run can be late, but knowing that is no help in clearing one, since nothing clears it.
+    """
+    last_canary = item.queue.last_canary_seq
+    if is_revealed(item.queue):
+        return "A report has revealed this audit's canaries, so a dismissal is shown but no longer lowers the count."
+    if last_canary == -1:
+        return (
+            "This audit has no canaries to measure its reviewers, so a dismissal is shown but does not lower the count."
+        )
+    tree = Run.objects.filter(Q(pk=item.run_id) | Q(root_id=item.run_id), is_canary=False)
+    if last_canary is not None and tree.filter(content_seq__gt=last_canary).exists():
+        return (
+            "This run was completed after the audit's last canary, so a dismissal is shown but never lowers the count."
+        )
+    if not actor.review_only:
+        return "Your dismissal is shown but does not lower the count. Only a review-only member's does."
+    return ""
+
+
+def open_queues(actor: Actor) -> list[ReviewQueue]:
+    """Give the queues of flags in which a dismissal can still count."""
+    queues = visible_queues(actor).select_related("monitor")
+    ended = {log_id: _ended_reviews(log_id) for log_id in {queue.monitor.log_id for queue in queues}}
+    return [queue for queue in queues if queue.id not in ended[queue.monitor.log_id]]
 
 
 def add_items(queue: ReviewQueue, flagged: Iterable[tuple[str, str]]) -> None:
@@ -53,11 +87,20 @@ def add_items(queue: ReviewQueue, flagged: Iterable[tuple[str, str]]) -> None:
     ReviewItem.objects.bulk_create(items, batch_size=500, ignore_conflicts=True)
 
 
+def reviews_that_settle(actor: Actor) -> QuerySet[Review]:
+    """A full member's dismissal does not count, so it leaves the flag to be read by a review-only one."""
+    reviews = Review.objects.filter(item=OuterRef("pk"))
+    return reviews.filter(blind=True) if actor.review_only else reviews
+
+
 def items_for(actor: Actor, queue: ReviewQueue, show: str = "all") -> QuerySet[ReviewItem]:
-    """`unreviewed`: by anyone. `second-opinion`: reviewed once, by someone else."""
+    """`unreviewed`: by anyone whose word weighs as much as this reviewer's. `second-opinion`: once, by someone else."""
     mine = Exists(Review.objects.filter(item=OuterRef("pk"), reviewer=actor.name))
     items = queue.items.annotate(review_count=Count("reviews"), reviewed_by_me=mine)
-    wanted = {"unreviewed": Q(review_count=0), "second-opinion": Q(review_count=1, reviewed_by_me=False)}
+    wanted = {
+        "unreviewed": ~Exists(reviews_that_settle(actor)),
+        "second-opinion": Q(review_count=1, reviewed_by_me=False),
+    }
     return items.filter(wanted.get(show, Q()))
 
 

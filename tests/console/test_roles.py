@@ -35,12 +35,16 @@ POST /organisations                                   C     admin
 GET  /engagements                                     LPAC  viewer
 POST /engagements                                     C     admin
 POST /engagements/<id>/end                            C     admin
+GET  /quotas                                          LPAC  viewer
+GET  /organisations/<slug>/quotas                     C     viewer
+POST /organisations/<slug>/quotas                     C     admin
 GET  /labs                                            C     viewer
 
 GET  /logs                                            LPAC  viewer
 GET  /logs/<name>                                     LPAC  viewer
 POST /logs/<name>                                     PA    operator
 GET  /logs/<name>/key                                 LPAC  viewer
+POST /logs/<name>/witnesses/<id>/remove               PA    operator
 GET  /traces                                          L     operator
 POST /traces                                          L     operator
 GET  /traces/<id>                                     L     viewer
@@ -82,6 +86,9 @@ GET  /controls                                        L     viewer
 POST /controls                                        L     admin
 POST /controls/stop                                   L     operator
 POST /controls/resume                                 L     operator
+GET  /standing-campaign                               L     viewer
+POST /standing-campaign                               L     admin
+POST /standing-campaign/stop                          L     admin
 GET  /boundary                                        L     viewer
 POST /boundary                                        L     operator
 GET  /verdicts                                        L     viewer
@@ -91,6 +98,7 @@ GET  /upload                                          P     operator
 POST /upload                                          P     operator
 GET  /upload/check                                    P     operator
 POST /upload/check                                    P     operator
+POST /upload/forget-columns                           P     operator
 GET  /inventories                                     P     viewer
 GET  /inventories/<id>                                P     viewer
 GET  /coverage                                        P     viewer
@@ -140,6 +148,8 @@ GET  /taxonomy/new                                    C     operator
 POST /taxonomy/new                                    C     operator
 GET  /taxonomy/types/<key>                            C     operator
 POST /taxonomy/types/<key>                            C     operator
+POST /taxonomy/types/<key>/delete                     C     operator
+POST /taxonomy/discard                                C     operator
 GET  /taxonomy/yaml                                   C     operator
 POST /taxonomy/yaml                                   C     operator
 GET  /taxonomy/history                                C     viewer

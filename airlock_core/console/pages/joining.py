@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
 from airlock_core.console import links
 from airlock_core.console.acting import act_for
@@ -16,6 +17,10 @@ from airlock_core.console.rendering import show
 from airlock_core.console.routing import done, open_page
 from airlock_core.console.urls import leads_to_identity_provider
 from airlock_core.tenants.access import one_of
+
+_OPENED = "invitations"
+"""The session's key for all the invitations whose links this browser opened."""
+_MOST_OPENED = 20
 
 
 class NewAccount(UserCreationForm):
@@ -29,10 +34,16 @@ class NewAccount(UserCreationForm):
 @open_page("/join")
 @leads_to_identity_provider
 def join(request: HttpRequest) -> HttpResponse:
+    """The page's address names its invitation, so with two open each page joins the organisation that it shows."""
+    opened = request.session.get(_OPENED, [])
     if "token" in request.GET:
-        request.session[INVITATION] = links.find_invitation(request.GET["token"]).pk
-        return redirect("join")
-    invitation = one_of(links.open_invitations(), "invitation. Open its link again", pk=request.session.get(INVITATION))
+        request.session[INVITATION] = found = links.find_invitation(request.GET["token"]).pk
+        request.session[_OPENED] = [*opened[1 - _MOST_OPENED :], found]
+        return redirect(f"{reverse('join')}?invitation={found}")
+    meant = request.GET.get("invitation") or (opened[0] if len(set(opened)) == 1 else None)
+    invitation = one_of(
+        links.open_invitations(), "invitation. Open its link again", pk=meant if meant in opened else None
+    )
     if request.method == "POST" and isinstance(request.user, User):
         act_for(request, links.accept(invitation, request.user))
         return done(request, f"You have joined {invitation.organisation.name}.", "home")

@@ -15,10 +15,12 @@ from airlock_core.console.links import invite
 from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, action, done, needs_you, page
+from airlock_core.errors import Conflict
 from airlock_core.models import Access, Engagement, Kind, Organisation, Role
+from airlock_core.parsing.json_text import storable
 from airlock_core.parsing.labels import name_key
 from airlock_core.tenants.access import Actor, Permission, one_of, visible_engagements
-from airlock_core.tenants.organisations import admit, end_engagement, engage
+from airlock_core.tenants.organisations import admit_without_key, end_engagement, engage, has_live_first_key
 
 
 class AdmissionForm(Form):
@@ -29,16 +31,29 @@ class AdmissionForm(Form):
 
 @page("/organisations", Permission.READ_CONSORTIUM, post=Permission.GOVERN, nav=Nav("Organisations", 20))
 def organisations(request: HttpRequest, actor: Actor) -> HttpResponse:
-    form, link, key = AdmissionForm.of(request), "", ""
+    """Staff get only an invitation to pass on. A key would let them read the new organisation's runs."""
+    form, link = AdmissionForm.of(request, "admit" if "again" in request.POST else None), ""
     if form.is_valid():
         with form.catching(), transaction.atomic():
-            admitted, key = admit(**form.cleaned_data)
-            link = request.build_absolute_uri(
-                invite(admitted, invitee="its first admin", role=Role.ADMIN, by=actor.name)
-            )
-            form = AdmissionForm()
+            link, form = _first_invitation(request, actor, admit_without_key(**form.cleaned_data)), AdmissionForm()
+    elif "again" in request.POST:
+        link = _invite_again(request, actor, storable(request.POST["again"]))
     listing = paged(request, Organisation.objects.annotate(people=Count("memberships")), "slug")
-    return show(request, "console/organisations.html", form=form, secret=link, key=key, listing=listing)
+    return show(request, "console/organisations.html", form=form, secret=link, listing=listing)
+
+
+def _first_invitation(request: HttpRequest, actor: Actor, organisation: Organisation) -> str:
+    return request.build_absolute_uri(invite(organisation, invitee="its first admin", role=Role.ADMIN, by=actor.name))
+
+
+@transaction.atomic
+def _invite_again(request: HttpRequest, actor: Actor, slug: str) -> str:
+    """Once an organisation has a member, or only keys of its own, an invitation from staff would be a way in."""
+    organisation = one_of(Organisation.objects.select_for_update(no_key=True), "organisation", slug=slug)
+    if organisation.memberships.exists() or (organisation.api_keys.exists() and not has_live_first_key(organisation)):
+        raise Conflict(f"{organisation.name} has let itself in already, so staff cannot invite anyone to it.")
+    organisation.invitations.all().delete()
+    return _first_invitation(request, actor, organisation)
 
 
 def _slugs(kind: Kind) -> list[tuple[str, str]]:
@@ -101,3 +116,11 @@ def missing_engagement(actor: Actor) -> Iterator[Need]:
             yield Need("You have no engagement yet. Ask consortium staff for one.", reverse("engagements"), "See why")
     elif not Organisation.objects.filter(kind=Kind.LAB).exists():
         yield Need("No lab has been admitted yet.", reverse("organisations"), "Admit one")
+
+
+@needs_you(Permission.READ_LAB)
+def key_that_staff_saw(actor: Actor) -> Iterator[Need]:
+    if has_live_first_key(actor.organisation):
+        text = "Whoever admitted your lab saw its first admin key, which still works and can read your runs."
+        url = reverse("keys") if actor.may(Permission.MANAGE_ORGANISATION) else ""
+        yield Need(text if url else f"{text} Ask an admin to replace it.", url, "Replace it", urgent=True)

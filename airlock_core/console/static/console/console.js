@@ -2,10 +2,12 @@
 "use strict";
 
 // data-confirm on a button: ask before something that cannot be undone. data-copy: copy that element's text.
-// data-unfold: open every folded part of that element.
+// data-confirm-if-set: ask only if that field was given a new value. data-unfold: open every folded part of that element.
 document.addEventListener("click", (event) => {
-  const { confirm: question, copy, unfold } = event.target.closest("button")?.dataset ?? {};
-  if (question && !confirm(question)) event.preventDefault();
+  const { confirm: question, confirmIfSet, copy, unfold } = event.target.closest("button")?.dataset ?? {};
+  const field = confirmIfSet && document.getElementById(confirmIfSet);
+  const isHarmless = field && ["", field.defaultValue].includes(field.value);
+  if (question && !isHarmless && !confirm(question)) event.preventDefault();
   if (unfold) document.getElementById(unfold).querySelectorAll("details").forEach((part) => (part.open = true));
   if (copy) {
     const source = document.getElementById(copy);
@@ -13,6 +15,23 @@ document.addEventListener("click", (event) => {
     navigator.clipboard?.writeText(source.textContent).then(() => (event.target.textContent = "Copied"), () => {});
   }
 });
+
+// A form that is on its way is not sent again. A page that comes back from the browser's history can send it anew.
+const formsOnTheirWay = new Set();
+document.addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.getAttribute("method") !== "post") return;
+  if (formsOnTheirWay.has(event.target)) return event.preventDefault();
+  formsOnTheirWay.add(event.target);
+  setTimeout(() => formsOnTheirWay.delete(event.target), 5000);
+});
+addEventListener("pageshow", () => formsOnTheirWay.clear());
+
+// The cited text is brought into view: in the step that a link names, or with data-show-cited the first one.
+function showCited() {
+  const within = location.hash ? document.querySelector(".timeline > :target") : document.querySelector("[data-show-cited]");
+  within?.querySelector("mark")?.scrollIntoView({ block: location.hash ? "center" : "nearest" });
+}
+for (const name of ["load", "hashchange"]) addEventListener(name, showCited);
 
 // data-key: a key that presses this button, follows this link or enters this field. Escape leaves a field.
 document.addEventListener("keydown", (event) => {
