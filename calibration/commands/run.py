@@ -71,7 +71,8 @@ def run(
     try:
         tell(f"airlock run: this is run {started.id}.")
         own = variables_for(started)
-        line = box.around(command, started.relayed(), own) if box else command
+        line = _pointed_at(own["OPENAI_BASE_URL"], command)
+        line = box.around(line, started.relayed(), own) if box else line
         status = _wait_for(line, {**os.environ, **own, **_no_proxy_for_loopback(os.environ)})
     finally:
         try:
@@ -110,6 +111,14 @@ def variables_for(started: Run) -> dict[str, str]:
         **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "AIRLOCK_RUN_TOKEN"), token),
         **{"AIRLOCK_URL": started.relayed(), "AIRLOCK_MCP_URL": started.relayed("/mcp"), "AIRLOCK_RUN_ID": started.id},
     }
+
+
+def _pointed_at(base_url: str, command: Sequence[str]) -> list[str]:
+    """Codex takes its provider from its settings, and not from the usual variable."""
+    if Path(command[0]).name != "codex":
+        return list(command)
+    provider = f"model_providers.airlock={{name='Airlock',base_url='{base_url}',env_key='OPENAI_API_KEY'}}"
+    return [command[0], "-c", "model_provider=airlock", "-c", provider, *command[1:]]
 
 
 def _no_proxy_for_loopback(environment: Mapping[str, str]) -> dict[str, str]:
