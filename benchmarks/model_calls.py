@@ -130,9 +130,8 @@ def main(litellm, database="sqlite"):
             rate, wait = ({name: median(each[name][at] for each in rounds) for name in ways} for at in (0, 1))
             print(f"{clients} clients:", "; ".join(f"{name} {wait[name]:.1f} ms, {rate[name]:.0f}/s" for name in ways))
             added = (wait["Airlock"] - wait["direct"]) / (wait["LiteLLM"] - wait["direct"])
-            print(
-                f"  Airlock / LiteLLM: added time to the first token {added:.2f}, calls a second {rate['Airlock'] / rate['LiteLLM']:.2f}"
-            )
+            faster = rate["Airlock"] / rate["LiteLLM"]
+            print(f"  Airlock / LiteLLM: added time to the first token {added:.2f}, calls a second {faster:.2f}")
         before, *during = asyncio.run(memory_with_open_streams(Way(gateway, token, seconds=25), node))
         print(f"{OPEN_STREAMS} open streams: {before} MB before; {during} MB at their start, and 7 and 14 seconds on")
 

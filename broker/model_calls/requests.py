@@ -12,6 +12,8 @@ from broker.model_calls.conversations import Conversation, Keys
 from broker.model_calls.protocols.base import Json, Protocol, objects_in
 
 MAX_MODEL_NAME = 200
+_LIKELY_TEMPLATE, _LONGEST_TEMPLATE = 10, 100
+"""A provider wraps every prompt in so many tokens of its own."""
 _TOOL_INSTRUCTIONS = 400
 """A provider adds about so many tokens to a prompt that offers tools."""
 _TOKENS_A_PICTURE = 2000
@@ -80,8 +82,8 @@ class ModelRequest:
             likely = min(likely, tokens_in(text) + pictures * _TOKENS_A_PICTURE)
         limits = [count_at(body, name) for name in self.protocol.limit_fields]
         return Demand(
-            most_input=len(self.raw) + instructions + (_UNSENT_INPUT if has_more else 0),
-            likely_input=likely + instructions,
+            most_input=len(self.raw) + _LONGEST_TEMPLATE + instructions + (_UNSENT_INPUT if has_more else 0),
+            likely_input=likely + _LIKELY_TEMPLATE + instructions,
             output_limit=max(limits) or None,
             least_output=self.protocol.least_output(body),
             answers=count_at(body, "n") or 1,
