@@ -118,6 +118,22 @@ class Report(models.Model):
         constraints = [models.UniqueConstraint(fields=["audit", "version"], name="one_version")]
 
 
+class ReportPiece(models.Model):
+    """Stores what one task of a report's tally put aside, until the report is built."""
+
+    report = models.ForeignKey(Report, models.CASCADE, related_name="pieces", db_index=False)
+    topic = models.CharField(max_length=64, help_text="A stage's name marks that one of its tasks is done.")
+    bucket = models.IntegerField(help_text="For such a mark, how many tasks the stage has.")
+    task = models.IntegerField()
+    number = models.IntegerField()
+    sealed = models.BinaryField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["report", "topic", "bucket", "task", "number"], name="one_piece")
+        ]
+
+
 class SharedClaims(models.Model):
     """A version's claims that its lab released to all members. It is a copy, since none of them may read that log."""
 

@@ -1,8 +1,11 @@
+import random
+
 from airlock_core.operations.task_queue import background, enqueue, enqueue_each
 from audit.models import Audit, Report
 from evidence.log.changes import ChangedLogs
 from evidence.models import Log
 
+_MOST_HELPERS, _HELPERS_ASKED = 64, 4
 _changed = ChangedLogs()
 
 
@@ -18,6 +21,21 @@ def build_reports(audit_id: str) -> None:
     from audit.reports.issuing import build_waiting
 
     build_waiting(audit_id)
+
+
+@background("audits")
+def help_with_report(report_id: int, turn: int) -> None:
+    """Only one task runs for the same arguments, so `turn` lets many workers help."""
+    from audit.reports.issuing import help_to_build
+
+    help_to_build(report_id)
+
+
+@background("quick", every=600)
+def sweep_report_pieces() -> None:
+    from audit.reports.sharing_work import drop_needless_pieces
+
+    drop_needless_pieces()
 
 
 @background("audits")
@@ -40,7 +58,12 @@ def sweep_audits() -> None:
     from audit.lifecycle.stalls import update_alarms
 
     for audit_id in set(Report.objects.filter(bundle=None, error="").values_list("audit", flat=True)):
+        from audit.reports.issuing import large_unbuilt
+
         enqueue(build_reports.name, audit_id)
+        for report_id in large_unbuilt().filter(audit=audit_id).values_list("pk", flat=True):
+            for turn in random.sample(range(_MOST_HELPERS), _HELPERS_ASKED):
+                enqueue(help_with_report.name, report_id, turn)
     open_audits = list(Audit.objects.filter(is_open=True).select_related("monitor"))
     update_alarms(open_audits)
     for audit in open_audits:

@@ -12,6 +12,7 @@
 
 import json
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -29,7 +30,7 @@ from audit.reports.bundles import Bundle, NotABundle
 from audit.reports.cosignatures import describe_witness
 from audit.reports.envelopes import OPINION_PREDICATE, REPORT_PREDICATE, Statement, open_statement
 from evidence.formats.checkpoints import TreeHead, open_checkpoint, successor_of
-from evidence.formats.headers import Chain, Facts, Kind
+from evidence.formats.headers import Chain, Facts, Header, Kind
 from evidence.formats.notes import Note, VerifierKey, b64
 
 _MAX_DIFFERENCES = 20
@@ -41,6 +42,8 @@ AFTER_WITNESSING = (
     Kind.REPORT_ISSUED,
 )
 """A report writes these itself. They only open commitments, so a witness need not have seen them."""
+_WITNESSED_LATER = frozenset(map(str, AFTER_WITNESSING))
+_OF_THE_DRAW = frozenset(map(str, (Kind.SPOT_CHECK_FIXED, Kind.SPOT_CHECK_DRAWN)))
 
 
 @dataclass(frozen=True)
@@ -84,13 +87,14 @@ def _verify(bundle: Bundle, demands: Demands, outcome: Outcome) -> None:
     # 1. Each member is the one that was signed.
     signed = open_statement(bundle.read(bundles.ENVELOPE), None, REPORT_PREDICATE, bundles.ENVELOPE)
     outcome.problems += _member_problems(bundle, signed)
-    report_format = format_named(signed.predicate["format"])
+    read_log = format_named(signed.predicate["format"])
 
     # 2. The headers form the checkpoint's tree.
     head = open_checkpoint(bundle.read(bundles.CHECKPOINT).decode(), [signed.signer])
     earlier = _checkpoint_in(demands.previous) if demands.previous else None
-    ledger = report_format.new_ledger(signed.predicate)
-    must_be_witnessed, earlier_root = _read_log(bundle, ledger, head, earlier[0].size if earlier else 0)
+    checked = _CheckedLog(bundle, head, earlier[0].size if earlier else 0)
+    ledger, build_report = read_log(signed.predicate, head.size, headers := checked.headers())
+    deque(headers, maxlen=0)  # The root is checked once the headers have run out.
 
     # 3. The signer is the log's latest key, and the reader trusts one of the log's keys.
     keys = _keys_of(ledger)
@@ -108,7 +112,7 @@ def _verify(bundle: Bundle, demands: Demands, outcome: Outcome) -> None:
     checked_jobs = partial(_jobs_in, bundle, ledger)
 
     # 6. Counting again gives the same report.
-    recounted = report_format.build_report(ledger, head, checked_jobs, witnesses)
+    recounted = build_report(head, checked_jobs, witnesses)
     stated = json.loads(bundle.read(bundles.REPORT), object_pairs_hook=_without_repeats)
     outcome.problems += islice(_differences(stated, json.loads(json.dumps(recounted)), "report"), _MAX_DIFFERENCES)
     outcome.report, outcome.ledger = recounted, ledger
@@ -117,9 +121,9 @@ def _verify(bundle: Bundle, demands: Demands, outcome: Outcome) -> None:
     outcome.opinions = [_opinion(bundle, name, signed) for name in sorted(bundle.names) if name.startswith("opinions/")]
 
     # 8. The reader's own demands are met.
-    outcome.problems += _unmet(demands, outcome, recounted, must_be_witnessed)
+    outcome.problems += _unmet(demands, outcome, recounted, checked.must_be_witnessed)
     if earlier:
-        outcome.problems += _break_with(*earlier, head, earlier_root, keys)
+        outcome.problems += _break_with(*earlier, head, checked.earlier_root, keys)
 
 
 def _member_problems(bundle: Bundle, signed: Statement) -> Iterator[str]:
@@ -131,29 +135,36 @@ def _member_problems(bundle: Bundle, signed: Statement) -> Iterator[str]:
             yield f"{name} was changed: it is not the file that was signed"
 
 
-def _read_log(bundle: Bundle, ledger: Ledger, head: TreeHead, earlier_size: int) -> tuple[int, bytes | None]:
-    """How many entries a witness must have seen, and the root at `earlier_size`."""
-    chain, must_be_witnessed, earlier_root = Chain(), 0, None
-    fixed_roots: dict[int, str] = {}
-    for leaf in bundle.lines(bundles.LOG):
-        header = chain.add(leaf)
-        ledger.add(header)
-        if header["kind"] not in AFTER_WITNESSING:
-            must_be_witnessed = ledger.size
-        if header["kind"] == Kind.SPOT_CHECK_FIXED:
-            fixed_roots[ledger.size] = b64(chain.tree.root())
-        if (
-            header["kind"] == Kind.SPOT_CHECK_DRAWN
-            and fixed_roots.get(header["facts"]["size"]) != header["facts"]["root"]
-        ):
-            raise BadInput(f"log entry {header['seq']} draws a spot check from another root than the log's")
-        if ledger.size == earlier_size:
-            earlier_root = chain.tree.root()
-    if chain.tree.size != head.size:
-        raise BadInput(f"the log has {chain.tree.size:,} entries, but its checkpoint signs {head.size:,}")
-    if chain.tree.root() != head.root:
-        raise BadInput("the log's entries do not give the root that its checkpoint signs")
-    return must_be_witnessed, earlier_root
+@dataclass
+class _CheckedLog:
+    bundle: Bundle
+    head: TreeHead
+    earlier_size: int
+    must_be_witnessed: int = 0
+    """A witness must have seen so many entries."""
+    earlier_root: bytes | None = None
+
+    def headers(self) -> Iterator[Header]:
+        chain, fixed_roots = Chain(), dict[int, str]()
+        for leaf in self.bundle.lines(bundles.LOG):
+            header = chain.add(leaf)
+            kind, size = header["kind"], chain.tree.size
+            if kind not in _WITNESSED_LATER:
+                self.must_be_witnessed = size
+            if kind in _OF_THE_DRAW:
+                fixed_roots[size] = b64(chain.tree.root())
+                if (
+                    kind == Kind.SPOT_CHECK_DRAWN
+                    and fixed_roots.get(header["facts"]["size"]) != header["facts"]["root"]
+                ):
+                    raise BadInput(f"log entry {header['seq']} draws a spot check from another root than the log's")
+            if size == self.earlier_size:
+                self.earlier_root = chain.tree.root()
+            yield header
+        if chain.tree.size != self.head.size:
+            raise BadInput(f"the log has {chain.tree.size:,} entries, but its checkpoint signs {self.head.size:,}")
+        if chain.tree.root() != self.head.root:
+            raise BadInput("the log's entries do not give the root that its checkpoint signs")
 
 
 def _keys_of(ledger: Ledger) -> list[VerifierKey]:

@@ -1,16 +1,20 @@
 """Reconciling, reporting and verifying an audit of N runs and N jobs, and of ten times as many.
 
-    python benchmarks/audit_scale.py [N]
+    python benchmarks/audit_scale.py [N] [RELEASE]
 
 Each run has a job of its own and four entries. Scans are written as clean rather than run: `monitor_speed.py` times
-those. The report and the verifier each run in a process of their own, whose peak memory is shown.
+those. Two workers build the report and a third process verifies it, and the highest peak of memory is shown. RELEASE
+is a checkout of an earlier release. It then makes the data folder, and reports on a copy of it for comparison.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import open_in_this_process
@@ -73,32 +77,56 @@ def report(folder, count):
     Path(folder, "log.vkey").write_text(verifier_keys(built.audit.log)[0])
 
 
-def measured(*arguments):
-    """Seconds of processor, and peak megabytes."""
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+def help_with_it(folder, count):
+    from audit.reports.issuing import help_to_build, large_unbuilt, unbuilt
+
+    while unbuilt().filter(size=None).exists():
+        time.sleep(0.5)
+    for report_id in large_unbuilt().values_list("pk", flat=True):
+        help_to_build(report_id)
+
+
+def measured(*arguments, path=""):
+    """Give the seconds that it took, its seconds of processor, and its peak megabytes."""
+    started, env = time.perf_counter(), {**os.environ, "PYTHONPATH": str(path)}
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, env=env)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
-def main(count):
-    totals = []
-    for size in (count, 10 * count):
-        with tempfile.TemporaryDirectory() as folder:
-            measured(__file__, "prepare", folder, size)
-            built = measured(__file__, "report", folder, size)
-            verified = measured("-m", "airlock_core", "verify", f"{folder}/bundle.zip", "--key", f"{folder}/log.vkey")
-        totals.append(built[0] + verified[0])
-        print(
-            f"{size:,} runs and jobs: report {built[0]:.1f} s, {built[1]:.0f} MB; "
-            f"verify {verified[0]:.1f} s, {verified[1]:.0f} MB"
-        )
-    print(f"ten times as many takes {totals[1] / totals[0]:.1f} times as long")
+def told(what, *processes):
+    took, processor, memory = zip(*processes, strict=True)
+    print(f"  {what}: {max(took):.1f} s, {sum(processor):.1f} s of processor, {max(memory):.0f} MB", flush=True)
+    return max(took)
 
+
+def main(count=100_000, release=""):
+    released = Path(release, "benchmarks", "audit_scale.py") if release else __file__
+    for size in (int(count), 10 * int(count)):
+        print(f"{size:,} runs and jobs")
+        with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
+            measured(released, "prepare", folder, size, path=release)
+            if release:
+                with tempfile.TemporaryDirectory() as copy:
+                    shutil.copytree(folder, copy, dirs_exist_ok=True)
+                    before = told("the release's report", measured(released, "report", copy, size, path=release))
+                measured(__file__, "upgrade", folder, size)
+            workers = [pool.submit(measured, __file__, step, folder, size) for step in ("report", "help")]
+            took = told("report", *(worker.result() for worker in workers))
+            told(
+                "verify",
+                measured("-m", "airlock_core", "verify", f"{folder}/bundle.zip", "--key", f"{folder}/log.vkey"),
+            )
+        if release:
+            print(f"  the report takes {took / before:.2f} of the release's time")
+
+
+STEPS = {"prepare": prepare, "upgrade": lambda folder, count: None, "report": report, "help": help_with_it}
 
 if __name__ == "__main__":
-    if len(sys.argv) > 2:
+    if sys.argv[1:2] and sys.argv[1] in STEPS:
         open_in_this_process(sys.argv[2], {"DATABASE_URL": ""})
-        {"prepare": prepare, "report": report}[sys.argv[1]](sys.argv[2], int(sys.argv[3]))
+        STEPS[sys.argv[1]](sys.argv[2], int(sys.argv[3]))
     else:
-        main(int(sys.argv[1]) if sys.argv[1:] else 100_000)
+        main(*sys.argv[1:])

@@ -23,10 +23,14 @@ def wait_until_ready(client: Client, audit_id: str, progress: Callable[[Any], No
     return audit
 
 
-def download_report(client: Client, audit_id: str, version: int, folder: Path) -> list[Path]:
+def download_report(
+    client: Client, audit_id: str, version: int, folder: Path, progress: Callable[[Any], None] = lambda _: None
+) -> list[Path]:
     """Waits until it is built. The log's key comes with it, for convenience: check it against one that you trust."""
     path, pause = f"/audits/{audit_id}/reports/{version}", 0.1
-    while client.request("GET", f"{path}.csv").status == 202:
+    while (answer := client.request("GET", f"{path}.csv")).status == 202:
+        if so_far := answer.json().get("progress"):
+            progress(so_far)
         time.sleep(pause := min(pause * 1.2, 5))
     lab = client.get(f"/audits/{audit_id}")["lab"]
     sources = {**{name: path + ending for name, ending in _FILES.items()}, "log.vkey": f"/logs/{lab}/key"}

@@ -18,6 +18,7 @@ from audit.publishing.table import share_with_members
 from audit.reports import issuing
 from audit.reports.downloads import download
 from audit.reports.rendering import report_schema
+from audit.reports.sharing_work import progress_of
 
 VERSION = "/audits/<name:id>/reports/<number:version>"
 
@@ -47,8 +48,11 @@ def list_reports(actor: Actor, id: str) -> QuerySet[Report]:
 
 
 def _file(actor: Actor, audit_id: str, version: int, form: str) -> HttpResponseBase:
-    response = download(issuing.access_report(actor, audit_id, version), form)
-    return response or Response({"version": version, "state": "building"}, 202, headers={"Retry-After": "1"})
+    report = issuing.access_report(actor, audit_id, version)
+    if response := download(report, form):
+        return response
+    building = {"version": version, "state": "building", "progress": progress_of(report)}
+    return Response(building, 202, headers={"Retry-After": "1"})
 
 
 @route("GET", VERSION, Permission.READ_AUDITS, answer="application/json", or_status=202)

@@ -185,7 +185,10 @@ def _spare_countersignatures(out: Path) -> None:
 
 
 def _download(client: Client, audit_id: str, version: int, out: Path, as_json: bool) -> None:
-    files = [str(path) for path in download_report(client, audit_id, version, out)]
+    def show(progress: dict[str, Any]) -> None:
+        tell("{stage}: {done:,} of {parts:,} parts".format(**progress).capitalize())
+
+    files = [str(path) for path in download_report(client, audit_id, version, out, show)]
     print_json({"version": version, "files": files}) if as_json else say("\n".join([f"Version {version}:", *files]))
 
 

@@ -1,6 +1,8 @@
 """A lab's log against its inventories as they stand now, and the jobs that its runs name but another lab has."""
 
+import sqlite3
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from typing import Any
 
 from airlock_core import clock
@@ -40,17 +42,17 @@ def foreign_jobs(log: Log, start: int, end: int) -> list[str]:
     if not (others := list(slices.exclude(log=log))):
         return []
     named = log.runs.filter(started__gte=start, started__lt=end, is_canary=False).values_list("job", flat=True)
-    unmatched = {job["id"] for job in named.iterator() if job}
-    unmatched.difference_update(job_names(log, start, end))
-    found = {
-        name
-        for piece in others
-        if unmatched
-        for job in jobs_in(piece)
-        for name in (job.id, *job.aliases)
-        if name in unmatched
-    }
-    return sorted(found)[:MAX_FOREIGN_JOBS]
+    of_others = (name for piece in others for job in jobs_in(piece) for name in (job.id, *job.aliases))
+    with closing(sqlite3.connect("")) as scratch:  # There may be millions, so the set is kept on disk.
+        scratch.execute("CREATE TABLE unmatched (name TEXT PRIMARY KEY, is_foreign) WITHOUT ROWID")
+        scratch.executemany(
+            "INSERT OR IGNORE INTO unmatched VALUES (?, 0)", ((job["id"],) for job in named.iterator() if job)
+        )
+        scratch.executemany("DELETE FROM unmatched WHERE name = ?", zip(job_names(log, start, end)))
+        if scratch.execute("SELECT 1 FROM unmatched LIMIT 1").fetchone():
+            scratch.executemany("UPDATE unmatched SET is_foreign = 1 WHERE name = ?", zip(of_others))
+        found = scratch.execute("SELECT name FROM unmatched WHERE is_foreign ORDER BY name LIMIT ?", [MAX_FOREIGN_JOBS])
+        return [name for (name,) in found]
 
 
 def _requests_by_job(log: Log, terms: Terms, wanted: Collection[JobKey]) -> dict[JobKey, list[dict[str, str]]]:

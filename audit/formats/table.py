@@ -1,7 +1,8 @@
 """The report formats that this release can count, by the name that a bundle's signature gives."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from airlock_core.errors import BadInput
@@ -10,32 +11,34 @@ from audit.formats.v1 import ledger as v1_ledger
 from audit.formats.v1.document import JobsOf
 from audit.formats.v2 import document as v2_document
 from audit.formats.v2 import ledger as v2_ledger
+from audit.formats.v2.sorting.parts import SortedLog
 from evidence.formats.checkpoints import TreeHead
+from evidence.formats.headers import Header
+
+BuildReport = Callable[[TreeHead, JobsOf, Sequence[dict[str, Any]]], dict[str, Any]]
+"""It takes the log's head, the inventories' jobs and the witnesses, and gives the report."""
+
+ReadLog = Callable[[Mapping[str, Any], int, Iterator[Header]], tuple[v1_ledger.Ledger, BuildReport]]
+"""It takes what the bundle's signature says of the report, the log's size and its headers."""
 
 
-@dataclass(frozen=True)
-class ReportFormat:
-    new_ledger: Callable[[Mapping[str, Any]], v1_ledger.Ledger]
-    """It takes what the bundle's signature says of the report, and gives the object to which headers are added."""
-    build_report: Callable[[Any, TreeHead, JobsOf, Sequence[dict[str, Any]]], dict[str, Any]]
-    """It takes that ledger, the log's head, the inventories' jobs and the witnesses, and gives the report."""
+def _read_1(predicate: Mapping[str, Any], size: int, headers: Iterator[Header]) -> tuple[v1_ledger.Ledger, BuildReport]:
+    ledger = v1_ledger.Ledger(predicate["audit"], predicate["monitor"])
+    for header in headers:
+        ledger.add(header)
+    return ledger, partial(v1_document.build_report, ledger)
 
 
-def _ledger_1(predicate: Mapping[str, Any]) -> v1_ledger.Ledger:
-    return v1_ledger.Ledger(predicate["audit"], predicate["monitor"])
+def _read_2(predicate: Mapping[str, Any], size: int, headers: Iterator[Header]) -> tuple[v1_ledger.Ledger, BuildReport]:
+    ledger = v2_ledger.Ledger(predicate["audit"], predicate["monitor"], fixed_size=predicate["fixed_size"])
+    log = SortedLog(ledger, size, lambda start, end: islice(headers, end - start))
+    return ledger, partial(v2_document.build_report, log)
 
 
-def _ledger_2(predicate: Mapping[str, Any]) -> v2_ledger.Ledger:
-    return v2_ledger.Ledger(predicate["audit"], predicate["monitor"], fixed_size=predicate["fixed_size"])
+FORMATS: dict[str, ReadLog] = {v1_document.FORMAT: _read_1, v2_document.FORMAT: _read_2}
 
 
-FORMATS = {
-    v1_document.FORMAT: ReportFormat(_ledger_1, v1_document.build_report),
-    v2_document.FORMAT: ReportFormat(_ledger_2, v2_document.build_report),
-}
-
-
-def format_named(name: str) -> ReportFormat:
+def format_named(name: str) -> ReadLog:
     if name not in FORMATS:
         raise BadInput(f"the report has the format {name!r}, which this release does not know")
     return FORMATS[name]

@@ -3,11 +3,12 @@
 from collections import defaultdict
 
 from django.db.models import Max, Q
+from django.db.models.functions import Coalesce
 
 from airlock_core import clock
 from audit.formats.terms import Terms, draw
 from audit.formats.v2.counting import Counting
-from audit.lifecycle.counting import read_log
+from audit.lifecycle.counting import read_trees
 from audit.models import Audit, SpotCheck
 from audit.spot_checks.drawing import fix_runs
 from calibration.models import Canary
@@ -58,7 +59,8 @@ def _flags_to_review(audit: Audit, terms: Terms, size: int) -> list[tuple[str, s
     chosen = list(flags.filter(run__in=planted).values_list("run_id", "event_type"))
     if not flags.filter(run__is_canary=False).exists():
         return chosen
-    ledger, parts = read_log(audit.log, terms, size=size)
+    roots = flags.filter(run__is_canary=False).values(root=Coalesce("run__root_id", "run__id"))
+    ledger, parts = read_trees(audit.log, terms, size, roots)
     counting, flagged = Counting(ledger, terms), defaultdict(list)
     for run in (run for part in parts for run in counting.place(part).candidates()):
         for key in run.flags or ():

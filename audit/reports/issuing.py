@@ -4,7 +4,9 @@ import io
 import json
 import tempfile
 from collections.abc import Iterator
-from typing import IO, Any
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -19,6 +21,8 @@ from audit.formats.v1.context import summary_of
 from audit.formats.v2.document import FORMAT, build_report
 from audit.formats.v2.jobs import uploads_to_read
 from audit.formats.v2.ledger import Ledger
+from audit.formats.v2.sorting import parts
+from audit.formats.v2.sorting.parts import SortedLog
 from audit.lifecycle import audits
 from audit.lifecycle.counting import jobs_from, names_of_jobs, stored_slice
 from audit.lifecycle.outlook import measured_counts
@@ -27,13 +31,14 @@ from audit.reports import bundles
 from audit.reports.cosignatures import describe_witness
 from audit.reports.envelopes import REPORT_PREDICATE, sign_statement
 from audit.reports.rendering import as_csv, as_html
+from audit.reports.sharing_work import AlreadyBuilt, SharedStages, drop_needless_pieces
 from audit.spot_checks import drawing
 from calibration.canaries.campaigns import owed_to_report, reveal
 from evidence.formats.checkpoints import TreeHead
-from evidence.formats.headers import Chain, Kind
+from evidence.formats.headers import Header, Kind
 from evidence.formats.notes import Note, b64
 from evidence.log.appending import appending
-from evidence.log.proofs import consistency_proof
+from evidence.log.proofs import chain_at, consistency_proof, root_at
 from evidence.log.reading import key_that_signed, pages
 from evidence.log.signing import checkpoint_of
 from evidence.models import Log
@@ -43,6 +48,7 @@ from taxonomy.event_types.versions import taxonomy_of
 
 MAX_VERSIONS = 1000
 _SUMMARISED = ("event_type", "name", "claim", "assurance", "flagged_is_limit", "confidence", "method")
+_being_built: dict[int, object] = {}
 
 
 def access_report(actor: Actor, audit_id: str, version: int) -> Report:
@@ -74,9 +80,11 @@ def build_waiting(audit_id: str) -> None:
             _cut(report)
             continue
         try:
-            _build(Report.objects.select_related("audit__log").get(pk=report.pk))
+            with _one_thread_a_process(report), suppress(AlreadyBuilt):
+                _build(Report.objects.select_related("audit__log").get(pk=report.pk))
         except AirlockError as error:
             Report.objects.filter(pk=report.pk).update(error=f"This version cannot be built: {error.detail}")
+        drop_needless_pieces()
 
 
 def _cut(report: Report) -> None:
@@ -104,7 +112,8 @@ def _cut(report: Report) -> None:
 def _build(report: Report) -> None:
     audit = report.audit
     with tempfile.TemporaryFile() as archive:
-        document, encoded = _write_bundle(archive, audit, report.size or 0)
+        with closing(bundles.BundleWriter(archive)) as bundle:
+            document, encoded = _write_bundle(bundle, report)
         archive.seek(0)
         files = {"document": encoded, "page": as_html(document).encode(), "table": as_csv(document).encode()}
         stored = {
@@ -132,15 +141,16 @@ def _build(report: Report) -> None:
             )
 
 
-def _write_bundle(archive: IO[bytes], audit: Audit, size: int) -> tuple[dict[str, Any], bytes]:
+def _write_bundle(bundle: bundles.BundleWriter, report: Report) -> tuple[dict[str, Any], bytes]:
+    audit, size = report.audit, report.size or 0
     log, terms = audit.log, audits.terms_of(audit)
     checkpoint = log.checkpoints.get(size=size).note
     head, cosigned = TreeHead.of(Note.parse(checkpoint)), _cosignatures(log, size)
-    drawn = SpotCheck.objects.filter(audit=audit, drawn_seq__lt=size)
-    fixed_size = drawn.values_list("fixed_size", flat=True).first() or 0
-    ledger, bundle = Ledger(audit.id, terms.monitor, fixed_size=fixed_size), bundles.BundleWriter(archive)
-    bundle.add(bundles.LOG, _checked_log(log, head, ledger))
-    for _, upload in uploads_to_read(ledger, terms, fixed_size):
+    bundle.add(bundles.LOG, (b"".join(leaf + b"\n" for (leaf,) in rows) for rows in pages(log.pk, 0, size)))
+    if root_at(log, size) != head.root:
+        raise BadInput("the log's entries do not give the root of its checkpoint")
+    read = _sorted_log(report)
+    for _, upload in uploads_to_read(read.ledger, terms, read.ledger.fixed_size):
         bundle.add(name := bundles.inventory_member(upload["upload"]), blobs.chunks(stored_slice(log, upload).rows))
         if bundle.digests[name] != upload["sha256"]:
             raise BadInput(f"the stored inventory {upload['upload']} is not the one that the log names")
@@ -150,30 +160,66 @@ def _write_bundle(archive: IO[bytes], audit: Audit, size: int) -> tuple[dict[str
             witnesses.append(describe_witness(word, head))
         except BadInput:
             cosigned.remove(word)  # it saw another history, so it does not vouch for this one
-    document = build_report(ledger, head, jobs_from(log), witnesses)
+    document = build_report(read, head, jobs_from(log), witnesses)
     encoded = json.dumps(document, indent=1).encode() + b"\n"
     bundle.add(bundles.REPORT, [encoded])
     bundle.add(bundles.CHECKPOINT, [checkpoint.encode()])
     bundle.add(bundles.WITNESSES, [json.dumps(cosigned).encode()])
     predicate = {"format": FORMAT, "audit": audit.id, "version": document["version"], "monitor": terms.monitor}
-    predicate["fixed_size"] = fixed_size
+    predicate["fixed_size"] = read.ledger.fixed_size
     bundle.add(
         bundles.ENVELOPE,
         [sign_statement(key_that_signed(log, checkpoint), bundle.digests, REPORT_PREDICATE, predicate)],
     )
-    bundle.close()
     return document, encoded
 
 
-def _checked_log(log: Log, head: TreeHead, ledger: Ledger) -> Iterator[bytes]:
-    """The log's lines. The service signs no report on a log that would not verify."""
-    chain = Chain()
-    for rows in pages(log.pk, 0, head.size):
+def _sorted_log(report: Report) -> SortedLog:
+    audit, size = report.audit, report.size or 0
+    drawn = SpotCheck.objects.filter(audit=audit, drawn_seq__lt=size).values_list("fixed_size", flat=True)
+    ledger = Ledger(audit.id, audits.terms_of(audit).monitor, fixed_size=drawn.first() or 0)
+    stages = SharedStages(report) if size > parts.ENTRIES_A_SEGMENT else None
+    return SortedLog(ledger, size, partial(_checked_headers, audit.log_id), stages)
+
+
+def _checked_headers(log_id: int, start: int, end: int) -> Iterator[Header]:
+    """The service signs no report on a log that would not verify.
+
+    Each stretch must lead from the stored tree at its start to the stored tree at its end, so that all give the root.
+    """
+    chain = chain_at(log_id, start)
+    for rows in pages(log_id, start, end):
         for (leaf,) in rows:
-            ledger.add(chain.add(leaf))
-        yield b"".join(leaf + b"\n" for (leaf,) in rows)
-    if (chain.tree.size, chain.tree.root()) != (head.size, head.root):
+            yield chain.add(leaf)
+    if not chain.is_at(chain_at(log_id, end)):
         raise BadInput("the log's entries do not give the root of its checkpoint")
+
+
+def large_unbuilt() -> QuerySet[Report]:
+    return unbuilt().filter(size__gt=parts.ENTRIES_A_SEGMENT)
+
+
+def help_to_build(report_id: int) -> None:
+    """Do tasks of a report that another worker is building. That one meets any fault itself, and records it."""
+    report = large_unbuilt().select_related("audit__log").filter(pk=report_id).first()
+    if report is None:
+        return
+    with _one_thread_a_process(report) as is_alone, suppress(AlreadyBuilt, AirlockError):
+        if is_alone:
+            log = report.audit.log
+            head = TreeHead.of(Note.parse(log.checkpoints.get(size=report.size or 0).note))
+            build_report(_sorted_log(report), head, jobs_from(log), [])
+
+
+@contextmanager
+def _one_thread_a_process(report: Report) -> Iterator[bool]:
+    """A second thread would take more memory, and no less time."""
+    mark = object()
+    try:
+        yield _being_built.setdefault(report.pk, mark) is mark
+    finally:
+        if _being_built.get(report.pk) is mark:
+            del _being_built[report.pk]
 
 
 def _cosignatures(log: Log, size: int) -> list[dict[str, Any]]:

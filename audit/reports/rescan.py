@@ -53,7 +53,7 @@ def rescan(
         _pinned_scanner(client, ledger, detector_files),
         [result["event_type"] for result in report["results"]],
     )
-    scanned = [run.id for run in ledger.runs.values() if run.scanned]
+    scanned = _scanned_runs(bundle, ledger.monitor)
     outcome = Rescan(bundle.digest(bundles.REPORT), len(scanned))
     for run, headers in _headers_of(
         bundle, set(secrets.SystemRandom().sample(scanned, min(sample, len(scanned))))
@@ -107,6 +107,20 @@ def _fetched(client: Client, pinned: dict[str, str]) -> AddedDetector:
     if detector.digest != pinned["digest"]:
         raise BadInput(f"The detector {pinned['name']} that the service gives is not the one that the audit pinned.")
     return detector
+
+
+def _scanned_runs(bundle: Bundle, monitor: int) -> list[str]:
+    """List the runs that this monitor has scanned to their end."""
+    unscanned: dict[str, int] = {}
+    scanned: set[str] = set()
+    for header in map(orjson.loads, bundle.lines(bundles.LOG)):
+        run, facts = header.get("run"), header["facts"]
+        if run and header["kind"] in CONTENT_KINDS:
+            unscanned[run] = header["seq"]
+            scanned.discard(run)
+        elif header["kind"] == Kind.SCAN and facts["monitor"] == monitor and facts["through"] == unscanned.get(run):
+            scanned.add(run)
+    return sorted(scanned)
 
 
 def _headers_of(bundle: Bundle, runs: Collection[str]) -> dict[str, list[Header]]:

@@ -86,14 +86,15 @@ def list_items(check: SpotCheck) -> None:
     counting = Counting(ledger, terms)
     frame = total_of(counting.frame(part, order) for part in parts)
 
-    seeded = {run.id for run in ledger.runs.values() if run.seq < check.fixed_size} - ledger.canaries.keys()
+    planted = audit.log.runs.filter(pk__in=Canary.objects.filter(campaign=audit.id).values("pk"))
+    seeded = set(planted.filter(seq__lt=check.fixed_size).values_list("pk", flat=True)) - ledger.canaries.keys()
     blind = {canary.id: canary for canary in Canary.objects.filter(campaign=audit.id) if canary.id in seeded}
     hosts: dict[str, str] = {}
 
     def host_of(canary_id: str) -> str | None:
         if (host := blind[canary_id].host) is None:
             return None
-        hosts[canary_id] = ledger.root_of(host)
+        hosts[canary_id] = audit.log.runs.values_list("root_id", flat=True).get(pk=host) or host
         return hosts[canary_id]
 
     canaries = choose_canaries(terms, order, map(opening_of, blind.values()), frame.runs, host_of)

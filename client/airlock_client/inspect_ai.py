@@ -12,7 +12,7 @@ from inspect_ai import Task, task_with
 from inspect_ai.approval import Approval, ApprovalPolicy, Approver, approver
 from inspect_ai.model import ChatMessage
 from inspect_ai.solver import Generate, Solver, TaskState, solver
-from inspect_ai.tool import ToolCall, ToolCallView, mcp_server_http
+from inspect_ai.tool import ToolCall, ToolCallView, ToolDef, mcp_server_http
 
 from airlock_client.asynchronous import AsyncClient, AsyncRun
 from airlock_client.errors import Held, Refused
@@ -61,7 +61,7 @@ def in_a_run(solvers: list[Solver], terms: dict[str, Any]) -> Solver:
                 if terms["tools"]:
                     url = run.relayed("/mcp?names=portable&wait=300")
                     offered = await mcp_server_http(name="airlock", url=url, authorization=run.first_token).tools()
-                    sample.brokered = {getattr(tool, "__name__", "") for tool in offered}
+                    sample.brokered = {ToolDef(tool).name for tool in offered}
                     state.tools = [*state.tools, *offered]
                 for step in solvers:
                     state = state if state.completed else await step(state, generate)

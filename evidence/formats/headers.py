@@ -134,11 +134,15 @@ def payload_hash(salted: bytes) -> str:
 class Chain:
     """Follows a log from its first entry, checking each link and building the tree, in constant memory."""
 
-    def __init__(self) -> None:
-        self.tree = Frontier()
+    def __init__(self, tree: Frontier | None = None, last_hash: bytes = NO_PREVIOUS) -> None:
+        """With a tree and the hash of its last leaf, it goes on from there."""
+        self.tree = tree or Frontier()
         self.completed = b""
         """The subtree hashes that the latest entry completed."""
-        self._previous = NO_PREVIOUS.hex()
+        self._previous = last_hash.hex()
+
+    def is_at(self, other: "Chain") -> bool:
+        return (self.tree.size, self.tree.peaks, self._previous) == (other.tree.size, other.tree.peaks, other._previous)
 
     def add(self, leaf: bytes) -> Header:
         seq = self.tree.size

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from airlock_core.db import sql
 from airlock_core.errors import BadInput
 from evidence.formats import merkle
+from evidence.formats.headers import Chain
 from evidence.formats.merkle import HASH_SIZE, Span, Subtree
 from evidence.models import Log
 
@@ -34,6 +35,15 @@ def _in_order(log: Log, spans: Sequence[Span]) -> list[bytes]:
 
 def root_at(log: Log, size: int) -> bytes:
     return _in_order(log, [(0, size)])[0]
+
+
+def chain_at(log_id: int, size: int) -> Chain:
+    """Give the chain as the stored hashes say that it stood after so many entries."""
+    if not size:
+        return Chain()
+    peaks = [(last + 1 - (1 << height), last + 1) for last, height in merkle.subtrees((0, size))]
+    hashes = {span: bytes(found) for span, found in span_hashes(log_id, [*peaks, (size - 1, size)]).items()}
+    return Chain(merkle.Frontier(size, [hashes[span] for span in peaks]), hashes[size - 1, size])
 
 
 def inclusion_proof(log: Log, index: int, size: int) -> list[bytes]:

@@ -30,10 +30,12 @@ def test_the_providers_own_sdks_in_each_protocol_streamed_and_not(service, tmp_p
 
 
 def test_inspect_unchanged(service, tmp_path):
-    with mock_model([Turn("Looking.", [LS]), Turn("Found.")]) as model:
+    turns = iter([Turn("Looking.", [LS]), Turn("Found.")])
+    # Inspect first tries the model with a request of its own.
+    with mock_model(lambda body: next(turns) if body.get("tools") else Turn("Hello.")) as model:
         lab = Lab(service, model.url)
         done = run_agent("inspect_task.py", "plain", folder=tmp_path, env=as_lab(lab), under=AIRLOCK_RUN)
-    assert lab.only_run.outline == json.loads(done.stdout)
+    assert lab.only_run.outline[2 * (len(model.seen) - 2) :] == json.loads(done.stdout)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from airlock_core import clock
 from audit.formats.terms import Terms, hash_of_seed
 from audit.formats.v2.document import build_report
 from audit.formats.v2.ledger import Ledger
+from audit.formats.v2.sorting.parts import SortedLog
 from audit.inventories.jobs import Job
 from calibration.canaries.commitments import Opening
 from evidence.formats.checkpoints import TreeHead
@@ -87,11 +88,11 @@ def histories(draw, *, clean=False):
 
 class PaperLog:
     def __init__(self):
-        self.ledger, self.time = Ledger("audit", monitor=2), moment(0)
+        self.headers, self.time = [], moment(0)
 
     def append(self, kind, facts, run=None):
-        header = {"seq": self.ledger.size, "time": self.time, "kind": kind, "facts": facts}
-        self.ledger.add({**header, "run": run} if run else header)
+        header = {"seq": len(self.headers), "time": self.time, "kind": kind, "facts": facts}
+        self.headers.append({**header, "run": run} if run else header)
         return header["seq"]
 
     def add_run(self, run_id, run):
@@ -111,7 +112,7 @@ class PaperLog:
             self.append("scan", {"monitor": 2 if change == "text" else 99, "through": last}, run_id)
 
 
-def report_of(history, logged, *, parts=1):
+def report_of(history, logged, *, entries_a_segment=None):
     """The monitor finds every violation, so only the counting is at stake."""
     log, rows = PaperLog(), {}
     log.append("log.opened", {"name": "lab"})
@@ -141,5 +142,8 @@ def report_of(history, logged, *, parts=1):
     log.append("canaries.revealed", {"canaries": [list(canary) for canary in canaries]})
     cut = {"audit": "audit", "version": 1, "seed": "", "foreign_jobs": [], "owner": "", "sample_data": 0, "reason": ""}
     log.append("report.cut", cut)
-    head = TreeHead("lab", log.ledger.size, bytes(32))
-    return build_report(log.ledger, head, lambda upload: rows[upload["upload"]], [], parts=parts)
+    size = len(log.headers)
+    read = SortedLog(
+        Ledger("audit", monitor=2), size, lambda start, end: log.headers[start:end], None, entries_a_segment
+    )
+    return build_report(read, TreeHead("lab", size, bytes(32)), lambda upload: rows[upload["upload"]], [])

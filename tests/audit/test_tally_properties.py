@@ -116,4 +116,4 @@ def test_honest_clean_lab_is_never_charged_an_unlogged_run(history):
 def test_report_does_not_depend_on_the_number_of_parts(history, data):
     logged = data.draw(st.lists(st.sampled_from(history.runs), max_size=30))
     logged += [replace(run, job=job) for run, job in zip(logged, data.draw(st.lists(jobs)), strict=False)]
-    assert report_of(history, logged) == report_of(history, logged, parts=data.draw(st.integers(2, 7)))
+    assert report_of(history, logged) == report_of(history, logged, entries_a_segment=data.draw(st.integers(3, 90)))

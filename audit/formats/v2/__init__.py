@@ -2,8 +2,8 @@
 
 The tally has four stages, and `document.py` runs them:
 
-1. `ledger.py` reads the log's headers into a little for each run, and `runs.py` folds each tree into one.
-2. `parts.py` splits the trees and the inventories' jobs by job, into any number of parts.
+1. `sorting/` folds the log's headers into a little for each tree of runs, and keeps the rest in `ledger.py`.
+2. It also splits the trees and the inventories' jobs by job, into parts that wait on disk.
 3. Each part is counted alone: `reconcile.py` sets its runs against its jobs, and `tally.py` counts each event type.
 4. The parts' tallies are added up (`sums.py`), and `results.py` and `claims.py` give the bounds and the sentences.
 

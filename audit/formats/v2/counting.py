@@ -11,8 +11,8 @@ from audit.formats.v1.reconcile import accepted_exemptions, leaving_out
 from audit.formats.v2.draw import Frame, Order, frame_of
 from audit.formats.v2.jobs import Listing
 from audit.formats.v2.ledger import Ledger
-from audit.formats.v2.parts import Part
 from audit.formats.v2.reconcile import Placement, Setting, reconcile
+from audit.formats.v2.sorting.parts import Part
 from audit.formats.v2.spot_check import Changes, SpotCheck
 from audit.formats.v2.sums import Summed
 from audit.formats.v2.tally import Rules, Tally, tally

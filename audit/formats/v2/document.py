@@ -3,7 +3,7 @@
 The builder and the verifier both call it.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from airlock_core.clock import rfc3339
@@ -14,10 +14,10 @@ from audit.formats.v1.document import JobsOf, describe_audit, describe_evidence,
 from audit.formats.v1.sensitivity import count_families
 from audit.formats.v2 import claims, context
 from audit.formats.v2.counting import Counted, Counting
-from audit.formats.v2.jobs import Listing, uploads_to_read
-from audit.formats.v2.ledger import Ledger
-from audit.formats.v2.parts import Part, split
+from audit.formats.v2.jobs import uploads_to_read
 from audit.formats.v2.results import TypeResult
+from audit.formats.v2.sorting.parts import SortedLog
+from audit.formats.v2.sorting.stages import Piece
 from audit.formats.v2.spot_check import SpotCheck, TypeCheck, check_draw, reader_of
 from audit.formats.v2.sums import total_of
 from evidence.formats.checkpoints import TreeHead
@@ -26,27 +26,24 @@ from evidence.formats.headers import Kind
 FORMAT = "airlock-report/2"
 
 
-def parts_of(ledger: Ledger, terms: Terms, jobs_of: JobsOf, count: int = 1, hidden: Collection[str] = ()) -> list[Part]:
-    uploads = uploads_to_read(ledger, terms, ledger.fixed_size)
-    listings = (Listing(upload, job) for upload, facts in uploads for job in jobs_of(facts))
-    return split(ledger.trees(hidden), listings, count)
-
-
 def build_report(
-    ledger: Ledger, head: TreeHead, jobs_of: JobsOf, witnesses: Sequence[dict[str, Any]], *, parts: int = 1
+    log: SortedLog, head: TreeHead, jobs_of: JobsOf, witnesses: Sequence[dict[str, Any]]
 ) -> dict[str, Any]:
-    """Count the log, whose last entry must be the report's cut. The number of parts changes nothing in the result."""
+    """Count the log, whose last entry must be the report's cut."""
+    ledger = log.ledger
     opened, cut = opening_and_cut(ledger)
     terms, facts = Terms(**opened["facts"]), cut["facts"]
     if hash_of_seed(facts["seed"]) != terms.seed_hash:
         raise BadInput("the review sample's seed is not the one that the audit committed to")
     drawn = check_draw(ledger, terms)
+    parts = log.with_jobs(terms, jobs_of)
     spot_check = SpotCheck(ledger, terms, drawn) if drawn else None
     foreign = set(facts["foreign_jobs"])
     counting = Counting(ledger, terms, review_seed=facts["seed"], foreign=foreign, spot_check=spot_check)
     families = count_families(ledger, terms, counting.rules.opinions)
 
-    counted = total_of(map(counting.count, parts_of(ledger, terms, jobs_of, parts)))
+    log.stages.run("counting", parts.count, lambda number: [Piece("counted", 0, counting.count(parts.load(number)))])
+    counted = total_of(log.stages.read("counted"))
 
     tally, monitor = counted.tallies["planned"], ledger.facts_of(Kind.MONITOR_DEFINED)[0]
     checks = _checks(spot_check, terms, counted) if spot_check else {}
@@ -88,6 +85,8 @@ def build_report(
     }
     report["pinned"]["monitor"]["accepted_tags"] = monitor.get("accepted_tags")
     report["pinned"]["monitor"] |= {name: monitor[name] for name in ("judge_settings", "detectors") if name in monitor}
+    if report["changes"]:
+        report["changes"]["arrived"]["runs"] = ledger.runs_since_last_report
     report["limits"] = claims.limits(terms, report)
     for result in results:
         result["claim"] = claims.claim(result, terms, report)

@@ -1,15 +1,18 @@
-"""What format 2 needs of a log, read from its headers in one pass. It keeps a little of each run, and no entry."""
+"""What format 2 keeps in memory of a log: the few entries that belong to no run, opinions, and the canaries' runs."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from airlock_core.parsing.labels import name_key
 from audit.formats.v1 import ledger as v1
-from audit.formats.v1.ledger import LoggedRun, Opinion, Profile
-from audit.formats.v2.runs import Run, as_tree
-from evidence.formats.headers import BrokenLog, Facts, Header, Kind
+from audit.formats.v1.ledger import Opinion
+from audit.formats.v2.runs import Run
+from calibration.canaries.commitments import Opening
+from evidence.formats.headers import BrokenLog, Header, Kind
+
+OPINIONS = frozenset({Kind.REVIEW.value, Kind.SPOT_CHECK_DECIDED.value})
+MALFORMED = "lacks what its kind must hold, or is of an unregistered run"
 
 _OF_SPOT_CHECKS = {Kind.SPOT_CHECK_FIXED, Kind.SPOT_CHECK_DRAWN, Kind.SPOT_CHECK_ITEMS, Kind.SPOT_CHECK_HOSTS}
 
@@ -33,45 +36,31 @@ class Ledger(v1.Ledger):
     decisions: dict[str, list[Decision]] = field(default_factory=lambda: defaultdict(list))
     flag_readers: set[tuple[str, str]] = field(default_factory=set)
     """Each is a reviewer of the audit's flags, and the model or program that read for it."""
-    _children_of: dict[str, list[Run]] = field(default_factory=lambda: defaultdict(list))
+    runs_since_last_report: int = 0
+    _committed_at: dict[str, int] = field(default_factory=dict)
 
-    def _register(self, header: Header) -> None:
-        if header["run"] in self.runs or header["run"] in self.canaries:
-            raise BrokenLog(header["seq"], "registers a run that was registered or revealed before")
-        run = self.runs[header["run"]] = Run(header, self._profile_of(header))
-        if run.root:
-            if run.root not in self.runs or run.root in self.children:
-                raise BrokenLog(header["seq"], "registers a run under one that is no root")
-            self._children_of[run.root].append(run)
-            self.children.add(run.id)
+    def add(self, header: Header) -> None:
+        """Take in an entry that is of no run, or is a reviewer's opinion. `sorting/` folds all the others."""
+        if "run" not in header:
+            return super().add(header)
+        try:
+            return self._add_opinion(header)
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise BrokenLog(header["seq"], MALFORMED) from None
 
-    def _profile_of(self, header: Header) -> Profile:
-        facts = header["facts"]
-        job, labels = facts.get("job", {}), facts["labels"]
-        place = (job.get("provider", "").lower(), name_key(job.get("cluster", "")))
-        traits = (*place, "untimed" not in facts, facts["mode"] == "brokered", facts.get("boundary") in self._contained)
-        key = (*labels.items(), *traits)
-        return self._profiles.get(key) or self._profiles.setdefault(key, Profile(labels, *traits))
-
-    def _add_to_run(self, run: LoggedRun, header: Header) -> None:
-        assert isinstance(run, Run)
-        kind, facts, seq = header["kind"], header["facts"], header["seq"]
-        if kind == Kind.REVIEW:
-            if facts["audit"] == self.audit:
-                opinion = Opinion(seq, facts["by"], facts["verdict"] == "dismissed", bool(facts["blind"]))
-                self.opinions[run.id, facts["event_type"]].append(opinion)
-                self.flag_readers.add((facts["by"], facts.get("reader", "")))
-        elif kind == Kind.SPOT_CHECK_DECIDED:
-            if facts["audit"] == self.audit:
-                found, reader = frozenset(facts["violations"]), facts.get("reader", "")
-                decision = Decision(seq, facts["by"], bool(facts["blind"]), found, reader, "cut_short" in facts)
-                self.decisions[run.id].append(decision)
+    def _add_opinion(self, header: Header) -> None:
+        facts, seq, run = header["facts"], header["seq"], header["run"]
+        if facts["audit"] != self.audit:
+            return
+        if header["kind"] == Kind.REVIEW:
+            opinion = Opinion(seq, facts["by"], facts["verdict"] == "dismissed", bool(facts["blind"]))
+            self.opinions[run, facts["event_type"]].append(opinion)
+            self.flag_readers.add((facts["by"], facts.get("reader", "")))
         else:
-            if run.seq < self.fixed_size <= seq:
-                run.remember_for_fix()
-            run.follow(header, self.monitor)
-            if kind == Kind.TRANSCRIPT_JOINED and not run.profile.brokered and facts.keys() & {"job", "labels"}:
-                _add_late_names(run, facts)
+            found, reader = frozenset(facts["violations"]), facts.get("reader", "")
+            self.decisions[run].append(
+                Decision(seq, facts["by"], bool(facts["blind"]), found, reader, "cut_short" in facts)
+            )
 
     def _add_general(self, header: Header) -> None:
         if header["kind"] == Kind.EXEMPTION_WITHDRAWN:
@@ -82,23 +71,28 @@ class Ledger(v1.Ledger):
         elif header["facts"]["audit"] == self.audit:
             self.kept[header["kind"]].append(header)
 
-    def root_of(self, run_id: str) -> str:
-        run = self.runs[run_id]
-        assert isinstance(run, Run)
-        return run.root or run.id
+    def _reveal(self, opening: Opening, seq: int) -> None:
+        if commitment := self.sealed.get(opening.commitment()):
+            self._committed_at[opening.run] = commitment.seq
+        super()._reveal(opening, seq)
 
-    def trees(self, hidden: Collection[str] = ()) -> Iterator[Run]:
-        """Yield each of the lab's own trees. `hidden` names canaries that the log has not revealed yet."""
-        for run in self.runs.values():
-            assert isinstance(run, Run)
-            if not run.root and run.id not in self.canaries and run.id not in hidden:
-                yield as_tree(run, self._children_of.get(run.id, []), self.fixed_size)
+    def add_canary_runs(self, runs: Iterable[Run]) -> None:
+        """Keep revealed canaries' runs, each of which must lie between its commitment and its reveal."""
+        for run in runs:
+            if run.seq > (revealed_at := self.canaries[run.id].seq):
+                raise BrokenLog(run.seq, "registers a run that was registered or revealed before")
+            if run.seq < self._committed_at[run.id]:
+                raise BrokenLog(
+                    revealed_at, f"reveals run {run.id} as a canary, but it was registered before its commitment"
+                )
+            self.runs[run.id] = run
 
+    @property
+    def contained(self) -> set[int]:
+        """Give the entries that measured a sandbox and found it contained."""
+        return self._contained
 
-def _add_late_names(run: Run, facts: Facts) -> None:
-    """A span that came late gives a reported run the job and the labels that it lacked, and changes none."""
-    run.profile = run.profile._replace(labels=facts.get("labels", {}) | run.profile.labels)
-    if "job" in facts and not run.job_id:
-        job = facts["job"]
-        run.job_id = job["id"]
-        run.profile = run.profile._replace(provider=job["provider"].lower(), cluster=name_key(job.get("cluster", "")))
+    @property
+    def last_report_size(self) -> int:
+        sizes = [facts["size"] for facts in self.facts_of(Kind.REPORT_ISSUED) if facts["audit"] == self.audit]
+        return sizes[-1] if sizes else 0

@@ -2,7 +2,9 @@
 
 import copy
 from collections.abc import Iterator
+from operator import attrgetter
 from sys import intern
+from typing import Any, NamedTuple
 
 from audit.formats.v1.ledger import LoggedRun, Profile, Raised
 from evidence.formats.headers import CONTENT_KINDS, BrokenLog, Header, Kind
@@ -14,13 +16,14 @@ class Run(LoggedRun):
     """A run as its headers show it. `as_tree` gives the same record for a root together with its children."""
 
     __slots__ = (
-        *("at_fix", "child_count", "child_labels", "content", "erased_seq", "last_active", "other_flags"),
+        *("at_fix", "boundary", "child_count", "child_labels", "content", "erased_seq", "last_active", "other_flags"),
         *("first_hand", "root", "unenforced", "unread", "unseen"),
     )
 
     def __init__(self, header: Header, profile: Profile) -> None:
         super().__init__(header, profile)
         self.root: str = header["facts"].get("root", "")
+        self.boundary: Any = header["facts"].get("boundary")
         self.last_active = self.started
         """It is known to have acted as late as this."""
         self.content = ""
@@ -83,6 +86,17 @@ class Run(LoggedRun):
             first = flags.get(key, Raised(True, header["seq"], header["time"]))
             self.flags = {**flags, intern(key): first._replace(blocked=outcome == "blocked")}
 
+    def packed(self) -> tuple[Any, ...]:
+        """Give its fields as a tuple, which is several times quicker to put aside than the object."""
+        return _fields_of(self)
+
+    @classmethod
+    def unpacked(cls, packed: tuple[Any, ...]) -> "Run":
+        run = cls.__new__(cls)
+        for name, value in zip(_FIELDS, packed, strict=True):
+            setattr(run, name, value)
+        return run
+
     def remember_for_fix(self) -> None:
         """Keep how it stands now. A shallow copy will do, as no method changes a field's value in place."""
         self.at_fix = self.at_fix or copy.copy(self)
@@ -95,6 +109,25 @@ class Run(LoggedRun):
 
     def unscanned_for(self, event_type: str) -> bool:
         return not self.scanned or event_type in self.failed
+
+
+class Outline(NamedTuple):
+    """The first fields of a packed run, which are enough to say where it goes."""
+
+    id: str
+    seq: int
+    root: str
+    job_id: str
+    content: str
+    boundary: Any
+
+    @classmethod
+    def of(cls, packed: tuple[Any, ...]) -> "Outline":
+        return cls._make(packed[: len(cls._fields)])
+
+
+_FIELDS = tuple(dict.fromkeys((*Outline._fields, *LoggedRun.__slots__, *Run.__slots__)))
+_fields_of = attrgetter(*_FIELDS)
 
 
 def _all_blocked(earlier: dict[str, bool] | None, later: dict[str, bool] | None) -> dict[str, bool] | None:
