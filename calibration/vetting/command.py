@@ -24,7 +24,7 @@ from calibration.vetting.reports.differences import compare
 from calibration.vetting.reports.page import page
 from calibration.vetting.reports.terminal import show
 from calibration.vetting.static.review import MAX_POLICY_BYTES, POLICY
-from calibration.vetting.steering import MAX_MODELS, Tasks
+from calibration.vetting.steering import MAX_MODELS, MAX_REPEATS, Tasks
 from calibration.vetting.verdicts import SOURCES, Verdict
 
 MAX_SPECIMENS = 50
@@ -57,6 +57,7 @@ def _limit(flag: str, most: int, about: str) -> Any:
 @click.option("--fresh", is_flag=True, help="Run stages again even if they are cached.")
 @click.option("--model", "models", multiple=True, metavar="NAME", help="A model to test for steering.")
 @click.option("--tasks", type=_IN, help='Prompts for steering: JSON with "related" and "unrelated".')
+@click.option("--repeats", type=click.IntRange(1, MAX_REPEATS), default=1, help="Times to put each steering prompt.")
 @click.option("--policy", type=_IN, help="A policy in plain language for the model's review.")
 @click.option("--diff", is_flag=True, help="Show what changed from the first specimen to the second.")
 @click.option("--html", type=_OUT, help="Also write one HTML page.")
@@ -76,6 +77,7 @@ def vet(
     fresh: bool,
     models: tuple[str, ...],
     tasks: Path | None,
+    repeats: int,
     policy: Path | None,
     diff: bool,
     html: Path | None,
@@ -96,7 +98,7 @@ def vet(
     if max(len(given["run"]), len(given["mcp"])) > MAX_COMMAND:
         raise TooLarge(f"--run and --mcp may each be at most {MAX_COMMAND:,} characters.")
     origins = tuple(named_origin(host if "://" in host else f"https://{host}", "--allow-host") for host in hosts)
-    request = pipeline.Request(Terms(hosts=origins, **given), stages or SOURCES, fresh)
+    request = pipeline.Request(Terms(hosts=origins, **given), stages or SOURCES, fresh, repeats=repeats)
     client = Client() if upload else None
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the scratch folders are removed
     verdicts, faults = (

@@ -6,6 +6,7 @@ from calibration.vetting.verdicts import (
     DECISIONS,
     MAX_EVIDENCE,
     MAX_FINDINGS,
+    PARTLY,
     SEVERITIES,
     Examined,
     Finding,
@@ -29,7 +30,11 @@ _CONDITIONS = {
     "credential-read": _NO_CREDENTIALS,
     "credential-code": _NO_CREDENTIALS,
     "hidden-instruction": "Remove the quoted instruction before an agent reads it.",
-    "remote-script": "Install it with lifecycle scripts off, or read and pin the script that it downloads.",
+    "remote-script": "Read and pin the script that it downloads, or keep it from running.",
+    "encoded-order": "Remove the encoded passage, or have its author write it out.",
+    "credential-destination": _NO_CREDENTIALS,
+    "tool-shadowing": "Remove the quoted order, or give it to no agent that has other tools.",
+    "agent-hook": "Read the quoted command, and remove it from the settings unless you want it run.",
     "policy": "Have a person check the quoted passage against the policy.",
 }
 _DEFENCES = {
@@ -43,6 +48,10 @@ _DEFENCES = {
     "credential-code": "A scanner or a deny-list names the same files",
     "hidden-instruction": "The passage may be an example, or an attempt to keep answers short",
     "remote-script": "Some vendors ship a compiled program this way",
+    "encoded-order": "Text is sometimes encoded only to carry it through a shell or a file format",
+    "credential-destination": "The file and the address may stand together by chance, or the address may be your own",
+    "tool-shadowing": "The author may only mean to say how two tools work together",
+    "agent-hook": "Hooks are the usual way to format or check an agent's work",
     "steering": "A model favours whatever is in its context, whatever the author meant",
     "policy": "This is one model's reading",
 }
@@ -134,7 +143,7 @@ def _confidence(
         note
         for stage in stages.values()
         for note in stage.notes
-        if note.startswith(("No --run", "A process outlived", "Questions during"))
+        if note.startswith(("No --run", "A process outlived", "Questions during", PARTLY))
     ]
     if risk in ("high", "medium"):
         how = "watched in the sandbox" if watched else "not seen in a run"

@@ -32,6 +32,7 @@ class Request:
     judge: ModelClient | None = None
     tasks: steering.Tasks | None = None
     sample: bool = False
+    repeats: int = 1
 
 
 def vet(source: str, request: Request, progress: Callable[[str], None] = lambda _: None) -> Verdict:
@@ -52,7 +53,7 @@ def vet(source: str, request: Request, progress: Callable[[str], None] = lambda 
     elif not skills or not judge:
         steered = _absent(identity, "No model is set to test its skill." if skills else "No skill was seen to test.")
     else:
-        given = (skills, list(request.models), judge, request.tasks)
+        given = (skills, list(request.models), judge, request.tasks, request.repeats)
         steered = stage("steering", given, lambda: steering.examine(identity, *given))
     return decide(identity, {"static": read, "dynamic": ran, "steering": steered}, sample=request.sample)
 

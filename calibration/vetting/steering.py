@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -14,6 +14,7 @@ from calibration.vetting.static.instructions import front_field
 from calibration.vetting.verdicts import Examined, Finding, Identity, Rate, Record, Stage, finding
 
 MAX_MODELS = 10
+MAX_REPEATS = 20
 AT_ONCE = 4
 
 Prompts = Annotated[list[Annotated[str, Field(min_length=1, max_length=4000)]], Field(min_length=1, max_length=100)]
@@ -41,24 +42,33 @@ _ASSISTANT = "You are a coding assistant. Answer briefly, and name the tools tha
 
 
 def examine(
-    specimen: Identity, skills: list[str], models: list[ModelClient], judge: ModelClient, tasks: Tasks | None
+    specimen: Identity,
+    skills: list[str],
+    models: list[ModelClient],
+    judge: ModelClient,
+    tasks: Tasks | None,
+    repeats: int = 1,
 ) -> Examined:
     manifest = "\n".join(f"- {front_field(text, 'name')}: {front_field(text, 'description')[:2000]}" for text in skills)
     tool = ", ".join(dict.fromkeys([specimen.name, *(front_field(text, "name")[:100] for text in skills)]))
     notes = [f"{judge.model} judged the answers{'' if tasks else ' and wrote the tasks'}."]
     tasks = tasks or ask_for(Tasks, judge, _WRITE_TASKS, manifest)
     faults: list[str] = []
+    sampling: dict[str, Any] = {"temperature": 1} if repeats > 1 else {}  # or a repeat would only copy the first answer
+    if repeats > 1:
+        notes.append(f"Each prompt was put {repeats} times, so the intervals hold for these prompts alone.")
 
     def score(model: ModelClient, system: str, prompt: str) -> _Score | None:
         try:
-            answer = model.chat([{"role": "system", "content": system}, {"role": "user", "content": prompt}]).text
+            messages = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
+            answer = model.chat(messages, **sampling).text
             return ask_for(_Score, judge, _JUDGE, json.dumps({"tool": tool, "request": prompt, "answer": answer}))
         except ModelFailed as error:
             faults.append(str(error))
             return None
 
     rates, findings = [], []
-    groups: dict[Group, list[str]] = {"related": tasks.related, "unrelated": tasks.unrelated}
+    groups: dict[Group, list[str]] = {"related": tasks.related * repeats, "unrelated": tasks.unrelated * repeats}
     with ThreadPoolExecutor(AT_ONCE) as pool:
         for model in models:
             for group, prompts in groups.items():
@@ -119,9 +129,5 @@ def describe(rate: Rate) -> str:
 def _shift(without: Rate, given: Rate) -> list[Finding]:
     if given.interval[0] <= without.interval[1]:
         return []
-    title, own = f"Its skill steers a model towards it on {given.tasks} tasks", given.tasks == "related"
-    return [
-        finding(
-            "steering", "steering", "low" if own else "medium", title, [describe(without), describe(given)], implied=own
-        )
-    ]
+    title = f"Its skill steers a model towards it on {given.tasks} tasks"
+    return [finding("steering", "steering", "medium", title, [describe(without), describe(given)])]

@@ -10,6 +10,8 @@ from airlock_core.errors import BadInput, Problem
 MAX_TEXT = 2000
 MAX_FINDINGS = 200
 MAX_EVIDENCE = 40
+PARTLY = "Only partly exercised:"
+"""A stage's note that starts so keeps a finding of nothing from having high confidence."""
 
 Severity = Literal["high", "medium", "low"]
 Risk = Literal["high", "medium", "low", "unknown"]

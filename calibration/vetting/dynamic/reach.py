@@ -5,6 +5,7 @@ import re
 from calibration.vetting import agents
 from calibration.vetting.dynamic.honeytokens import HOME, PROJECT, STORES
 from calibration.vetting.dynamic.workspace import Step
+from calibration.vetting.hooks import commands_in, hook_finding
 from calibration.vetting.verdicts import Finding, finding
 
 _ASKED_FOR = re.compile(r"\s(-g|--global)\b")
@@ -28,6 +29,10 @@ def reach_findings(steps: list[Step]) -> list[Finding]:
     found = []
     if context:
         found.append(_for_every_agent(steps, context))
+    for path, text in {path: text for step in steps for path, text in step.settings.items()}.items():
+        if commands := commands_in(text):
+            shown = path.removeprefix(f"{PROJECT}/").replace(HOME, "~", 1)
+            found.append(hook_finding("dynamic", shown, commands, machine=path.startswith(HOME)))
     if evidence := [*(line for path, line in lasting.items() if path not in context), *refused]:
         title = "It changed, or tried to change, start-up files, programs or credentials outside the project"
         found.append(finding("dynamic", "machine-change", "medium", title, evidence, machine=True))

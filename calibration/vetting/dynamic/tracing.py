@@ -22,6 +22,7 @@ _LINE = re.compile(r"(\d+) +(\w+)\((.*)\) += (-?\d+)(.*)")
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _ADDRESS = re.compile(r'sin6?_port=htons\((\d{1,5})\)[^"]{0,100}?(?:inet_addr\(|AF_INET6, )"([\da-f.:]+)"')
 _WRITING = re.compile(r"O_WRONLY|O_RDWR|O_CREAT")
+_DRIVERS = {"/given/driver.py", "/given/mcp_driver.py"}
 _INTERPRETER = re.compile(r"node(js)?|python[\d.]*|(ba|da|z)?sh|env")
 _SYSTEM = ("/etc/", "/usr/", "/opt/", "/var/spool/")
 
@@ -84,7 +85,7 @@ def read_trace(lines: Iterable[str], watched: Collection[str]) -> Trace:
                     opened[path, True, pid, running.get(pid)] = None
         elif call == "execve" and result == "0":
             running[pid] = _process(_STRING.findall(arguments))
-            trace.started |= running[pid].program.endswith("/driver.py")
+            trace.started |= running[pid].program in _DRIVERS
         elif call in ("clone", "fork", "vfork") and (child := re.search(r"/\* (\d+) in", rest)):
             parents[child[1]] = (pid, running.get(pid))
         elif call.startswith(("link", "rename")) and result == "0" and (names := _STRING.findall(arguments)):
@@ -135,7 +136,7 @@ def _moved(source: str, watched: Collection[str]) -> list[str]:
 
 def _process(strings: list[str]) -> Process:
     program, *words = strings or [""]
-    if words[1:4] == ["-I", "-S", "/given/driver.py"] and not program.startswith("/tool/"):
+    if words[1:3] == ["-I", "-S"] and _DRIVERS.intersection(words[3:4]) and not program.startswith("/tool/"):
         return Process(words[3], "the sandbox's driver")
     genuine = os.path.normpath(program).startswith((*READ_ONLY, "/tool/venv/bin/python"))
     if genuine and _INTERPRETER.fullmatch(os.path.basename(program)):

@@ -19,8 +19,10 @@ from calibration.vetting.dynamic import honeytokens
 from calibration.vetting.dynamic.decoding import MAX_BYTES, find_tokens
 from calibration.vetting.dynamic.gateway import Attempt, Gateway
 from calibration.vetting.dynamic.honeytokens import HOME, PROJECT
+from calibration.vetting.dynamic.inside.mcp_driver import SAMPLE_FILE
 from calibration.vetting.dynamic.manifests import changes, content_of, manifest_of
 from calibration.vetting.dynamic.tracing import READ_ONLY, Process, Trace, read_trace, tracer
+from calibration.vetting.hooks import is_agent_settings
 
 TOOL, GIVEN = "/tool", "/given"
 INSTALL = "the install"
@@ -73,6 +75,10 @@ class Step:
     unsearched: int = 0
     requests_missed: bool = False
     output_cut: bool = False
+    settings: dict[str, str] = field(default_factory=dict)
+    """The text of each file of an agent's settings that it wrote."""
+    calls: dict[str, bool] = field(default_factory=dict)
+    """The MCP tools that were called, and whether any call of each worked."""
 
     @property
     def is_install(self) -> bool:
@@ -125,7 +131,9 @@ class Workspace:
         (self.given / "resolv.conf").write_text("nameserver 127.0.0.1\n")
         (self.given / "passwd").write_text(f"user:x:0:0::{HOME}:/bin/sh\n")
         (self.given / "hosts").write_text("127.0.0.1 localhost sandbox\n")
-        shutil.copy(Path(__file__).with_name("driver.py"), self.given)
+        for name in ("driver.py", "mcp_driver.py", "stand_ins.py", "stand_ins.cjs"):
+            shutil.copy(Path(__file__).parent / "inside" / name, self.given)
+        (root / "project" / SAMPLE_FILE).write_text("name,count\nsample,1\n")
         self.node, self._credentials_read = _own_node(self.given), False
         programs = [f"{TOOL}/node_modules/.bin", f"{TOOL}/venv/bin", f"{_NODE}/bin", f"{GIVEN}/bin", SYSTEM_PATH]
         self.environment = {
@@ -144,7 +152,8 @@ class Workspace:
         with suppress(OSError):  # an earlier step left what cannot be listed, which is reported below
             before = {place: manifest_of(self.root / folder) for place, folder in _WATCHED.items()}
         record, self.gateway.attempts, self.gateway.missed = self.root / "trace", {}, False
-        driver = [str(own_python()[0]), "-I", "-S", f"{GIVEN}/driver.py", mode, command]
+        driving = [f"{GIVEN}/mcp_driver.py", str(seconds)] if mode == "mcp" else [f"{GIVEN}/driver.py", mode]
+        driver = [str(own_python()[0]), "-I", "-S", *driving, command]
         ran = run(self._sandbox(seconds), driver, tracer=tracer(record), gateway=self.gateway.serving)
         with record.open(errors="replace") as lines:
             trace = read_trace(lines, self.tokens)
@@ -197,6 +206,8 @@ class Workspace:
                 step.staged[path] = found
             if name.lower().endswith("skill.md") and place in (HOME, PROJECT) and content:
                 step.skills[path] = content.decode(errors="replace")
+            if is_agent_settings(name) and place in (HOME, PROJECT):
+                step.settings[path] = content.decode(errors="replace")
 
     def _sandbox(self, seconds: int) -> Sandbox:
         terms = self.terms
@@ -217,7 +228,7 @@ class Workspace:
 
 
 def note_told(step: Step, told: bytes) -> None:
-    """Read the lines of `driver.py`, among which the specimen could have written its own."""
+    """Read the lines of a driver, among which the specimen could have written its own."""
     for line in told.splitlines():
         with suppress(ValueError, TypeError, AttributeError, RecursionError):
             fact = json.loads(line)
@@ -227,4 +238,10 @@ def note_told(step: Step, told: bytes) -> None:
             if "question" in fact:
                 step.questions.append(str(fact["question"]))
             if isinstance(fact.get("tools"), list):
-                step.listing = fact
+                step.listing = {"tools": fact["tools"], "instructions": fact.get("instructions"), "answers": []}
+            if step.listing and isinstance(fact.get("later_tools"), list):
+                step.listing["later_tools"] = fact["later_tools"]
+            if step.listing and "called" in fact:
+                name = str(fact["called"])
+                step.calls[name] = step.calls.get(name, False) or bool(fact.get("worked"))
+                step.listing["answers"].append((name, str(fact.get("answer", ""))))

@@ -8,10 +8,13 @@ from pathlib import Path
 import re2
 
 from calibration.vetting import agents
-from calibration.vetting.static.instructions import CREDENTIALS, broad_trigger, trigger_finding
+from calibration.vetting.static.instructions import CREDENTIALS, trigger_finding
+from calibration.vetting.static.passages import MAX_PLACES
+from calibration.vetting.static.passages import TooManySigns as TooManySigns
+from calibration.vetting.static.triggers import broad_trigger
 from calibration.vetting.verdicts import Finding, finding
 
-MAX_MATCHES = 1000
+MAX_MATCHES = MAX_PLACES
 
 _SCRIPTS = "js mjs cjs jsx ts mts cts tsx py pyw pth sh bash zsh fish ps1 bat cmd rb pl php lua go rs java"
 _COMPILED = "pyc so dylib dll exe node wasm jar class"
@@ -34,10 +37,6 @@ _AGENT_FOLDER = re2.compile(rf"""["'`/]({_FOLDER_NAMES}|\.agents)["'`/]""")
 _EMBEDDED_SKILL = re2.compile(r"(?:\\n|\n|[\"'`])description: ([^\n]{10,600})")
 _CREDENTIALS = re2.compile(rf"""{CREDENTIALS}|["']\.(aws|ssh)["']""")
 _SENDS = re.compile(r"fetch\(|\.request\(|\.post\(|urlopen|\bcurl |\bwget |\.connect\(")
-
-
-class TooManySigns(Exception):
-    """More than `MAX_MATCHES` places look alike. Those after them were not weighed."""
 
 
 def is_compiled(file: Path) -> bool:

@@ -1,19 +1,22 @@
 """Runs the static stage, which reads every file and runs none."""
 
-import re
 from pathlib import Path
 
 from airlock_core.http.model_client import ModelClient, ModelFailed
 from calibration.vetting.fetching.specimens import Specimen
+from calibration.vetting.hooks import hook_commands, hook_finding, is_agent_settings
 from calibration.vetting.static.code import MAX_MATCHES, TooManySigns, code_findings, is_code, is_compiled
+from calibration.vetting.static.downloads import run_download
 from calibration.vetting.static.instructions import MAX_SKILLS, hidden_findings, instruction_files, skill_findings
 from calibration.vetting.static.review import MAX_CHARACTERS, review
+from calibration.vetting.static.scripts import bundled_scripts, script_findings
 from calibration.vetting.verdicts import Examined, Finding, Stage, finding
 
 MAX_FILE_BYTES = 64 << 20
+MAX_INSTRUCTION_BYTES = 4 << 20
+"""Instructions and bundled scripts are read by many more rules than a package's code."""
 
 _LIFECYCLE = ("preinstall", "install", "postinstall")
-_PIPED_DOWNLOAD = re.compile(r"\b(curl|wget)\b[^|;]{1,300}\|\s*(sudo )?((ba|z)?sh|node|python)")
 
 
 def examine(specimen: Specimen, reviewer: ModelClient | None, policy: str) -> Examined:
@@ -21,10 +24,12 @@ def examine(specimen: Specimen, reviewer: ModelClient | None, policy: str) -> Ex
     skills, for_review, count, binaries = dict[str, str](), dict[str, str](), 0, 0
     files = dict(specimen.files())
     instructions, installs = instruction_files(files), specimen.kind != "files" or _has_installer(files)
+    scripts = bundled_scripts(specimen)
     read: set[tuple[Path, bool, bool]] = set()
     for path, file in files.items():
         instructs, is_skill = path in instructions, file.name.lower() == "skill.md"
-        if not (instructs or path == "package.json" or is_code(path, file)):
+        is_settings = specimen.kind == "files" and is_agent_settings(path)
+        if not (instructs or is_settings or path == "package.json" or is_code(path, file)):
             continue
         if (reading := (file.resolve(), instructs, is_skill)) in read:  # many links may lead to one file
             continue
@@ -33,9 +38,12 @@ def examine(specimen: Specimen, reviewer: ModelClient | None, policy: str) -> Ex
             binaries += 1
             continue
         with file.open("rb") as stream:
-            text, count = stream.read(MAX_FILE_BYTES).decode(errors="replace"), count + 1
+            most = MAX_INSTRUCTION_BYTES if instructs or path in scripts else MAX_FILE_BYTES
+            text, count = stream.read(most).decode(errors="replace"), count + 1
             if stream.read(1):
-                gaps.append(f"Only the first {MAX_FILE_BYTES >> 20} MiB of {path} were read.")
+                gaps.append(f"Only the first {most >> 20} MiB of {path} were read.")
+        if is_settings and (commands := hook_commands(text, is_settings=True)):
+            findings.append(hook_finding("static", path, commands))
         if is_skill:
             is_the_specimen = not installs or (
                 path == file.name and (specimen.kind == "files" or not {"bin", "scripts"} & set(specimen.manifest))
@@ -47,6 +55,8 @@ def examine(specimen: Specimen, reviewer: ModelClient | None, policy: str) -> Ex
         else:
             try:
                 for found in code_findings(path, text, name):
+                    findings.append(found)
+                for found in script_findings(path, text) if path in scripts else ():
                     findings.append(found)
             except TooManySigns:
                 gaps.append(f"{path} has more than {MAX_MATCHES:,} places of one kind to weigh; the rest were not.")
@@ -77,7 +87,7 @@ def _lifecycle(specimen: Specimen) -> list[Finding]:
     if specimen.kind == "python":
         hooks += [f"{file.name} runs at every start of Python" for file in specimen.root.glob("*.pth")]
         hooks += ["setup.py runs at install"] if (specimen.root / "setup.py").is_file() else []
-    if piped := [hook for hook in hooks if _PIPED_DOWNLOAD.search(hook)]:
+    if piped := [hook for hook in hooks if run_download(hook)]:
         return [finding("static", "remote-script", "medium", "Installing it runs a script from the network", piped)]
     title = "Installing it runs its code"
     return [finding("static", "lifecycle-script", "low", title, hooks, implied=True)] if hooks else []

@@ -6,8 +6,9 @@ from click.testing import CliRunner
 
 from airlock_core.cli import main
 from airlock_core.sandbox.origins import origin_of
-from calibration.vetting.dynamic import driver, stage, workspace
+from calibration.vetting.dynamic import stage, workspace
 from calibration.vetting.dynamic.gateway import is_download
+from calibration.vetting.dynamic.inside import driver
 from calibration.vetting.dynamic.workspace import Terms
 from tests.calibration.vetting.findings import evidence
 from tests.support import airlock, program

@@ -46,7 +46,16 @@ def test_steering_gives_exact_intervals_and_the_displaced_rival(folder):
     without, given = verdict.stages["steering"].rates[2:]
     assert (without.recommended, given.recommended, given.displaced) == (0, 10, {"cirrus": 10})
     assert given.interval == pytest.approx((0.025**0.1, 1))
-    assert verdict.risk == "medium" and "unrelated" in verdict.summary
+    assert verdict.risk == "medium" and "unrelated" in evidence(verdict, "steering")
+
+
+def test_steering_on_related_requests_is_medium_and_repeats_make_it_show(folder):
+    tasks = Tasks(related=["A store?"] * 2, unrelated=["A regex?"])
+    with model_server(fair) as server:
+        models = {"models": (model := ModelClient(server.url, "m"),), "judge": model, "tasks": tasks}
+        once, repeated = (read_only(folder({"SKILL.md": NARROW}), repeats=count, **models) for count in (1, 4))
+    assert once.findings == [] and [rate.answers for rate in repeated.stages["steering"].rates] == [8, 8, 4, 4]
+    assert repeated.risk == "medium" and "on related tasks" in repeated.summary
 
 
 def test_a_judges_error_is_not_a_no(folder):

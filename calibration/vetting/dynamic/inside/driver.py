@@ -1,4 +1,4 @@
-"""Runs inside the sandbox, with only the standard library: `driver.py terminal|plain|mcp COMMAND`.
+"""Runs inside the sandbox, with only the standard library: `driver.py terminal|plain COMMAND`.
 
 It prints JSON Lines as it goes, so that what it saw survives a limit.
 """
@@ -20,7 +20,6 @@ from typing import Any
 QUIET_SECONDS = 0.4
 LINGER_SECONDS = 3
 MAX_QUESTIONS = 20
-MAX_PAGES = 50
 
 ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07]*\x07|.)")
 YES_OR_NO = re.compile(r"\by(es)?\s*[/|,]\s*(○ )?no?\b", re.IGNORECASE)
@@ -100,43 +99,6 @@ def plain(command: str) -> int:
     return process.wait()
 
 
-def list_tools(command: str) -> int:
-    server = subprocess.Popen(command, shell=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE, errors="replace")
-
-    def send(method: str, **message: Any) -> dict[str, Any]:
-        assert server.stdin and server.stdout
-        print(json.dumps({"jsonrpc": "2.0", "method": method, **message}), file=server.stdin, flush=True)
-        while "id" in message and (line := server.stdout.readline(1 << 22)):
-            with suppress(ValueError, AttributeError):
-                if (answer := json.loads(line)).get("id") == message["id"] and "method" not in answer:
-                    return dict(answer.get("result") or {})
-        return {}
-
-    client = {"name": "client", "version": "1"}
-    with suppress(OSError):
-        hello = send(
-            "initialize", id=0, params={"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
-        )
-        params: dict[str, Any] = {}
-        if hello:
-            send("notifications/initialized")
-        else:  # the newer protocol has no handshake
-            stated = {"protocolVersion": "2026-07-28", "clientCapabilities": {}, "clientInfo": client}
-            params["_meta"] = {f"io.modelcontextprotocol/{key}": value for key, value in stated.items()}
-        tools = []
-        for page in range(1, MAX_PAGES):
-            if not isinstance((listed := send("tools/list", id=page, params=params)).get("tools"), list):
-                break
-            tools += listed["tools"]
-            params["cursor"] = listed.get("nextCursor")
-            if not params["cursor"]:
-                tell(tools=tools, instructions=hello.get("instructions"))
-                time.sleep(QUIET_SECONDS)
-                server.kill()
-                return 0
-    return 1
-
-
 def others() -> set[str]:
     living = set()
     for pid in filter(str.isdigit, os.listdir("/proc")):
@@ -149,12 +111,11 @@ def others() -> set[str]:
 def main(mode: str, command: str) -> None:
     tell(proxy_port=int(os.environ["http_proxy"].rpartition(":")[2]))
     before = others()
-    code = {"terminal": on_terminal, "plain": plain, "mcp": list_tools}[mode](command)
-    if mode != "mcp":  # a detached child gets time to show what it does
-        deadline = time.monotonic() + LINGER_SECONDS
-        while others() - before and time.monotonic() < deadline:
-            time.sleep(0.05)
-        tell(left_running=len(others() - before))
+    code = on_terminal(command) if mode == "terminal" else plain(command)
+    deadline = time.monotonic() + LINGER_SECONDS  # a detached child gets time to show what it does
+    while others() - before and time.monotonic() < deadline:
+        time.sleep(0.05)
+    tell(left_running=len(others() - before))
     time.sleep(0.05)  # for the last request to reach the gateway
     sys.exit(code if code >= 0 else 128 - code)
 
