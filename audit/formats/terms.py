@@ -58,7 +58,7 @@ class Terms:
         return self.start <= moment < self.end
 
     def selects(self, labels: Mapping[str, str]) -> bool:
-        return all(labels.get(key) == value for key, value in self.labels.items())
+        return not self.labels or all(labels.get(key) == value for key, value in self.labels.items())
 
 
 def hash_of_seed(seed: str) -> str:

@@ -23,6 +23,8 @@ MAX_SMALL_MEMBER = 64 << 20
 MAX_EXPANSION = 200
 """Hashes do not compress, so a real bundle unpacks to well under this many times its size."""
 
+_COMPRESSION_LEVEL = 2
+"""A log is mostly hashes, so a higher level takes twice as long and saves little."""
 _NAMES = re.compile(
     r"report\.json|log\.jsonl|checkpoint|witnesses\.json|report\.dsse\.json"
     r"|inventories/[0-9a-f-]{36}\.jsonl|opinions/[0-9a-f]{16}\.dsse\.json"
@@ -39,16 +41,16 @@ def opinion_member(key: str) -> str:
 
 class BundleWriter:
     def __init__(self, stream: IO[bytes]) -> None:
-        self._archive = zipfile.ZipFile(stream, "w")
+        self._archive = zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=_COMPRESSION_LEVEL)
         self.digests: dict[str, str] = {}
 
     def add(self, name: str, parts: Iterable[bytes]) -> None:
-        member, digest = zipfile.ZipInfo(name), sha256()
-        member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
-        with self._archive.open(member, "w", force_zip64=True) as stream:
+        digest = sha256()
+        with self._archive.open(name, "w", force_zip64=True) as stream:
             for part in parts:
                 stream.write(part)
                 digest.update(part)
+        self._archive.getinfo(name).external_attr = 0o644 << 16
         self.digests[name] = digest.hexdigest()
 
     def close(self) -> None:

@@ -189,8 +189,7 @@ def _checked_headers(log_id: int, start: int, end: int) -> Iterator[Header]:
     """
     chain = chain_at(log_id, start)
     for rows in pages(log_id, start, end):
-        for (leaf,) in rows:
-            yield chain.add(leaf)
+        yield from chain.extend([leaf for (leaf,) in rows])
     if not chain.is_at(chain_at(log_id, end)):
         raise BadInput("the log's entries do not give the root of its checkpoint")
 

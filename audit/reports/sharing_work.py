@@ -11,7 +11,7 @@ from django.db.models import Count, Max
 
 from airlock_core.crypto.sealing import seal, unseal
 from airlock_core.db.locks import exclusively
-from audit.formats.v2.sorting.stages import Task, packed, unpacked
+from audit.formats.v2.sorting.stages import Task, collecting_less, packed, unpacked
 from audit.models import Report, ReportPiece
 
 _CONTEXT = "report piece"
@@ -38,6 +38,7 @@ class SharedStages:
                             [ReportPiece(report=self._report, topic=stage, bucket=tasks, task=number, number=0)]
                         )
 
+    @collecting_less()
     def _do(self, task: Task, number: int) -> None:
         """A task gives the same pieces each time, so those that an earlier try left are simply kept."""
         rows, size = [], 0

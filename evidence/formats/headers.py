@@ -1,7 +1,11 @@
 """An entry's header: RFC 8785 canonical JSON of integers and strings. It is the chain's link and the tree's leaf."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from enum import StrEnum
 from hashlib import sha256
+from itertools import count, repeat
+from operator import itemgetter
 from typing import Any, NotRequired, TypedDict
 
 import orjson
@@ -16,6 +20,7 @@ SALT_SIZE = 16
 NO_PREVIOUS = bytes(32)
 
 Facts = dict[str, Any]
+_linking_fields = itemgetter("v", "seq", "prev")
 
 
 class Kind(StrEnum):
@@ -143,6 +148,18 @@ class Chain:
 
     def is_at(self, other: "Chain") -> bool:
         return (self.tree.size, self.tree.peaks, self._previous) == (other.tree.size, other.tree.peaks, other._previous)
+
+    def extend(self, leaves: Sequence[bytes]) -> list[Header]:
+        """Do as `add` does for each leaf, but quicker, and without setting `completed`."""
+        digests = [sha256(b"\x00" + leaf).digest() for leaf in leaves]
+        links, numbers = [self._previous, *map(bytes.hex, digests)], count(self.tree.size)
+        with suppress(ValueError, KeyError, TypeError):
+            headers = list(map(orjson.loads, leaves))
+            if list(map(_linking_fields, headers)) == list(zip(repeat(FORMAT_VERSION), numbers, links[:-1])):
+                self.tree.extend(digests)
+                self._previous = links[-1]
+                return headers
+        return [self.add(leaf) for leaf in leaves]  # This names the first fault.
 
     def add(self, leaf: bytes) -> Header:
         seq = self.tree.size

@@ -53,6 +53,21 @@ class Frontier:
         self.size += 1
         return completed
 
+    def extend(self, digests: list[bytes]) -> None:
+        """Add many leaves' hashes, a level of the tree at a time, which is quicker than one by one."""
+        level, size, added, new_peaks = digests, self.size, len(digests), []
+        while level:
+            if size & 1:
+                level = [self.peaks.pop(), *level]
+            if len(level) & 1:
+                new_peaks.append(level[-1])
+            level = [
+                sha256(b"\x01" + left + right).digest() for left, right in zip(level[::2], level[1::2], strict=False)
+            ]
+            size >>= 1
+        self.peaks += reversed(new_peaks)
+        self.size += added
+
     def root(self) -> bytes:
         return fold(self.peaks)
 

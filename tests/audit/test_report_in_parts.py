@@ -1,15 +1,20 @@
 """A large report is counted in parts, by any workers, and comes out as it would have in one."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from airlock_core import clock
+from audit.formats.v1.ledger import LoggedRun
 from audit.formats.v2.counting import Counting
+from audit.formats.v2.runs import Outline, Run
 from audit.formats.v2.sorting import parts
 from audit.formats.v2.sorting.listings import Names, by_part
 from audit.inventories.jobs import Job
 from audit.models import Report, ReportPiece
 from audit.reports import issuing
 from audit.verify import Demands, verify_bundle
+from evidence.formats.merkle import Frontier, leaf_hash
 from tests.traces import LURE, START, clean, hijacked
 
 
@@ -66,3 +71,21 @@ def test_every_name_of_a_job_leads_to_one_part_through_any_chain_of_aliases():
     names = Names(16, (piece.value for piece in pieces if piece.topic == "aliases of jobs"))
     found = [names.parts_of([f"{n}_1", f"raw{n}", f"{n + 1}_1", f"raw{n + 1}"]) for n in range(0, 200, 2)]
     assert all(len(set(each)) == 1 for each in found) and len({each[0] for each in found}) == 16
+
+
+def test_packing_keeps_every_field_of_a_run():
+    run, names = Run.__new__(Run), [*LoggedRun.__slots__, *Run.__slots__]
+    for name in names:
+        setattr(run, name, name)
+    assert [getattr(Run.unpacked(run.packed()), name) for name in names] == names
+    assert Outline.of(run.packed()) == Outline._fields
+
+
+@given(st.integers(0, 70), st.integers(0, 70))
+def test_adding_many_leaves_at_once_gives_the_same_tree(before, added):
+    digests, one_by_one, at_once = [leaf_hash(b"%d" % n) for n in range(before + added)], Frontier(), Frontier()
+    for digest in digests:
+        one_by_one.add(digest)
+    at_once.extend(digests[:before])
+    at_once.extend(digests[before:])
+    assert (at_once.size, at_once.peaks) == (one_by_one.size, one_by_one.peaks)

@@ -8,7 +8,7 @@ from audit.formats.v2.jobs import KnownJob, Window
 from audit.formats.v2.runs import Run
 
 
-@dataclass
+@dataclass(slots=True)
 class Account:
     """These figures are of the job's windows that touch the period."""
 
@@ -28,6 +28,9 @@ def account_for(job: KnownJob, claims: list[Run], audited: list[Run], terms: Ter
 
     `claims` are all the job's runs, and `audited` those of them that have the audit's period and labels.
     """
+    count = job.sole_count_within(terms.start, terms.end)
+    if count is not None and len(claims) == len(audited):  # This is what follows below, in its commonest case.
+        return Account(count, len(claims), max(0, count - len(claims)), min(count, len(claims)))
     account, windows, own = Account(), list(job.windows()), {run.id for run in audited}
     cuts = [window.end for window in windows[:-1]]
     timed: list[list[Run]] = [[] for _ in windows]

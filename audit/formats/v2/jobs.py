@@ -73,7 +73,7 @@ class Fit(IntEnum):
 
 
 class KnownJob(ListedJob):
-    __slots__ = ("_counts", "_first_upload", "_last_upload", "has_runs_elsewhere", "listed_until")
+    __slots__ = ("_counts", "_first_upload", "_last_upload", "has_runs_elsewhere", "listed_until", "span")
 
     def __init__(self, listing: Listing) -> None:
         upload, job = listing
@@ -81,6 +81,7 @@ class KnownJob(ListedJob):
         self._first_upload = self._last_upload = upload
         self.listed_until = _known_until(listing)
         self._counts = [] if job.runs is None else [(self.listed_until, job.runs)]
+        self._note_span()
         self.has_runs_elsewhere = False
         """A run names it at a time that no upload speaks of, so it did not go wholly unlogged."""
 
@@ -105,11 +106,17 @@ class KnownJob(ListedJob):
             self.listed_until = max(self.listed_until, later.listed_until)
         self._counts += later._counts
         self._last_upload = later._last_upload
+        self._note_span()
 
-    @property
-    def span(self) -> tuple[int, int]:
+    def _note_span(self) -> None:
         """A job that is still running is known only as far as its last upload's window."""
-        return self.job.start or 0, self.listed_until if self.job.end is None else self.job.end
+        self.span = self.job.start or 0, self.listed_until if self.job.end is None else self.job.end  # type: ignore[misc]
+
+    def sole_count_within(self, start: int, end: int) -> int | None:
+        """Give its count, if it ended within that time and was counted once, as most jobs are."""
+        first, last = self.span
+        is_simple = len(self._counts) == 1 and self._counts[0][0] == last == self.job.end
+        return self._counts[0][1] if is_simple and start <= first <= last < end else None
 
     def windows(self) -> Iterator[Window]:
         """A running job's count is of the runs so far, so each later count adds a window with the difference."""

@@ -226,9 +226,11 @@ class _Reconciler:
         self._count_job(job, len(claims), account, milliseconds)
 
     def _place_matched(self, audited: list[Run], account: Account) -> None:
-        uncounted = {run.id for run in account.uncounted}
-        counted = [run for run in audited if run.id not in uncounted]
-        self._place(account.uncounted, "matched", self._placed.unvouched)
+        counted = audited
+        if account.uncounted:
+            uncounted = {run.id for run in account.uncounted}
+            counted = [run for run in audited if run.id not in uncounted]
+            self._place(account.uncounted, "matched", self._placed.unvouched)
         if len(counted) <= account.room:
             self._place(counted, "matched", self._placed.vouched)
         else:
@@ -238,8 +240,7 @@ class _Reconciler:
         self._totals.reported_across_an_edge += account.reported_across_an_edge
 
     def _count_job(self, job: KnownJob, claims: int, account: Account, milliseconds: int) -> None:
-        totals, start = self._totals, -1 if job.job.start is None else job.job.start
-        about = Discrepancy(job.provider, job.job.id, job.job.cluster, start=start)
+        totals = self._totals
         totals.still_running += job.job.end is None
         totals.jobs_without_count += account.lacks_a_count
         totals.unlogged_by_count += account.unlogged
@@ -252,11 +253,17 @@ class _Reconciler:
                 totals.timed_milliseconds += job.span[1] - job.span[0]
         if account.unlogged or account.logged > account.counted:
             kind = ("fewer-runs" if account.logged else "unlogged-job") if account.unlogged else "more-runs"
-            self._note(kind, about._replace(logged=account.logged, counted=account.counted, unlogged=account.unlogged))
+            self._note(
+                kind, _about(job)._replace(logged=account.logged, counted=account.counted, unlogged=account.unlogged)
+            )
         elif account.lacks_a_count and not claims and not job.has_runs_elsewhere:
             kind = "unlogged-job"
             totals.to_estimate[milliseconds] += 1
-            self._note(kind, about._replace(milliseconds=milliseconds))
+            self._note(kind, _about(job)._replace(milliseconds=milliseconds))
         else:
             kind = "matched" if account.logged or account.lacks_a_count else "no-runs"
         totals.job_kinds[kind] += 1
+
+
+def _about(job: KnownJob) -> Discrepancy:
+    return Discrepancy(job.provider, job.job.id, job.job.cluster, start=-1 if job.job.start is None else job.job.start)

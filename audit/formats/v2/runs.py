@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterator
-from operator import attrgetter
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -88,13 +87,24 @@ class Run(LoggedRun):
 
     def packed(self) -> tuple[Any, ...]:
         """Give its fields as a tuple, which is several times quicker to put aside than the object."""
-        return _fields_of(self)
+        return (
+            self.id, self.seq, self.root, self.job_id, self.content, self.boundary,
+            self.time, self.started, self.profile, self.children, self.live, self.acted,
+            self.spoke, self.escalated, self.content_seq, self.scanned_through, self.failed, self.flags,
+            self.posted, self.at_fix, self.child_count, self.child_labels, self.erased_seq, self.last_active,
+            self.other_flags, self.first_hand, self.unenforced, self.unread, self.unseen,
+        )  # fmt: skip
 
     @classmethod
     def unpacked(cls, packed: tuple[Any, ...]) -> "Run":
         run = cls.__new__(cls)
-        for name, value in zip(_FIELDS, packed, strict=True):
-            setattr(run, name, value)
+        (
+            run.id, run.seq, run.root, run.job_id, run.content, run.boundary,
+            run.time, run.started, run.profile, run.children, run.live, run.acted,
+            run.spoke, run.escalated, run.content_seq, run.scanned_through, run.failed, run.flags,
+            run.posted, run.at_fix, run.child_count, run.child_labels, run.erased_seq, run.last_active,
+            run.other_flags, run.first_hand, run.unenforced, run.unread, run.unseen,
+        ) = packed  # fmt: skip
         return run
 
     def remember_for_fix(self) -> None:
@@ -124,10 +134,6 @@ class Outline(NamedTuple):
     @classmethod
     def of(cls, packed: tuple[Any, ...]) -> "Outline":
         return cls._make(packed[: len(cls._fields)])
-
-
-_FIELDS = tuple(dict.fromkeys((*Outline._fields, *LoggedRun.__slots__, *Run.__slots__)))
-_fields_of = attrgetter(*_FIELDS)
 
 
 def _all_blocked(earlier: dict[str, bool] | None, later: dict[str, bool] | None) -> dict[str, bool] | None:

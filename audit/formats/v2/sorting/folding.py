@@ -65,14 +65,13 @@ class Folding:
         registered = self._registered(bucket, later)
         children: dict[str, list[Run]] = defaultdict(list)
         for child in sorted(map(Run.unpacked, self._all("whole children", bucket)), key=lambda child: child.seq):
-            root = registered.get(child.root)
-            if root is None or Outline.of(root).root or Outline.of(root).seq > child.seq:
+            root = registered[child.root][0] if child.root in registered else None
+            if root is None or root.root or root.seq > child.seq:
                 raise BrokenLog(child.seq, "registers a run under one that is no root")
             children[child.root].append(child)
 
         canaries, trees, keys, recent, since = [], [], [], 0, ledger.last_report_size
-        for packed in registered.values():
-            outline = Outline.of(packed)
+        for outline, packed in registered.values():
             if outline.id in ledger.canaries:
                 canaries.append(self._completed(packed, later.get(outline.id, ())).packed())
                 continue
@@ -90,13 +89,14 @@ class Folding:
         yield from (Piece("trees", part, some) for part, some in by_part.items())
         yield Piece("noted", 0, Noted(canaries, recent))
 
-    def _registered(self, bucket: int, later: dict[str, list[Header]]) -> dict[str, Packed]:
-        registered: dict[str, Packed] = {}
+    def _registered(self, bucket: int, later: dict[str, list[Header]]) -> dict[str, tuple[Outline, Packed]]:
+        registered: dict[str, tuple[Outline, Packed]] = {}
         for packed in chain(self._all("roots", bucket), self._all("children", bucket)):
             outline = Outline.of(packed)
-            if (other := registered.setdefault(outline.id, packed)) is not packed:
-                seq = max(outline.seq, Outline.of(other).seq)
+            if outline.id in registered:
+                seq = max(outline.seq, registered[outline.id][0].seq)
                 raise BrokenLog(seq, "registers a run that was registered or revealed before")
+            registered[outline.id] = outline, packed
         if unregistered := later.keys() - registered.keys():
             raise BrokenLog(min(later[run][0]["seq"] for run in unregistered), MALFORMED)
         return registered

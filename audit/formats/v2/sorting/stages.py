@@ -1,13 +1,17 @@
 """Where the tasks of a stage are done, and where they put their pieces for later stages."""
 
+import gc
 import pickle
 import sqlite3
 import weakref
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
 import zstandard
+
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class Piece(NamedTuple):
@@ -41,6 +45,18 @@ def unpacked(data: bytes) -> Any:
     return pickle.loads(zstandard.decompress(data))
 
 
+@contextmanager
+def collecting_less() -> Iterator[None]:
+    """A task makes many objects and no cycles, so looking for cycles as often as usual only wastes time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS), *usual[1:])
+    try:
+        yield
+    finally:
+        if usual[0] < _OBJECTS_BETWEEN_COLLECTIONS:
+            gc.set_threshold(*usual)
+
+
 class OneAfterAnother:
     """Does every task here. Pieces go to a nameless SQLite database, which spills to disk past its small cache."""
 
@@ -52,6 +68,7 @@ class OneAfterAnother:
             "CREATE INDEX by_topic ON piece (topic, bucket)"
         )
 
+    @collecting_less()
     def run(self, stage: str, tasks: int, task: Task) -> None:
         for number in range(tasks):
             for topic, bucket, value in task(number):
