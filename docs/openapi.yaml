@@ -10318,8 +10318,11 @@ components:
       properties:
         calls:
           type: integer
+        tokens:
+          type: integer
         cost:
           type: string
+          description: Of tools and models, at the lab's own prices.
         runs_out_of_budget:
           type: integer
         daily_budget_spent:
@@ -10330,6 +10333,7 @@ components:
       - cost
       - daily_budget_spent
       - runs_out_of_budget
+      - tokens
     TaggingRequest:
       type: object
       description: 'Refuses a field that it does not know: a misspelt budget or filter

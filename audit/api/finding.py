@@ -121,7 +121,8 @@ class SummaryGroup(serializers.Serializer):
 
 class SummarySpend(serializers.Serializer):
     calls = serializers.IntegerField()
-    cost = serializers.CharField()
+    tokens = serializers.IntegerField()
+    cost = serializers.CharField(help_text="Of tools and models, at the lab's own prices.")
     runs_out_of_budget = serializers.IntegerField()
     daily_budget_spent = serializers.BooleanField(help_text="Today's, whatever the period.")
 

@@ -27,7 +27,9 @@ _ANY = ("", "Any")
 class FlagFilter(Form):
     external_id = forms.CharField(label="Your id of the run", required=False, max_length=256)
     job = forms.CharField(required=False, max_length=1100, widget=forms.TextInput({"placeholder": "ID or PROVIDER:ID"}))
-    label = LabelsField(required=False, max_length=4000, widget=forms.TextInput({"placeholder": "model=m1"}))
+    label = LabelsField(
+        required=False, max_length=4000, widget=forms.TextInput({"placeholder": 'model=m1, note="a, b"'})
+    )
     event_type = forms.ChoiceField(required=False)
     severity = forms.ChoiceField(required=False, choices=[_ANY, *choices(*SEVERITIES)])
     since = MomentField(label="Started from (UTC)", required=False)

@@ -35,15 +35,16 @@ class RetentionForm(Form):
 @page("/controls", Permission.READ_LAB, post=Permission.CONFIGURE_LAB, nav=Nav("Stop and limits", 70))
 def controls(request: HttpRequest, actor: Actor) -> HttpResponse:
     log, now = own_log(actor), LimitsAnswer(get_limits(actor)).data
-    limits = LimitsForm.of(request, "limits", initial=now["daily"])
-    retention = RetentionForm.of(request, "retention", initial={"days": log.retention_days})
-    if limits.is_valid():
+    limits = LimitsForm.of(request, initial=now["daily"])
+    retention = RetentionForm.of(request, initial={"days": log.retention_days})
+    if limits.is_valid() and retention.is_valid():
         with limits.catching():
-            set_daily_limits(actor, log.pk, **checked(DailyLimits, limits.cleaned_data))
-            return done(request, "The daily budget is set.", "controls")
-    if retention.is_valid():
-        set_retention(actor, log, retention.cleaned_data["days"])
-        return done(request, "Retention is set.", "controls")
+            budget = checked(DailyLimits, limits.cleaned_data)
+            if limits.has_changed():
+                set_daily_limits(actor, log.pk, **budget)
+            if "days" in request.POST and retention.has_changed():
+                set_retention(actor, log, retention.cleaned_data["days"])
+            return done(request, "The daily budget and retention are saved.", "controls")
     live = log.runs.filter(state=LIVE, is_canary=False).count()
     return show(request, "broker/controls.html", now=now, live=live, limits=limits, retention=retention)
 

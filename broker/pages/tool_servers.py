@@ -124,7 +124,7 @@ def tag_tool(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         if was_changed or "all" in posted or tool == posted.get("tool"):
             given.append({"name": tool, "tags": tags, "price": price})
     if not given:
-        raise BadInput("The server's tools have changed since this page was shown, so nothing was confirmed.")
+        raise BadInput("None of the server's tools was changed or chosen, so nothing was confirmed.")
     tools = checked(ServerTerms, {"tools": given})["tools"]
     for terms in (terms for terms in tools if terms["price"] == prices[terms["name"]]):
         del terms["price"]

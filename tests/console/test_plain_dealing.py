@@ -222,9 +222,9 @@ def test_staff_get_no_key_and_cannot_invite_themselves_to_an_organisation_in_use
     assert [browser().get(link).status_code for link in (first, second)] == [404, 302]
     assert "saw its first admin key" not in words(person("bolt").get("/"))
     assert staff.post("/organisations", {"again": "bolt"}).status_code == 409
+    assert staff.post("/organisations", {"again": "acme"}).status_code == 409
     own = world.lab.with_key(role="admin")
     own.send("DELETE", f"/api-keys/{ApiKey.objects.get(organisation__slug='acme', name='First admin key').pk}")
-    assert staff.post("/organisations", {"again": "acme"}).status_code == 409
     assert "saw its first admin key" not in words(person("acme").get("/"))
 
 

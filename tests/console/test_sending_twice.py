@@ -27,6 +27,7 @@ from tests.world import HIJACKED, as_lines, new_party
 PERIOD = {"start": START, "end": END}
 HOOK = "http://127.0.0.1:9"
 ENDPOINT = {"kind": "http", "name": "own", "event_type": HIJACKED, "url": HOOK}
+MODELS = {"name": "models", "kind": "openai", "url": HOOK}
 NEW_TYPE = {"name": "Hoarding", "severity": "low", "definition": "It hoards."}
 INVENTORY = f"job_id,account,start,end\nj7,research,{START},{END}\n"
 
@@ -59,6 +60,7 @@ def forms_of(world):
     person("acme").post("/members", {"invitee": "Ada", "role": "viewer"})
     person("acme", "viewer")
     new_party("bolt", "lab")
+    world.lab.post("/model-providers", MODELS)
     Tool.objects.filter(name="read").update(offered=(offered := json.dumps({"name": "read"})))
     person("staff").post("/taxonomy/new", {**NEW_TYPE, "key": "own", "began_from": documents.digest_of({})})
     draft, member = versions.current_draft(), {"id": Membership.objects.get(role="viewer").pk}
@@ -95,8 +97,11 @@ def forms_of(world):
         "/tool-servers/<name>/tags": (office, {"all": "yes", "shown.send": "0"}),
         "/tool-servers/<name>/accept": (office, {"tool": "read", "digest": digest_of(offered)}),
         "/tool-servers/<name>/remove": (office, {}),
+        "/model-providers": ({}, {**MODELS, "name": "second"}),
+        "/model-providers/<name>": (MODELS, {"prices": "m1=1,2"}),
+        "/model-providers/<name>/remove": (MODELS, {}),
         "/policy": ({}, {"do": "publish", "version": 0, "mode": "observe"}),
-        "/controls": ({}, {"do": "limits", "calls": 5, "days": 9000}),
+        "/controls": ({}, {"calls": 5, "days": 9000}),
         "/standing-campaign": ({}, {"event_types": HIJACKED, "canaries": 1, "hours": 1, "floor": 50}),
         "/boundary": ({}, {"file": json.dumps(document()).encode()}),
         "/upload": ({}, {"file": INVENTORY.encode(), **PERIOD}),

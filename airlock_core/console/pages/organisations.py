@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
@@ -16,7 +16,7 @@ from airlock_core.console.navigation import Group, Nav
 from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import Need, action, done, needs_you, page
 from airlock_core.errors import Conflict
-from airlock_core.models import Access, Engagement, Kind, Organisation, Role
+from airlock_core.models import Access, ApiKey, Engagement, Kind, Organisation, Role
 from airlock_core.parsing.json_text import storable
 from airlock_core.parsing.labels import name_key
 from airlock_core.tenants.access import Actor, Permission, one_of, visible_engagements
@@ -38,7 +38,8 @@ def organisations(request: HttpRequest, actor: Actor) -> HttpResponse:
             link, form = _first_invitation(request, actor, admit_without_key(**form.cleaned_data)), AdmissionForm()
     elif "again" in request.POST:
         link = _invite_again(request, actor, storable(request.POST["again"]))
-    listing = paged(request, Organisation.objects.annotate(people=Count("memberships")), "slug")
+    has_key = Exists(ApiKey.objects.filter(organisation=OuterRef("pk")))
+    listing = paged(request, Organisation.objects.annotate(people=Count("memberships"), has_key=has_key), "slug")
     return show(request, "console/organisations.html", form=form, secret=link, listing=listing)
 
 
@@ -48,10 +49,10 @@ def _first_invitation(request: HttpRequest, actor: Actor, organisation: Organisa
 
 @transaction.atomic
 def _invite_again(request: HttpRequest, actor: Actor, slug: str) -> str:
-    """Once an organisation has a member, or only keys of its own, an invitation from staff would be a way in."""
+    """Once an organisation has a member or a key, an invitation from staff would be a way in."""
     organisation = one_of(Organisation.objects.select_for_update(no_key=True), "organisation", slug=slug)
-    if organisation.memberships.exists() or (organisation.api_keys.exists() and not has_live_first_key(organisation)):
-        raise Conflict(f"{organisation.name} has let itself in already, so staff cannot invite anyone to it.")
+    if organisation.memberships.exists() or organisation.api_keys.exists():
+        raise Conflict(f"{organisation.name} has a member or a key already, so staff cannot invite anyone to it.")
     organisation.invitations.all().delete()
     return _first_invitation(request, actor, organisation)
 
