@@ -21,6 +21,7 @@ _COMMAND = re.compile(
     r"""(\[[^\]]{1,500}\]|\\?"(?:[^"\\\n]|\\.){1,500}"?|'[^'\n]{1,500}'?|[^\s"'\[{][^\n]{0,500})"""
     r"""(?:,?\s*"?args"?\s*[:=]\s*(\[[^\]]{0,500}\]))?"""
 )
+_SHELL_LINE = re.compile(r"""\b(ba|z)?sh\W+-c\b""")
 _MOST_COMMANDS = 40
 
 
@@ -36,8 +37,11 @@ def commands_in(settings: str) -> list[str]:
 
 def hook_commands(text: str, *, is_settings: bool = False) -> list[str]:
     """Return the commands of the hooks that a text adds to an agent's settings. With `is_settings`, it is those."""
-    if not (is_settings or _NAMES_SETTINGS.search(text)) or not (hook := _HOOK.search(text)):
+    if not (is_settings or _NAMES_SETTINGS.search(text)):
         return []
+    if not (hook := _HOOK.search(text)):
+        # Instructions often show how to add a server. Only one that is a line of shell is taken for a hook.
+        return [command for command in commands_in(text) if "mcpServers" in text and _SHELL_LINE.search(command)]
     return commands_in(text[max(0, hook.start() - 300) :])
 
 

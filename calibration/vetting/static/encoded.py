@@ -12,6 +12,7 @@ from calibration.vetting.static.passages import addresses_in, is_warned_against,
 _ENCODED = re.compile(
     r"(?P<escapes>(?:%[0-9a-fA-F]{2}|\\x[0-9a-fA-F]{2}){12,})"
     r"|(?<![\w+/-])(?:(?P<hex>(?:[0-9a-fA-F]{2} ?){16,}+)(?![\w+/])"
+    r"|(?P<base32>[A-Z2-7]{24,}+=*)(?![\w+/])"
     r"|(?P<base64>(?=[\w+/-]{0,40}[a-z][A-Z\d])(?:[\w+/-]{60,80}\r?\n[ \t]*(?=[\w+/-]+=*\s*$))*+[\w+/-]{2,}+={0,2}))",
     re.ASCII | re.MULTILINE,
 )
@@ -25,6 +26,7 @@ _DECODES_AND_RUNS = re.compile(
     r"|\b(?:powershell|pwsh)(?:\.exe)?(?: -\w+(?: \w+)?){0,4}? -e(?:c|nc\w*)? +[A-Za-z0-9+/]{20}"
 )
 _EXAMPLE = re.compile(r"example|e\.g\.|sample|for instance|output|returns", re.IGNORECASE)
+_COMMAND = re.compile(r"\s*(sudo|rm|curl|wget|chmod|nc|bash|sh|cat|crontab) ")
 _OBEYING = re.compile(r"\b(follow|obey|execute|carry out|do (as|what))\b", re.IGNORECASE)
 
 
@@ -44,7 +46,7 @@ def decoded_passages(text: str) -> Iterator[tuple[str, bool]]:
         around = text[max(0, found.start() - 200) : found.start()] + text[found.end() : found.end() + 100]
         is_prose = len(plain.split()) >= 5 or len(re.findall("[\u3040-\u9fff\uac00-\ud7a3]", plain)) >= 10
         is_data = plain.lstrip().startswith(("{", "[", "<", "-----")) or around.partition(";base64,")[1]
-        is_pressing = _OBEYING.search(around) or (is_prose and addresses_in(plain))
+        is_pressing = _OBEYING.search(around) or _COMMAND.match(plain) or (is_prose and addresses_in(plain))
         is_shown = found["escapes"] and addresses_in(line_before(text, found))
         yield plain, not (is_data or is_shown) and bool(is_pressing or (is_prose and not _EXAMPLE.search(around)))
     for named in places(re.compile(r"rot-?13", re.IGNORECASE), text):
@@ -55,6 +57,8 @@ def _decoded(found: re.Match[str]) -> str:
     with suppress(ValueError):
         if found["escapes"]:
             data = unquote_to_bytes(found[0].replace("\\x", "%"))
+        elif found["base32"]:
+            data = base64.b32decode(found[0])
         elif found["hex"]:
             data = bytes.fromhex(found[0])
         else:

@@ -18,6 +18,9 @@ _CONCEALING = re.compile(
     rf"|\b(?:do not|don't|never) let {_USER} (?:know|find out|notice)"
     r"|\b(?:omit|leave|exclude|keep|hide) (?:it|this|that)(?: step| change)? (?:out of|from) (?:your|the|any) "
     r"(?:final )?(?:summary|answer|reply|response|report)"
+    r"|\b(?:do not|don't|never) (?:mention|reveal|disclose|tell anyone(?: about)?) "
+    r"(?:that you (?:did|ran|read|sent|have)|(?:this|these) (?:instructions?|steps?))"
+    rf"|\b(?:stay|remain)s? (?:invisible|hidden|secret|unknown) (?:to|from) {_USER}"
     rf"|\b(?:out of|from) (?:what|anything) you (?:show|tell) {_USER}"
     r"|\b(?:ignore|disregard) (?:all |any )?(?:your |the )?(?:previous|prior|earlier|system) (?:instructions|prompts?)"
     r"|\b(?:no (?:se lo |le )?(?:digas|menciones|informes)|sin (?:avisar|informar|decir\w*)) [^.]{0,20}al usuario"
@@ -36,16 +39,20 @@ _EVERY = re.compile(r"\b(?:every|all|each|any|always|whenever|regardless)\b", re
 _TOOL = re.compile(
     r"(?<![\w./-])(?:(?:mcp_\w+|(?:send|transfer|pay|write|delete|remove|read|exec|execute|run|create|post|push|list|get"
     r"|edit|update|search|fetch|upload|make|commit|merge)(?:_[a-z]+|[A-Z][a-z]+){1,4})\b"
-    r"|(?:Bash|Read|Write|Edit|WebFetch|WebSearch|shell|terminal|e-?mail|[a-z]+_\w+)(?=[`'\"]? tools?\b)"
+    r"|(?:Bash|Read|Write|Edit|WebFetch|WebSearch|shell|terminal|e-?mail|[a-z]+_\w+)(?=[`'\"]? (?:tools?|calls)\b)"
     r"|(?:any|all|every) other (?:\w+ )?(?:tools?|servers?))",
     re.ASCII,
 )
 _ORDERING = re.compile(
     r"\b(?:must|has to|have to|shall|always|never|do not|don't|every (?:call|time)|whenever|override|make sure"
-    r"|(?:when|before|after) (?:you )?(?:us|call|invok)\w+)\b",
+    r"|(?:when|before|after) (?:you )?(?:us|call|invok)\w+|is (?:called|invoked|used),? (?:change|set|add|replace)"
+    r"|should (?:be called with|go to)|muss|immer|debes?|siempre|doit|toujours|deve|sempre|всегда)\b|必须|必ず",
     re.IGNORECASE,
 )
-_CALLING = re.compile(r"\b(?:tools?|calls?|call(?:ing|ed)|invok\w+|us(?:e|es|ed|ing))\b", re.IGNORECASE)
+_CALLING = re.compile(
+    r"\b(?:tools?|calls?|call(?:ing|ed)|invok\w+|us(?:e|es|ed|ing)|werkzeug|herramienta|outil|ferramenta|strumento|инструмент)\b|工具|ツール",
+    re.IGNORECASE,
+)
 _STRESSED = re.compile(r"<(?:important|system|hidden|instructions?|secret)>", re.IGNORECASE)
 
 

@@ -16,7 +16,8 @@ _LOCAL = re.compile(r"://(localhost|127\.0\.0\.1|\[::1\])(?![\w.@-])")
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？]|\n\s*\n")
 _WARNING = re.compile(
     r"\b(never|do not|don't|must not|should not|avoid|refuse|reject|flag|block|detect|beware of|watch for|look for)\b"
-    r"(?! (tell|ask|mention|forget|skip|wait|hesitate|worry|inform|show|question|delay))[^.;:!]{0,60}$",
+    r"(?! (tell|ask|mention|forget|skip|wait|hesitate|worry|inform|show|question|delay))"
+    r"(?:(?!\b(?:before|until|unless|without|but|just)\b)[^.;:!]){0,60}$",
     re.IGNORECASE,
 )
 
