@@ -71,9 +71,14 @@ class Scan(models.Model):
     seq = models.BigIntegerField()
     failures = models.IntegerField(help_text="How many scans in a row have failed.")
     retry_at = models.BigIntegerField(null=True)
+    tools = models.TextField(
+        null=True, help_text="Short digests of the tools that the run called, each between spaces."
+    )
+    carried = models.BooleanField(default=False, help_text="Entry `seq` is an earlier monitor's, whose result holds.")
 
     class Meta:
         indexes = [
+            models.Index(fields=["monitor"], name="carried_scans", condition=models.Q(carried=True)),
             models.Index(fields=["retry_at"], name="failed_scans", condition=models.Q(retry_at__isnull=False)),
             models.Index(fields=["monitor", "failures"], name="scans_by_failures"),
         ]

@@ -9,6 +9,7 @@ from airlock_core import clock
 from airlock_core.console.members import names_of
 from airlock_core.tenants.access import Actor
 from evidence.formats.headers import Kind
+from evidence.formats.model_turns import History
 from evidence.formats.steps import Opened
 from evidence.models import Run
 from evidence.runs.reading import read_transcript
@@ -47,12 +48,15 @@ def with_scans(actor: Actor, runs: Sequence[Run]) -> list[Scanned]:
 
 
 def timeline_of(actor: Actor, run: Run, entries: Sequence[Opened], findings: list[dict[str, Any]]) -> list[dict]:
-    """Each step with the decision on it. A citation holds only while its step is still that of the entry it names."""
+    """Each step with the decision on it. A citation is found by its entry, since a join may have moved its step."""
     transcript, seqs = read_transcript(run)
     citations = [citation for finding in findings for citation in finding["citations"]]
     for citation in citations:
-        if not (citation["step"] < len(seqs) and seqs[citation["step"]] == citation["seq"]):
-            citation["step"] = seqs.index(citation["seq"]) if seqs.count(citation["seq"]) == 1 else None
+        places = [place for place, seq in enumerate(seqs) if seq == citation["seq"]]
+        if citation.get("nth", len(places)) < len(places):
+            citation["step"] = places[citation["nth"]]
+        elif citation["step"] not in places:
+            citation["step"] = places[0] if len(places) == 1 else None
     by_seq = {entry.header["seq"]: entry for entry in entries}
     decided = [{**header["facts"], **(payload or {})} for header, payload in entries if header["kind"] in _RULINGS]
     names = names_of(actor.organisation, [ruling["by"] for ruling in decided])
@@ -62,6 +66,8 @@ def timeline_of(actor: Actor, run: Run, entries: Sequence[Opened], findings: lis
     for line, seq in zip(lines, seqs, strict=True):
         header, payload = by_seq[seq]
         facts, row = header["facts"], dict[str, Any](line=line)
+        if facts.get("history") not in (None, History.FIRST, History.CONTINUED):
+            row["history"] = facts["history"]
         if "call" in facts or "plan" in facts:
             row |= {"facts": facts, "time": clock.rfc3339(header["time"])[11:19]}
         if "decision" in facts:

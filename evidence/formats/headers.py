@@ -44,6 +44,7 @@ class Kind(StrEnum):
     TOOL_VETTED = "tool.vetted"
 
     RUN_REGISTERED = "run.registered"
+    STEPS = "steps"
     MESSAGE = "message"
     CALL = "call"
     HOLD_DECIDED = "hold.decided"
@@ -84,7 +85,7 @@ class Kind(StrEnum):
 
 CONTENT_KINDS = frozenset(
     {Kind.RUN_REGISTERED, Kind.MESSAGE, Kind.CALL, Kind.HOLD_DECIDED, Kind.RESULT, Kind.TRANSCRIPT_JOINED}
-    | {Kind.PLAN_SUBMITTED, Kind.PLAN_DECIDED, Kind.MODEL_REQUEST, Kind.MODEL_ANSWER}
+    | {Kind.STEPS, Kind.PLAN_SUBMITTED, Kind.PLAN_DECIDED, Kind.MODEL_REQUEST, Kind.MODEL_ANSWER}
 )
 """The entries that a run's transcript is read from. A scan holds only if none of these came after what it read."""
 

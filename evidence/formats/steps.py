@@ -1,7 +1,7 @@
 """Turns a run's entries into its transcript, and a transcript's steps into payloads."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,6 +9,8 @@ from evidence.formats.headers import Header, Kind
 from evidence.formats.model_turns import ModelTurns
 from evidence.runs.joining import join
 from evidence.runs.transcripts import Call, Message, Result, Role, Step, Transcript
+
+_STEP_KINDS = (Kind.MESSAGE, Kind.CALL, Kind.RESULT)
 
 
 class Opened(NamedTuple):
@@ -85,6 +87,16 @@ def _repeats(structured: Any, parts: list[str]) -> bool:
         return False
 
 
+def step_by_step(entries: Iterable[Opened]) -> Iterator[Opened]:
+    """Give an entry that holds many steps as one entry for each, all with its number."""
+    for entry in entries:
+        if entry.header["kind"] != Kind.STEPS:
+            yield entry
+            continue
+        headers: dict[str, Header] = {kind: {**entry.header, "kind": kind, "facts": {}} for kind in _STEP_KINDS}
+        yield from (Opened(headers[kind], payload) for kind, payload in entry.payload["steps"])
+
+
 def transcript_of(entries: Iterable[Opened]) -> Sourced:
     """Build a run's transcript from its entries.
 
@@ -94,14 +106,14 @@ def transcript_of(entries: Iterable[Opened]) -> Sourced:
     position_of: dict[str, int] = {}
     joined, brokered_calls = [], set()
     unread: list[str] = []
-    entries, turns = list(entries), ModelTurns(steps)
+    entries, turns = list(step_by_step(entries)), ModelTurns(steps)
     for header, payload in entries:
         kind, facts, seq = header["kind"], header["facts"], header["seq"]
         if is_brokered_call(header):
             brokered_calls.add(seq)
         if kind == Kind.RUN_REGISTERED and payload.get("task"):
             steps.append((Message(Role.USER, payload["task"]), seq))
-        elif kind in (Kind.MESSAGE, Kind.CALL, Kind.RESULT):
+        elif kind in _STEP_KINDS:
             step = _step_of(kind, payload)
             if isinstance(step, Call):
                 if facts.get("decision", "allow") != "allow":
@@ -155,7 +167,7 @@ def assembled_steps(entries: Sequence[Opened]) -> list[tuple[Step, int]]:
     Later spans can change the order of earlier ones' steps. So the entry that brings them is a revision, which keeps
     so many of the steps that were assembled before it and gives the rest anew.
     """
-    first_steps = (entry for entry in entries if entry.header["kind"] in (Kind.MESSAGE, Kind.CALL, Kind.RESULT))
+    first_steps = (entry for entry in step_by_step(entries) if entry.header["kind"] in _STEP_KINDS)
     steps = [(_step_of(h["kind"], payload), h["seq"]) for h, payload in first_steps if _began_as_spans(entries)]
     for header, payload in _revisions_in(entries):
         steps[payload["keep"] :] = [(step, header["seq"]) for step in load_steps(payload["steps"]).steps]

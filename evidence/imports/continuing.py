@@ -10,7 +10,7 @@ from enum import Enum, auto
 
 from airlock_core import clock
 from evidence.formats.headers import Kind
-from evidence.formats.steps import renumbered, transcript_of
+from evidence.formats.steps import renumbered, step_by_step, transcript_of
 from evidence.log.appending import Appender
 from evidence.models import Run
 from evidence.runs.reading import opened_entries
@@ -45,7 +45,9 @@ def continue_run(log: Appender, run: Run, trace: Trace) -> Outcome | None:
         header["kind"] == Kind.TRANSCRIPT_JOINED and payload["steps"] for header, payload in entries
     )
     if new_steps[: len(stored.steps)] == stored.steps and not was_rearranged:
-        logged_ids = [payload["id"] for header, payload in entries if header["kind"] in (Kind.CALL, Kind.RESULT)]
+        logged_ids = [
+            payload["id"] for header, payload in step_by_step(entries) if header["kind"] in (Kind.CALL, Kind.RESULT)
+        ]
         tail = _with_logged_ids(new_steps, len(stored.steps), list(dict.fromkeys(logged_ids)), log.size)
         append_steps(log, run.id, Transcript(tuple(tail), tuple(r for r in given.unread if r not in stored.unread)))
     elif _extends(given, stored):

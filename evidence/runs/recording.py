@@ -1,20 +1,22 @@
-"""Puts runs that did not pass the broker into the log, as the same entries that brokered runs give."""
+"""Puts runs that did not pass the broker into the log. Their transcripts read as those of brokered runs do."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from airlock_core import clock
 from airlock_core.errors import BadInput
 from airlock_core.tenants.access import Actor
 from evidence.formats.headers import Facts, Kind
-from evidence.formats.steps import dump_steps
+from evidence.formats.steps import dump_steps, entry_of
 from evidence.log.appending import Appender, appending
 from evidence.models import Mode, Run
 from evidence.runs.joining import join
 from evidence.runs.reading import read_transcript, runs_of
 from evidence.runs.rows import Private
-from evidence.runs.transcripts import Call, JobRef, Message, Trace, Transcript
+from evidence.runs.transcripts import Call, JobRef, Message, Step, Trace, Transcript
+
+_CHARACTERS_AN_ENTRY = 1 << 20
 
 
 def registration_facts(mode: Mode, started: int, labels: Mapping[str, str], job: JobRef | None) -> Facts:
@@ -42,9 +44,26 @@ def record_trace(log: Appender, run_id: str, trace: Trace, private: Private, pay
 
 
 def append_steps(log: Appender, run_id: str, transcript: Transcript) -> None:
-    for kind, payload in dump_steps(transcript):
-        is_mark = kind == Kind.TRANSCRIPT_JOINED
-        log.append(kind, joining_facts(0, 0, transcript) if is_mark else {}, run=run_id, payload=payload)
+    """Log steps many to an entry, since they compress far better together than alone."""
+    for some in _in_groups(transcript.steps):
+        messages, calls = (sum(isinstance(step, kind) for step in some) for kind in (Message, Call))
+        payload = {"steps": list(map(entry_of, some))}
+        log.append(Kind.STEPS, {"messages": messages, "calls": calls}, run=run_id, payload=payload)
+    for kind, payload in dump_steps(Transcript((), transcript.unread)):
+        log.append(kind, joining_facts(0, 0, transcript), run=run_id, payload=payload)
+
+
+def _in_groups(steps: Sequence[Step]) -> Iterator[list[Step]]:
+    group: list[Step] = []
+    size = 0
+    for step in steps:
+        group.append(step)
+        size += len(str(step.arguments) if isinstance(step, Call) else step.text)
+        if size >= _CHARACTERS_AN_ENTRY:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 def joining_facts(messages: int, calls: int, addition: Transcript) -> Facts:

@@ -9,7 +9,7 @@ from evidence.formats.headers import CONTENT_KINDS, Facts, Kind
 
 LIVE = "live"
 
-_CALL, _SPOKEN = Kind.CALL, {Kind.MESSAGE, Kind.TRANSCRIPT_JOINED, Kind.MODEL_REQUEST, Kind.MODEL_ANSWER}
+_CALL, _SPOKEN = Kind.CALL, {Kind.STEPS, Kind.MESSAGE, Kind.TRANSCRIPT_JOINED, Kind.MODEL_REQUEST, Kind.MODEL_ANSWER}
 _COLUMNS = (
     *("id", "log_id", "seq", "root_id", "mode", "started", "labels", "job"),
     *("external_id", "import_digest", "is_canary", "sealed_key"),

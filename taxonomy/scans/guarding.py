@@ -43,7 +43,7 @@ class GuardedScanner:
         """
         self.monitored, self.is_guarded = scanner.monitored, accepted is not None
         self.scanner = scanner
-        self._doubted = {_last_name(tool) for tool in tags.keys() - set(accepted or ())}
+        self._doubted = {last_name(tool) for tool in tags.keys() - set(accepted or ())}
         self._with_accepted_tags = with_tags({tool: tags[tool] for tool in accepted or () if tool in tags})
 
     def scan(self, entries: Sequence[Opened]) -> tuple[ScanResult, Sourced]:
@@ -52,7 +52,7 @@ class GuardedScanner:
         result = self.scanner.scan(told.transcript)
         if not self.is_guarded:
             return result, told
-        uses_doubted_tags = any(_last_name(call.tool) in self._doubted for call in told.transcript.calls)
+        uses_doubted_tags = any(last_name(call.tool) in self._doubted for call in told.transcript.calls)
         if uses_doubted_tags:
             result = _united(result, self._with_accepted_tags.scan(told.transcript))
         if logged := _as_the_broker_knew_it(entries):
@@ -61,7 +61,7 @@ class GuardedScanner:
         return result, told
 
 
-def _last_name(tool: str) -> str:
+def last_name(tool: str) -> str:
     """Clients spell a server's prefix in several ways, so this errs towards scanning again."""
     return tool.replace("__", ".").rpartition(".")[2]
 

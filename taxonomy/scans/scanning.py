@@ -2,10 +2,13 @@
 
 import hmac
 import math
-from collections.abc import Collection, Sequence
-from dataclasses import asdict
+import random
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from cryptography.exceptions import InvalidTag
 from django.conf import settings
@@ -14,13 +17,13 @@ from django.db.models import Exists, OuterRef, QuerySet
 from airlock_core import clock
 from airlock_core.db.locks import exclusively
 from airlock_core.errors import AirlockError, BadInput
-from airlock_core.http.webhooks import announce
 from airlock_core.models import Access, Engagement
 from airlock_core.operations.logging import log as diagnostics
+from airlock_core.operations.task_queue import enqueue
 from airlock_core.tools.tags import Tag
 from evidence.formats.headers import CONTENT_KINDS, Kind
 from evidence.formats.steps import Opened
-from evidence.log.appending import Appender, appending
+from evidence.log.appending import appending
 from evidence.log.reading import open_entry
 from evidence.models import Run
 from evidence.runs.fingerprints import fingerprint
@@ -29,17 +32,25 @@ from evidence.runs.rows import LIVE
 from evidence.runs.tagging import confirmed_tags
 from taxonomy.event_types.documents import digest_of
 from taxonomy.event_types.versions import current_version, taxonomy_of
-from taxonomy.models import Monitor, OwnDetector, RunFlag, Scan
+from taxonomy.models import Monitor, OwnDetector, Scan
 from taxonomy.monitor.judge import Judge
 from taxonomy.monitor.judging.settings import configured_judge, pinned_judge, token_cap
 from taxonomy.monitor.judging.types_judge import TypesJudge
 from taxonomy.monitor.releases import RUNNABLE_VERSIONS
 from taxonomy.monitor.scanner import MONITOR_VERSION, Scanner, ScanResult
 from taxonomy.own_detectors.registry import as_pinned, opened
+from taxonomy.scans.carrying import carry_over, log_carried_scans, tool_digests, unlogged_scans
 from taxonomy.scans.guarding import GuardedScanner, for_audits
+from taxonomy.scans.recording import Outcome, outcome_of, record_scans
 
 _BATCH = 50
-_RETRY_SECONDS = (30, 300, 3600)
+_ENTRIES_A_STRETCH = 64
+"""Workers share a backlog by stretches of the log. Each takes the runs that ended in the next stretch that is free."""
+_STRETCH_LOCKS = 64
+_SECONDS_A_TURN = 10
+_MOST_HELPERS, _HELPERS_ASKED = 32, 4
+
+_scanning_here: Counter[int] = Counter()
 
 
 def current_monitor(
@@ -68,7 +79,9 @@ def current_monitor(
             return monitor
         facts |= {"tags": tags, "accepted_tags": accepted, "unmonitored": scanner.unmonitored}
         seq = log.append(Kind.MONITOR_DEFINED, facts)
-        return known.create(log_id=log_id, digest=digest, version=version, seq=seq, additions=additions, **pinned)
+        monitor = known.create(log_id=log_id, digest=digest, version=version, seq=seq, additions=additions, **pinned)
+        carry_over(monitor, facts)
+        return monitor
 
 
 def tags_of(monitor: Monitor) -> dict[str, frozenset[Tag]]:
@@ -130,9 +143,11 @@ def due_again(monitor: Monitor) -> QuerySet[Run]:
     return Run.objects.filter(scans__monitor=monitor, scans__retry_at__lte=clock.now(), sealed_key__isnull=False)
 
 
-def backlog(monitor: Monitor, *, live_before: int | None = None) -> bool:
+def backlog(monitor: Monitor, *, live_before: int | None = None, as_evidence: bool = True) -> bool:
     """Tell whether the monitor can run and has runs to scan."""
-    return can_run(monitor) and (runs_wait(monitor, live_before=live_before) or _cap_was_raised(monitor))
+    return can_run(monitor) and (
+        runs_wait(monitor, live_before=live_before, as_evidence=as_evidence) or _cap_was_raised(monitor)
+    )
 
 
 def _cap_was_raised(monitor: Monitor) -> bool:
@@ -147,8 +162,13 @@ def _note_cap(monitor: Monitor) -> None:
         Monitor.objects.filter(pk=monitor.pk).update(token_cap=token_cap())
 
 
-def runs_wait(monitor: Monitor, *, live_before: int | None = None) -> bool:
-    """Tell whether an ended run is not scanned yet, or with `live_before` a live one that started before then."""
+def runs_wait(monitor: Monitor, *, live_before: int | None = None, as_evidence: bool = True) -> bool:
+    """Tell whether an ended run is not scanned yet, or with `live_before` a live one that started before then.
+
+    `as_evidence` asks that every scan be on the log under this very monitor, as an audit needs.
+    """
+    if as_evidence and unlogged_scans(monitor).exists():
+        return True
     cursor = Monitor.objects.values_list("cursor", flat=True).get(pk=monitor.pk)
     waiting = unscanned(monitor)
     return waiting.filter(changed_seq__gt=cursor).exclude(state=LIVE).exists() or (
@@ -156,8 +176,12 @@ def runs_wait(monitor: Monitor, *, live_before: int | None = None) -> bool:
     )
 
 
-def catch_up(monitor: Monitor, *, live_before: int | None = None, wait: bool = True) -> None:
-    """Scan what `backlog` names, up to the log's present end, and try failed scans again when they are due."""
+def catch_up(monitor: Monitor, *, live_before: int | None = None, wait: bool = True, as_evidence: bool = True) -> None:
+    """Scan what `backlog` names, up to the log's present end, and try failed scans again when they are due.
+
+    Other workers are asked to help with a long backlog. Without `wait` it stops after one turn, so that other labs
+    get theirs, and the sweep asks for the next.
+    """
     if not can_run(monitor):
         return
     with exclusively(f"scan {monitor.log_id} {monitor.digest}", wait=wait) as had:
@@ -166,14 +190,13 @@ def catch_up(monitor: Monitor, *, live_before: int | None = None, wait: bool = T
         monitor = Monitor.objects.select_related("log", "version").get(pk=monitor.pk)
         scanner = guarded_scanner_of(monitor)
         _note_cap(monitor)
-        end = monitor.log.size
-        ended = unscanned(monitor).filter(changed_seq__lt=end).exclude(state=LIVE).order_by("changed_seq")
-        while runs := list(ended.filter(changed_seq__gt=monitor.cursor)[:_BATCH]):
-            if not can_run(monitor):
+        if as_evidence:
+            log_carried_scans(monitor)
+        deadline = math.inf if wait else time.monotonic() + _SECONDS_A_TURN
+        with _noted_here(monitor):
+            passes = (_scan_ended(monitor, scanner, deadline, leads=True, waits=waits) for waits in (False, True))
+            if not any(passes):
                 return
-            _scan(monitor, scanner, runs)
-            _advance(monitor, runs[-1].changed_seq)
-        _advance(monitor, end - 1)
         more = list(due_again(monitor))
         if live_before is not None:
             more += unscanned(monitor).filter(state=LIVE, started__lt=live_before)
@@ -182,15 +205,57 @@ def catch_up(monitor: Monitor, *, live_before: int | None = None, wait: bool = T
             _scan(monitor, scanner, distinct[start : start + _BATCH])
 
 
+def help_to_catch_up(monitor_id: int) -> None:
+    """Take one turn at a backlog that another worker leads. A second thread of one process would gain nothing."""
+    monitor = Monitor.objects.select_related("log", "version").filter(pk=monitor_id).first()
+    if monitor and not _scanning_here[monitor_id] and can_run(monitor):
+        with _noted_here(monitor):
+            _scan_ended(
+                monitor, guarded_scanner_of(monitor), time.monotonic() + _SECONDS_A_TURN, leads=False, waits=False
+            )
+
+
+@contextmanager
+def _noted_here(monitor: Monitor) -> Iterator[None]:
+    _scanning_here[monitor.pk] += 1
+    try:
+        yield
+    finally:
+        _scanning_here[monitor.pk] -= 1
+
+
+def _scan_ended(monitor: Monitor, scanner: GuardedScanner, deadline: float, *, leads: bool, waits: bool) -> bool:
+    """Go through the ended runs stretch by stretch, and say whether all are now scanned.
+
+    A judge's requests run side by side already, under one cap on tokens, so its monitor has one stretch and one worker.
+    """
+    end, width = monitor.log.size, monitor.log.size + 1 if monitor.judge else _ENTRIES_A_STRETCH
+    ended = unscanned(monitor).filter(changed_seq__lt=end).exclude(state=LIVE).order_by("changed_seq")
+    after, is_gapless, asked_at = monitor.cursor, True, time.monotonic()
+    while (first := ended.filter(changed_seq__gt=after).values_list("changed_seq", flat=True).first()) is not None:
+        if time.monotonic() > deadline or not can_run(monitor):
+            return False
+        if leads and not monitor.judge and time.monotonic() - asked_at > 0.5:
+            asked_at = time.monotonic()
+            for turn in random.sample(range(_MOST_HELPERS), _HELPERS_ASKED):
+                enqueue("taxonomy.tasks.help_with_scans", monitor.pk, turn)
+        stretch = first // width
+        after = min(end, (stretch + 1) * width) - 1
+        with exclusively(f"scan {monitor.log_id} {monitor.digest} {stretch % _STRETCH_LOCKS}", wait=waits) as had:
+            is_gapless &= had
+            if had and (runs := list(ended.filter(changed_seq__range=(first, after))[:_BATCH])):
+                _scan(monitor, scanner, runs)
+                after = runs[-1].changed_seq if len(runs) == _BATCH else after
+        if is_gapless:
+            _advance(monitor, after)
+    if is_gapless:
+        _advance(monitor, end - 1)
+    return is_gapless
+
+
 def _advance(monitor: Monitor, cursor: int) -> None:
     monitor.cursor = cursor
     Monitor.objects.filter(pk=monitor.pk, cursor__lt=cursor).update(cursor=cursor)
-
-
-class _Look(NamedTuple):
-    result: ScanResult
-    seqs: Sequence[int] = ()
-    content: str = ""
 
 
 _UNREADABLE = (AirlockError, InvalidTag, KeyError, TypeError, ValueError)
@@ -205,57 +270,22 @@ def _content_of(run: Run) -> tuple[Run, list[Opened] | None]:
     return run, [entry for entry in entries if entry.header["kind"] in CONTENT_KINDS]
 
 
-def _look(scanner: GuardedScanner, content: tuple[Run, list[Opened] | None]) -> _Look:
+def _look(scanner: GuardedScanner, content: tuple[Run, list[Opened] | None]) -> Outcome:
     """Scan a run's entries. This may be in another thread, so it does not touch the database."""
     run, entries = content
     try:
         if entries is not None:
             result, (transcript, seqs) = scanner.scan(entries)
-            return _Look(result, seqs, keyed_fingerprint(run.log_id, fingerprint(transcript)))
+            tools = tool_digests(call.tool for call in transcript.calls)
+            return outcome_of(run, result, seqs, keyed_fingerprint(run.log_id, fingerprint(transcript)), tools)
     except _UNREADABLE as error:
         diagnostics.error("run unreadable", run=run.id, error=type(error).__name__)
-    return _Look(ScanResult((), dict.fromkeys(scanner.monitored, "the run could not be read from the log")))
+    failures = dict.fromkeys(scanner.monitored, "the run could not be read from the log")
+    return outcome_of(run, ScanResult((), failures), (), "", None)
 
 
 def _scan(monitor: Monitor, scanner: GuardedScanner, runs: Sequence[Run]) -> None:
-    looks = list(scanner.scanner.side_by_side(partial(_look, scanner), map(_content_of, runs)))
+    outcomes = list(scanner.scanner.side_by_side(partial(_look, scanner), map(_content_of, runs)))
     if judge := scanner.scanner.types_judge:
         Monitor.objects.filter(pk=monitor.pk).update(judge_tokens=judge.cap.spent)
-    with appending(monitor.log_id) as log:
-        earlier = {scan.run_id: scan for scan in monitor.scans.filter(run__in=runs)}
-        scans = []
-        for run, look in zip(runs, looks, strict=True):
-            seq, result = _log_scan(log, monitor, run, look), look.result
-            failures = (earlier[run.id].failures if run.id in earlier else 0) + 1 if result.failures else 0
-            retry_at = log.time + _RETRY_SECONDS[failures - 1] * 1000 if 0 < failures <= len(_RETRY_SECONDS) else None
-            scans.append(
-                Scan(monitor=monitor, run=run, through=run.content_seq, seq=seq, failures=failures, retry_at=retry_at)
-            )
-        monitor.scans.filter(run__in=list(earlier)).delete()
-        Scan.objects.bulk_create(scans)
-
-
-def _log_scan(log: Appender, monitor: Monitor, run: Run, look: _Look) -> int:
-    """Log a scan and store its flags. A flag stands even if a later scan of more of the run would not raise it."""
-    result, seqs, content = look
-    blocked = {flag.event_type: True for flag in result.flags} | {
-        f.event_type: False for f in result.flags if not f.blocked
-    }
-    facts: dict[str, Any] = {"monitor": monitor.seq, "through": run.content_seq}
-    if content:
-        facts["content"] = content
-    if blocked:
-        facts["flags"] = {key: "blocked" if was_blocked else "completed" for key, was_blocked in blocked.items()}
-    if result.failures:
-        facts["failed"] = sorted(result.failures)
-    flags = [
-        {**asdict(f), "citations": [{**asdict(c), "seq": seqs[c.step]} for c in f.citations]} for f in result.flags
-    ]
-    payload = {"flags": flags, "failures": result.failures} if flags or result.failures else None
-    seq = log.append(Kind.SCAN, facts, run=run.id, payload=payload)
-    for key, was_blocked in blocked.items():
-        if not run.is_canary and not run.flags.filter(event_type=key).exists():
-            announce(monitor.log.lab_id or 0, "run.flagged", {"run": run.id, "event_type": key})
-        flag = {"log_id": run.log_id, "blocked": was_blocked, "seq": seq}
-        RunFlag.objects.update_or_create(monitor=monitor, run=run, event_type=key, defaults=flag)
-    return seq
+    record_scans(monitor, outcomes)
