@@ -11,7 +11,7 @@ from airlock_core.console.routing import Need, action, done, needs_you, page
 from airlock_core.errors import BadInput
 from airlock_core.tenants.access import Actor, Permission
 from audit.overview.runs import timeline_of, with_scans
-from broker.api.runs import GrantAnswer
+from broker.api.runs import GrantAnswer, UsageAnswer
 from broker.models import Grant
 from broker.runs.lifecycle import end_run
 from evidence.formats.headers import Kind
@@ -51,6 +51,7 @@ def run(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
         parts=parts,
         part=part,
         budget=grant and GrantAnswer(grant).data,
+        usage=grant and UsageAnswer(grant).data,
         tools=grant.tools.split() if grant else [],
         children=own_runs(actor).filter(root_id=found.id).order_by("seq")[:100],
         notes=[(names[header["facts"]["by"]], header["time"], payload["text"]) for header, payload in notes],
