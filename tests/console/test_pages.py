@@ -144,6 +144,11 @@ def test_a_policy_is_published_only_by_an_admin_and_on_the_latest_version(world)
     assert person("staff", "operator").post("/taxonomy", {"do": "publish", "revision": 0}).status_code == 403
 
 
+def test_a_ready_policy_fills_the_editor_and_publishes_nothing(world):
+    assert b"act-without-plan" in person("acme").get("/policy?ready=require-plans").content
+    assert b"act-without-plan" not in person("acme").get("/policy").content
+
+
 def test_a_large_trace_file_is_followed_to_its_end(world, monkeypatch):
     monkeypatch.setattr(uploads, "MAX_BYTES_AT_ONCE", 1)
     lab = person("acme")
