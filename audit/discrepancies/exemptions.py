@@ -29,6 +29,7 @@ def _check_provider(log: Log, provider: str) -> None:
 
 
 def _require_exemptible(exemption: Exemption, covered: Sequence[CoveredJob]) -> None:
+    """Check the jobs that are named singly. A rule may fit none yet, since it covers later ones too."""
     listed = {name for each in covered for name in names_of(each.job)}
     without_runs = {name for each in covered if not each.has_runs for name in names_of(each.job)}
     problems = [
@@ -40,9 +41,6 @@ def _require_exemptible(exemption: Exemption, covered: Sequence[CoveredJob]) -> 
     ]
     if problems:
         raise BadInput("Some of these jobs cannot be exempted.", code="not-exemptible", problems=problems[:20])
-    if not without_runs:
-        cause = "Every job that fits this rule has logged runs." if covered else "No job of your lab fits this rule."
-        raise BadInput(cause, code="not-exemptible")
 
 
 def request_exemption(

@@ -25,6 +25,7 @@ def test_a_rule_shows_its_jobs_and_hours_and_leaves_in_a_job_with_runs(world, la
     assert asked["covered"] == {"jobs": 2, "hours": 36, "untimed_jobs": 0, "jobs_with_runs": 1}
     jobs = world.auditor.get(f"/exemptions/{asked['id']}/jobs")["jobs"]
     assert {job["id"]: job["has_runs"] for job in jobs} == {"j1": True, "t1": False, "t2": False}
+    assert lab.post("/exemptions", {**ASKED, "rule": {"service": "to come"}})["covered"]["jobs"] == 0
     assert "2 jobs and 36 hours" in words(person("assay").get("/exemptions"))
 
 
@@ -33,7 +34,6 @@ def test_a_rule_shows_its_jobs_and_hours_and_leaves_in_a_job_with_runs(world, la
     [
         ({"jobs": ["t1", "t9"]}, "lists 't9'"),
         ({"jobs": ["j1"]}, "has logged runs"),
-        ({"rule": {"service": "x"}}, "No job"),
     ],
 )
 def test_a_request_that_could_change_nothing_is_refused(lab, asked, said):
