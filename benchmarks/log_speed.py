@@ -98,12 +98,14 @@ def bare_tree(leaves):
 
 def checks(log_id, entries):
     """On runs of 20 entries, nearly all with a payload."""
+    from evidence.formats.steps import entry_of
     from evidence.log.appending import appending
     from evidence.log.reading import current_size, leaves
     from evidence.log.self_check import check_log
-    from evidence.runs.recording import record_trace
+    from evidence.models import Mode
+    from evidence.runs.recording import registration_facts
     from evidence.runs.rows import Private
-    from evidence.runs.transcripts import Call, Result, Trace, Transcript
+    from evidence.runs.transcripts import Call, Result
 
     steps = tuple(
         step
@@ -114,7 +116,11 @@ def checks(log_id, entries):
         while current_size(log_id) < size:
             with appending(log_id) as log:
                 for _ in range(250):
-                    record_trace(log, str(uuid.uuid4()), Trace(None, Transcript(steps)), Private())
+                    run = str(uuid.uuid4())
+                    log.register_run(run, registration_facts(Mode.BROKERED, log.time, {}, None), {}, Private())
+                    for kind, payload in map(entry_of, steps):
+                        log.append(kind, {}, run=run, payload=payload)
+                    log.append("run.finished", {"outcome": "finished"}, run=run)
         sample = list(leaves(log_id, 0, 20_000))
         bare = [len(sample) / seconds(lambda sample=sample: bare_tree(sample)) for _ in range(10)]
         outcome = []

@@ -47,8 +47,11 @@ class Writes:
         if rows:
             self._steps.append(_Change(statement, rows))
 
-    def send(self) -> None:
+    def send(self, *, commit: bool = False) -> None:
+        """See `transactions.py` for when it may `commit`."""
         steps, self._steps = self._steps, []
+        if commit:
+            steps.append(_Change("COMMIT", [()]))
         if steps:
             with connection.cursor() as cursor, connection.wrap_database_errors:
                 (_to_postgresql if connection.vendor == "postgresql" else _to_sqlite)(cursor, steps)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from airlock_core.db import sql
+from airlock_core.db.transactions import Read
 from airlock_core.db.writes import Writes
 from airlock_core.errors import Unauthenticated
 from broker.models import Grant
@@ -29,6 +30,10 @@ UPDATE broker_controls SET day = %s,
     used_time = %s + CASE WHEN day = %s THEN used_time ELSE 0 END,
     used_tokens = %s + CASE WHEN day = %s THEN used_tokens ELSE 0 END
 WHERE log_id = %s AND day <= %s"""
+
+
+def grants_of_runs(log_id: int, runs: list[str]) -> Read:
+    return f"{_READ}({sql.marks(runs)})", [log_id, *runs]
 
 
 class Use(NamedTuple):
@@ -86,9 +91,9 @@ class BudgetRows:
 
     def grant(self, run: str) -> GrantRow:
         if run not in self._grants:
-            unread = list({run, *self._log.expected_runs} - self._grants.keys())
-            for row in sql.rows(f"{_READ}({sql.marks(unread)})", [self._log.log_id, *unread]):
-                self._note(row)
+            for row in self._log.rows_of_runs(grants_of_runs, run, self._grants):
+                if row[0] not in self._grants:
+                    self._note(row)
         if run not in self._grants:
             raise Unauthenticated("This token's run is not known here.")
         return self._grants[run]

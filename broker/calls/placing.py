@@ -9,6 +9,7 @@ import time
 from airlock_core.api.problems import DATABASE_FAULTS
 from airlock_core.db.threads import in_thread as read
 from airlock_core.errors import NotFound, Unavailable
+from broker.budgets.rows import grants_of_runs
 from broker.calls.admission import CallRequest, admit_call, collect
 from broker.calls.records import Answer, Cleared, record_outcome
 from broker.models import Call, CallState
@@ -40,7 +41,9 @@ async def _place(request: CallRequest) -> Answer:
     log_id, fingerprint = request.identity.log_id, request.fingerprint()
 
     # 1. Decide on the call, reserve its budget and log it, in one transaction.
-    admitted = await commit(log_id, lambda log: admit_call(log, request, fingerprint), run=request.identity.run)
+    admitted = await commit(
+        log_id, lambda log: admit_call(log, request, fingerprint), run=request.identity.run, reads=grants_of_runs
+    )
 
     # 2. A call that is denied, held or repeated goes no further.
     if not isinstance(admitted, Cleared):

@@ -17,6 +17,7 @@ from airlock_core.api.problems import DATABASE_FAULTS
 from airlock_core.db.threads import in_thread
 from airlock_core.errors import AirlockError, BadInput, Forbidden, Unavailable, Unreachable
 from airlock_core.http import outbound
+from broker.budgets.rows import grants_of_runs
 from broker.calls.holds import expire_holds_among
 from broker.calls.records import Answer, answer_of
 from broker.model_calls import leases, upstream
@@ -47,7 +48,7 @@ async def open_turn(identity: Identity, provider: str, asked: ModelRequest, repl
     deadline, pause = time.monotonic() + WAIT_FOR_RESERVATIONS_SECONDS, 0.01
     while True:
         try:
-            admitted = await commit(identity.log_id, admitting, run=identity.run)
+            admitted = await commit(identity.log_id, admitting, run=identity.run, reads=grants_of_runs)
         except Reserved:
             reply.watch()
             await asyncio.sleep(pause := min(2 * pause, 0.25))
@@ -161,7 +162,7 @@ class Turn:
             record, admitted=self._admitted, outcome=outcome, local_calls=local_calls, milliseconds=milliseconds
         )
         try:
-            return await commit(self._identity.log_id, recording, run=self._identity.run)
+            return await commit(self._identity.log_id, recording, run=self._identity.run, reads=grants_of_runs)
         except DATABASE_FAULTS:
             raise Unavailable("The answer could not be logged, so it is withheld.", code="result-not-logged") from None
 

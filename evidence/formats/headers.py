@@ -150,14 +150,16 @@ class Chain:
     def is_at(self, other: "Chain") -> bool:
         return (self.tree.size, self.tree.peaks, self._previous) == (other.tree.size, other.tree.peaks, other._previous)
 
-    def extend(self, leaves: Sequence[bytes]) -> list[Header]:
-        """Do as `add` does for each leaf, but quicker, and without setting `completed`."""
+    def extend(self, leaves: Sequence[bytes], completed: list[bytes] | None = None) -> list[Header]:
+        """Do as `add` does for each leaf, but quicker. An empty `completed` is filled with each leaf's own."""
         digests = [sha256(b"\x00" + leaf).digest() for leaf in leaves]
         links, numbers = [self._previous, *map(bytes.hex, digests)], count(self.tree.size)
         with suppress(ValueError, KeyError, TypeError):
             headers = list(map(orjson.loads, leaves))
             if list(map(_linking_fields, headers)) == list(zip(repeat(FORMAT_VERSION), numbers, links[:-1])):
-                self.tree.extend(digests)
+                if completed is not None:
+                    completed += digests
+                self.tree.extend(digests, completed)
                 self._previous = links[-1]
                 return headers
         return [self.add(leaf) for leaf in leaves]  # This names the first fault.

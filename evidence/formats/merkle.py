@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from hashlib import sha256
+from operator import add
 
 HASH_SIZE = 32
 EMPTY_ROOT = sha256(b"").digest()
@@ -53,9 +54,13 @@ class Frontier:
         self.size += 1
         return completed
 
-    def extend(self, digests: list[bytes]) -> None:
-        """Add many leaves' hashes, a level of the tree at a time, which is quicker than one by one."""
+    def extend(self, digests: list[bytes], completed: list[bytes] | None = None) -> None:
+        """Add many leaves' hashes, a level of the tree at a time, which is quicker than one by one.
+
+        `completed` starts as a copy of the hashes, and each then grows to what `add` would have returned for it.
+        """
         level, size, added, new_peaks = digests, self.size, len(digests), []
+        width = 1
         while level:
             if size & 1:
                 level = [self.peaks.pop(), *level]
@@ -64,7 +69,10 @@ class Frontier:
             level = [
                 sha256(b"\x01" + left + right).digest() for left, right in zip(level[::2], level[1::2], strict=False)
             ]
-            size >>= 1
+            size, width = size >> 1, 2 * width
+            if completed is not None and level:
+                last_leaves = slice((size + 1) * width - 1 - self.size, None, width)
+                completed[last_leaves] = map(add, completed[last_leaves], level)
         self.peaks += reversed(new_peaks)
         self.size += added
 

@@ -9,15 +9,15 @@ or not at all, and no two blocks of one lab overlap: a check made inside one sti
 """
 
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from django.db import transaction
 
 from airlock_core import clock
 from airlock_core.db import sql
+from airlock_core.db.transactions import Read, Rows, beginning_with
 from airlock_core.db.writes import Writes
 from evidence.formats.headers import FORMAT_VERSION, Facts, Header, Kind, encode
 from evidence.formats.merkle import Frontier, leaf_hash, split_hashes
@@ -26,6 +26,20 @@ from evidence.runs.rows import Private, RunRows
 
 _COLUMNS = ("log_id", "seq", "kind", "run", "header", "hashes", "payload")
 _MOVE_HEAD = "UPDATE evidence_log SET size = %s, last_hash = %s, last_time = %s, peaks = %s WHERE id = %s"
+
+
+RunsQuery = Callable[[int, list[str]], Read]
+"""It is given a log and some of its runs."""
+
+
+def _head_of(log_id: int) -> Read:
+    return f"SELECT size, last_hash, last_time, peaks, sealed_key FROM evidence_log WHERE id = %s{sql.for_update()}", [
+        log_id
+    ]
+
+
+def keys_of_runs(log_id: int, runs: list[str]) -> Read:
+    return f"SELECT id, sealed_key FROM evidence_run WHERE log_id = %s AND id IN ({sql.marks(runs)})", [log_id, *runs]
 
 
 class WriteBuffer(Protocol):
@@ -48,9 +62,8 @@ _open = _Open()
 
 
 class Appender:
-    def __init__(self, log_id: int) -> None:
-        head = f"SELECT size, last_hash, last_time, peaks, sealed_key FROM evidence_log WHERE id = %s{sql.for_update()}"
-        size, last_hash, last_time, peaks, sealed_log_key = sql.rows(head, [log_id])[0]
+    def __init__(self, log_id: int, head: tuple[Any, ...] | None = None) -> None:
+        size, last_hash, last_time, peaks, sealed_log_key = head or sql.rows(*_head_of(log_id))[0]
         self.log_id = log_id
         self.time: int = max(clock.now(), last_time)
         """The time that this block's entries carry. It never goes back, even if a node's clock does."""
@@ -63,6 +76,15 @@ class Appender:
         self._buffers: dict[type, Any] = {}
         self.expected_runs: Collection[str] = ()
         """Runs that this block is about to write for. Whoever reads one of their rows reads them all."""
+        self.read_ahead: dict[RunsQuery, Rows] = {}
+        """These were read for the expected runs together with the head, and hold until the next flush."""
+        self.may_commit = False
+
+    def rows_of_runs(self, query: RunsQuery, run: str, known: Collection[str | None]) -> Rows:
+        """Read a run's rows, and with them those of the expected runs that are not `known` yet."""
+        if run in self.expected_runs and query in self.read_ahead:
+            return self.read_ahead.pop(query)
+        return sql.rows(*query(self.log_id, [each for each in {run, *self.expected_runs} if each not in known]))
 
     @property
     def size(self) -> int:
@@ -104,10 +126,8 @@ class Appender:
 
     def _cipher(self, run: str | None) -> AESGCM | None:
         if run not in self._ciphers:
-            if run not in self._sealed_keys:
-                unread = list({run, *self.expected_runs} - self._sealed_keys.keys())
-                query = f"SELECT id, sealed_key FROM evidence_run WHERE log_id = %s AND id IN ({sql.marks(unread)})"
-                self._sealed_keys.update(sql.rows(query, [self.log_id, *unread]))
+            if run and run not in self._sealed_keys:
+                self._sealed_keys.update(self.rows_of_runs(keys_of_runs, run, self._sealed_keys))
             self._ciphers[run] = payloads.cipher_of(self._sealed_keys[run])
         return self._ciphers[run]
 
@@ -117,8 +137,8 @@ class Appender:
             self._buffers[kind] = kind(self)
         return self._buffers[kind]
 
-    def flush(self) -> None:
-        """Make what was appended or buffered visible to this transaction's own queries."""
+    def flush(self, *, last: bool = False) -> None:
+        """Make what was appended or buffered visible to this transaction's own queries. The `last` may commit it."""
         writes = Writes()
         if self._rows:
             writes.insert("evidence_entry", _COLUMNS, self._rows)
@@ -127,20 +147,24 @@ class Appender:
             writes.change(_MOVE_HEAD, [head])
         for buffer in self._buffers.values():
             buffer.flush(writes)
-        self._rows, self._buffers = [], {}
-        writes.send()
+        self._rows, self._buffers, self.read_ahead = [], {}, {}
+        commits, self.may_commit = last and self.may_commit, self.may_commit and not last
+        writes.send(commit=commits)
 
 
 @contextmanager
-def appending(log_id: int) -> Iterator[Appender]:
+def appending(log_id: int, runs: Collection[str] = (), ahead: Collection[RunsQuery] = ()) -> Iterator[Appender]:
+    """`runs` are those that the block expects to write for, and the queries in `ahead` are made for them at once."""
     if log_id in _open.appenders:
         yield _open.appenders[log_id]
         return
-    with transaction.atomic():
-        appender = _open.appenders[log_id] = Appender(log_id)
+    with beginning_with([_head_of(log_id), *(query(log_id, list(runs)) for query in ahead)]) as (found, may_commit):
+        appender = _open.appenders[log_id] = Appender(log_id, found[0][0])
+        appender.expected_runs, appender.may_commit = runs, may_commit
+        appender.read_ahead = dict(zip(ahead, found[1:], strict=True))
         try:
             yield appender
-            appender.flush()
+            appender.flush(last=True)
         finally:
             del _open.appenders[log_id]
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.db import Error, InterfaceError, InternalError, OperationalError, connection
 
 from airlock_core.errors import AirlockError
-from evidence.log.appending import Appender, appending
+from evidence.log.appending import Appender, RunsQuery, appending, keys_of_runs
 
 MAX_BATCH = 256
 MAX_LANES = 16
@@ -30,6 +30,7 @@ It may refuse with an AirlockError, but only before it has written anything.
 class _Queued(NamedTuple):
     write: Write
     run: str | None
+    reads: RunsQuery
     future: Future[Any]
 
 
@@ -40,20 +41,24 @@ _waiting: dict[int, _Batch] = {}
 _lock = threading.Lock()
 
 
-def submit(log_id: int, write: Callable[[Appender], T], *, run: str | None = None) -> Future[T]:
-    """Naming the `run` that it writes for lets the batch read all its runs in one query."""
+def submit(
+    log_id: int, write: Callable[[Appender], T], *, run: str | None = None, reads: RunsQuery = keys_of_runs
+) -> Future[T]:
+    """With the `run` that it writes for, the batch makes the query that it `reads` once for all, at its start."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()  # a caller that goes away does not take its write back
     with _lock:
         if log_id not in _waiting:
             _waiting[log_id] = []
             _lanes.submit(_drain, log_id)
-        _waiting[log_id].append(_Queued(write, run, future))
+        _waiting[log_id].append(_Queued(write, run, reads, future))
     return future
 
 
-async def commit(log_id: int, write: Callable[[Appender], T], *, run: str | None = None) -> T:
-    return await asyncio.wrap_future(submit(log_id, write, run=run))
+async def commit(
+    log_id: int, write: Callable[[Appender], T], *, run: str | None = None, reads: RunsQuery = keys_of_runs
+) -> T:
+    return await asyncio.wrap_future(submit(log_id, write, run=run, reads=reads))
 
 
 def _drain(log_id: int) -> None:
@@ -74,11 +79,11 @@ def _commit_batch(log_id: int, batch: _Batch, *, reconnected: bool = False) -> N
     outcomes: list[tuple[Any, AirlockError | None]] = []
     begun = committing = False
     try:
-        with appending(log_id) as log:
+        for_runs = [item for item in batch if item.run]
+        with appending(log_id, {str(item.run) for item in for_runs}, {item.reads for item in for_runs}) as log:
             begun = True
-            log.expected_runs = {item.run for item in batch if item.run}
             outcomes = [_attempt(item.write, log) for item in batch]
-            log.flush()
+            log.flush(last=True)
             committing = True
     except BaseException as error:
         unusable = isinstance(error, OperationalError | InterfaceError | InternalError)

@@ -57,11 +57,13 @@ def check_log(log_id: int) -> tuple[int, str | None]:
 
 def _check_entries(log: Log) -> None:
     chain, runs, own_cipher = Chain(), RunTableCheck(log), payloads.cipher_of(log.sealed_key)
+    last_hash = b""
     for rows in pages(log.pk, 0, log.size, "header, hashes, payload, kind, run, seq", _PAGE):
-        watched = runs.watch({row[4] for row in rows if row[4]})
-        for leaf, hashes, stored, kind, run, seq in rows:
-            header, cipher = chain.add(leaf), own_cipher
-            if hashes != chain.completed:
+        watched, completed = runs.watch({row[4] for row in rows if row[4]}), list[bytes]()
+        headers = chain.extend([row[0] for row in rows], completed)
+        for (_, hashes, stored, kind, run, seq), header, expected in zip(rows, headers, completed, strict=True):
+            cipher, last_hash = own_cipher, expected
+            if hashes != expected:
                 raise BrokenLog(seq, "does not match its stored hashes")
             if kind != header.get("kind") or run != header.get("run") or seq != header["seq"]:
                 raise BrokenLog(seq, "is filed under another kind, run or number than its header says")
@@ -74,7 +76,7 @@ def _check_entries(log: Log) -> None:
         runs.settle(chain.tree.size)
     if chain.tree.size != log.size:
         raise BrokenLog(chain.tree.size, "is missing")
-    if b"".join(chain.tree.peaks) != bytes(log.peaks) or chain.completed[:32] != bytes(log.last_hash):
+    if b"".join(chain.tree.peaks) != bytes(log.peaks) or last_hash[:32] != bytes(log.last_hash):
         raise BrokenLog(log.size - 1, "does not lead to the log's stored head")
     runs.finish()
 

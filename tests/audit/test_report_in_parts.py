@@ -39,7 +39,7 @@ def audit_id(world):
 
 
 def test_killed_worker_loses_one_part_and_the_report_is_the_one_that_a_single_part_gives(world, audit_id, monkeypatch):
-    monkeypatch.setattr(parts, "ENTRIES_A_SEGMENT", 37)
+    monkeypatch.setattr(parts, "ENTRIES_A_SEGMENT", 19)
     counted, count = [], Counting.count
 
     def die_in_the_third(self, part):
@@ -84,8 +84,7 @@ def test_packing_keeps_every_field_of_a_run():
 @given(st.integers(0, 70), st.integers(0, 70))
 def test_adding_many_leaves_at_once_gives_the_same_tree(before, added):
     digests, one_by_one, at_once = [leaf_hash(b"%d" % n) for n in range(before + added)], Frontier(), Frontier()
-    for digest in digests:
-        one_by_one.add(digest)
+    expected, completed = list(map(one_by_one.add, digests)), digests[before:]
     at_once.extend(digests[:before])
-    at_once.extend(digests[before:])
-    assert (at_once.size, at_once.peaks) == (one_by_one.size, one_by_one.peaks)
+    at_once.extend(digests[before:], completed)
+    assert completed == expected[before:] and (at_once.size, at_once.peaks) == (one_by_one.size, one_by_one.peaks)

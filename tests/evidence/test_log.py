@@ -99,12 +99,13 @@ def with_header_changed(world):
 @pytest.mark.parametrize(
     ("tamper", "complaint"),
     [
-        (with_header_changed, "log entry 5 does not match its stored hashes"),
+        (with_header_changed, "log entry 5 or the link to it was changed"),
+        (lambda world: entry(world, 5).update(hashes=bytes(32)), "log entry 5 does not match its stored hashes"),
         (lambda world: entry(world, 5).delete(), "log entry 5 is missing"),
         (lambda world: entry(world, world.lab.log.size - 1).delete(), "is missing"),
         (
-            lambda world: entry(world, 5).update(payload=entry(world, 6).get().payload),
-            "log entry 5 has a payload that does not match",
+            lambda world: Entry.objects.filter(kind="steps").update(payload=Entry.objects.filter(kind="steps")[0].payload),
+            "has a payload that does not match",
         ),
         (lambda world: entry(world, 5).update(kind="scan"), "log entry 5 is filed under another kind"),
         (lambda world: Run.objects.update(labels={"use": "test"}), "in the labels of run"),
@@ -213,15 +214,20 @@ def test_run_is_a_repeat_only_when_its_id_and_its_content_both_are(world):
     assert "2 of 6 runs name no job" in first["warnings"][0]
 
 
-def test_imported_and_brokered_runs_give_the_same_entries(world):
+def test_imported_and_brokered_runs_give_the_same_steps(world):
     world.add_tools(read_page=[])
     brokered = world.start_run()
     world.call(brokered, "office.read_page")
     world.lab.post(f"/runs/{brokered['id']}/finish")
     run = clean()
     (imported,) = world.import_runs([{**run, "messages": run["messages"][1:3]}])
-    kinds = [
-        [entry["kind"] for entry in world.lab.get(f"/logs/acme/runs/{id}")["results"]]
-        for id in (brokered["id"], imported)
-    ]
-    assert kinds == [["run.registered", "call", "result", "run.finished"]] * 2
+    kinds = [[step["type"] for step in world.lab.get(f"/runs/{id}/transcript")["steps"]] for id in (brokered["id"], imported)]
+    assert kinds == [["message", "call", "result"], ["call", "result"]]
+
+
+def test_long_import_takes_a_few_entries_and_less_room_than_its_text(world):
+    messages = [{"role": "user", "content": f"Line {number} of a long talk. " * 400} for number in range(200)]
+    (run,) = world.import_runs([{"messages": messages}])
+    stored = Entry.objects.filter(run=run, kind="steps").values_list("payload", flat=True)
+    assert len(stored) == 2 and sum(map(len, stored)) < 100_000
+    assert [step["text"] for step in world.lab.get(f"/runs/{run}/transcript")["steps"]] == [m["content"] for m in messages]
