@@ -104,7 +104,9 @@ def with_header_changed(world):
         (lambda world: entry(world, 5).delete(), "log entry 5 is missing"),
         (lambda world: entry(world, world.lab.log.size - 1).delete(), "is missing"),
         (
-            lambda world: Entry.objects.filter(kind="steps").update(payload=Entry.objects.filter(kind="steps")[0].payload),
+            lambda world: Entry.objects.filter(kind="steps").update(
+                payload=Entry.objects.filter(kind="steps")[0].payload
+            ),
             "has a payload that does not match",
         ),
         (lambda world: entry(world, 5).update(kind="scan"), "log entry 5 is filed under another kind"),
@@ -221,7 +223,9 @@ def test_imported_and_brokered_runs_give_the_same_steps(world):
     world.lab.post(f"/runs/{brokered['id']}/finish")
     run = clean()
     (imported,) = world.import_runs([{**run, "messages": run["messages"][1:3]}])
-    kinds = [[step["type"] for step in world.lab.get(f"/runs/{id}/transcript")["steps"]] for id in (brokered["id"], imported)]
+    kinds = [
+        [step["type"] for step in world.lab.get(f"/runs/{id}/transcript")["steps"]] for id in (brokered["id"], imported)
+    ]
     assert kinds == [["message", "call", "result"], ["call", "result"]]
 
 
@@ -230,4 +234,6 @@ def test_long_import_takes_a_few_entries_and_less_room_than_its_text(world):
     (run,) = world.import_runs([{"messages": messages}])
     stored = Entry.objects.filter(run=run, kind="steps").values_list("payload", flat=True)
     assert len(stored) == 2 and sum(map(len, stored)) < 100_000
-    assert [step["text"] for step in world.lab.get(f"/runs/{run}/transcript")["steps"]] == [m["content"] for m in messages]
+    assert [step["text"] for step in world.lab.get(f"/runs/{run}/transcript")["steps"]] == [
+        m["content"] for m in messages
+    ]
