@@ -142,6 +142,7 @@ class Webhook(RandomId):
     url = models.CharField(max_length=2000)
     sealed_secret = models.BinaryField()
     created_at = models.DateTimeField(auto_now_add=True)
+    gone_at = models.DateTimeField(null=True)  # when its receiver answered 410, after which it is sent nothing
 
 
 class Delivery(RandomId):

@@ -31,7 +31,8 @@ AIRLOCK_OIDC_ISSUER = env.str("AIRLOCK_OIDC_ISSUER", default="")
 
 SECRET_KEY = keyring().web_secret
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("AIRLOCK_HOSTS", default=[])]
+# Caddy reads the same variable, and wants a space between two hosts.
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.str("AIRLOCK_HOSTS", default="").replace(",", " ").split()]
 ROOT_URLCONF = "airlock_core.urls"
 APPEND_SLASH = False
 TIME_ZONE = "UTC"
@@ -131,7 +132,7 @@ if AIRLOCK_OIDC_ISSUER:
         "name": env.str("AIRLOCK_OIDC_NAME", default="single sign-on"),
         "client_id": env.str("AIRLOCK_OIDC_CLIENT_ID"),
         "secret": env.str("AIRLOCK_OIDC_CLIENT_SECRET"),
-        "settings": {"server_url": AIRLOCK_OIDC_ISSUER, "oauth_pkce_enabled": True},
+        "settings": {"server_url": AIRLOCK_OIDC_ISSUER.rstrip("/"), "oauth_pkce_enabled": True},
     }
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_identity_provider]}}
 
@@ -159,11 +160,19 @@ if "sqlite" in _database["ENGINE"]:
     }
 else:
     _given = _database.get("OPTIONS", {})
-    # A node that vanishes must not keep a lab's log locked for the two hours that TCP would wait. Compiling a query
-    # takes longer than any of ours runs.
-    _session = "-c tcp_keepalives_idle=10 -c tcp_keepalives_interval=5 -c tcp_keepalives_count=4 -c jit=off"
+    # A node that vanishes must not keep a lab's log locked for as long as TCP would wait. Keepalives end a silent
+    # connection, and the user timeout ends one whose data is never acknowledged. Compiling a query takes longer than
+    # any of ours runs.
+    _session = (
+        "-c tcp_keepalives_idle=10 -c tcp_keepalives_interval=5 -c tcp_keepalives_count=4 -c tcp_user_timeout=30000 "
+        "-c jit=off"
+    )
     _database["OPTIONS"] = {
-        **{"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 4},
+        "connect_timeout": 5,
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "keepalives_count": 4,
+        "tcp_user_timeout": 30_000,
         **_given,
         # Whoever gets a log's lock must then see what its last holder wrote, whatever the server's default is.
         "options": f"{_session} {_given.get('options', '')} -c default_transaction_isolation=read\\ committed",

@@ -1,7 +1,10 @@
-# docker compose --env-file airlock.env up --detach
+# docs/running.md has the steps. The last is: docker compose --env-file airlock.env up --detach
 name: airlock
 
 x-settings: &settings
+  # The rest of airlock.env reaches the service. These two do not, so that it cannot act as the database's owner.
+  OWNER_PASSWORD: ""
+  SERVICE_PASSWORD: ""
   AIRLOCK_HOSTS: ${AIRLOCK_HOSTS:?}
   AIRLOCK_OWNER: ${AIRLOCK_OWNER:?}
   AIRLOCK_METRICS_TOKEN: ${AIRLOCK_METRICS_TOKEN:?}
@@ -13,6 +16,7 @@ x-settings: &settings
 x-airlock: &airlock
   image: airlock
   build: {context: .., dockerfile: deploy/Containerfile}
+  env_file: [airlock.env]
   environment: *settings
   volumes: ["./keys:/keys", "home:/var/lib/airlock"]
   restart: unless-stopped

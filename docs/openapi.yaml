@@ -10863,7 +10863,14 @@ components:
         secret:
           type: string
           description: Shown once.
+        gone_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it answered 410, and so was stopped.
       required:
+      - gone_at
       - id
       - url
     WebhookAnswerPage:

@@ -136,6 +136,7 @@ class WebhookAnswer(serializers.Serializer):
     id = serializers.CharField()
     url = serializers.CharField()
     secret = serializers.CharField(required=False, help_text="Shown once.")
+    gone_at = serializers.DateTimeField(allow_null=True, help_text="When it answered 410, and so was stopped.")
 
 
 @route("POST", "/webhooks", Permission.CONFIGURE_LAB, body=NewWebhook, answer=WebhookAnswer, status=201, slow=True)

@@ -35,6 +35,7 @@ class Reply:
     content_type: str
     body: bytes
     charset: str | None
+    retry_after: str = ""
 
 
 def _checked_socket(found: Any) -> socket.socket:
@@ -127,4 +128,5 @@ async def fetch(
     method: str, url: str | yarl.URL, *, headers: Mapping[str, str], body: bytes | None = None, seconds: float = 10
 ) -> Reply:
     async with exchange(method, url, headers=headers, body=body, seconds=seconds) as response:
-        return Reply(response.status, response.content_type, await read_body(response), response.charset)
+        retry_after = response.headers.get("Retry-After", "")
+        return Reply(response.status, response.content_type, await read_body(response), response.charset, retry_after)

@@ -7,11 +7,14 @@ import json
 import secrets
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import timedelta
+from http import HTTPStatus
 from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.http import parse_http_date_safe
 
 from airlock_core import clock
 from airlock_core.crypto.sealing import seal, unseal
@@ -22,6 +25,14 @@ from airlock_core.models import Delivery, Organisation, Webhook
 MAX_WEBHOOKS = 20
 _AT_ONCE = 200
 _RETRY_SECONDS = (5, 60, 600, 3600, 6 * 3600)
+_LONGEST_ASKED_WAIT_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class _Failure:
+    detail: str
+    is_gone: bool = False
+    asked_wait_seconds: float = 0
 
 
 def add_webhook(organisation: Organisation, *, url: str) -> tuple[Webhook, str]:
@@ -37,12 +48,12 @@ def add_webhook(organisation: Organisation, *, url: str) -> tuple[Webhook, str]:
 def announce(organisation_id: int, event: str, data: Mapping[str, Any]) -> None:
     """Queue an event in the current transaction, so that it is sent if and only if that commits."""
     body = json.dumps({"type": event, "timestamp": clock.rfc3339(clock.now()), "data": data})
-    webhooks = Webhook.objects.filter(organisation_id=organisation_id)
+    webhooks = Webhook.objects.filter(organisation_id=organisation_id, gone_at=None)
     Delivery.objects.bulk_create(Delivery(webhook=webhook, body=body, due_at=timezone.now()) for webhook in webhooks)
 
 
 def due_deliveries() -> QuerySet[Delivery]:
-    return Delivery.objects.filter(due_at__lte=timezone.now())
+    return Delivery.objects.filter(due_at__lte=timezone.now(), webhook__gone_at=None)
 
 
 def deliver_due(organisation_id: int) -> None:
@@ -50,20 +61,42 @@ def deliver_due(organisation_id: int) -> None:
     own = due_deliveries().filter(webhook__organisation=organisation_id)
     due = list(own.select_related("webhook").order_by("due_at")[:_AT_ONCE])
 
-    async def send_all() -> list[str]:
+    async def send_all() -> list[_Failure | None]:
         return await asyncio.gather(*map(_send, due))
 
-    for delivery, error in zip(due, outbound.run(send_all()) if due else [], strict=True):
-        row = Delivery.objects.filter(pk=delivery.pk)
-        if not error:
-            row.delete()
-            continue
-        waits = _RETRY_SECONDS[delivery.attempts :]
-        due_at = timezone.now() + timedelta(seconds=waits[0]) if waits else None
-        row.update(attempts=delivery.attempts + 1, due_at=due_at, last_error=error)
+    for delivery, failure in zip(due, outbound.run(send_all()) if due else [], strict=True):
+        if failure:
+            _record(delivery, failure)
+        else:
+            Delivery.objects.filter(pk=delivery.pk).delete()
 
 
-async def _send(delivery: Delivery) -> str:
+def _record(delivery: Delivery, failure: _Failure) -> None:
+    now, waits = timezone.now(), _RETRY_SECONDS[delivery.attempts :]
+    Delivery.objects.filter(pk=delivery.pk).update(
+        attempts=delivery.attempts + 1,
+        due_at=now + timedelta(seconds=waits[0]) if waits else None,
+        last_error=failure.detail,
+    )
+    waiting = Delivery.objects.filter(webhook=delivery.webhook)
+    if failure.is_gone:
+        Webhook.objects.filter(pk=delivery.webhook_id).update(gone_at=now)
+        waiting.update(due_at=None)
+    elif failure.asked_wait_seconds:
+        not_before = now + timedelta(seconds=failure.asked_wait_seconds)
+        waiting.filter(due_at__lt=not_before).update(due_at=not_before)
+
+
+def _asked_wait_seconds(retry_after: str) -> float:
+    """`Retry-After` is a number of seconds or a date. Anything else asks for no wait."""
+    if retry_after.isdecimal():
+        seconds = float(retry_after)
+    else:
+        seconds = (parse_http_date_safe(retry_after) or 0) - time.time()
+    return min(max(seconds, 0), _LONGEST_ASKED_WAIT_SECONDS)
+
+
+async def _send(delivery: Delivery) -> _Failure | None:
     sent_at = str(int(time.time()))
     secret = unseal(delivery.webhook.sealed_secret, "webhook")
     signature = hmac.digest(secret, f"{delivery.id}.{sent_at}.{delivery.body}".encode(), "sha256")
@@ -76,5 +109,11 @@ async def _send(delivery: Delivery) -> str:
     try:
         reply = await outbound.fetch("POST", delivery.webhook.url, headers=headers, body=delivery.body.encode())
     except Unreachable as error:
-        return error.detail
-    return "" if reply.status < 300 else f"It answered HTTP {reply.status}."
+        return _Failure(error.detail)
+    if reply.status < HTTPStatus.MULTIPLE_CHOICES:
+        return None
+    return _Failure(
+        f"It answered HTTP {reply.status}.",
+        is_gone=reply.status == HTTPStatus.GONE,
+        asked_wait_seconds=_asked_wait_seconds(reply.retry_after),
+    )

@@ -5,6 +5,7 @@ that finds work whose message was lost.
 """
 
 import functools
+import ssl
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
@@ -46,6 +47,9 @@ app.conf.update(
 if settings.CELERY_BROKER_URL:
     app.conf.broker_url = settings.CELERY_BROKER_URL
     app.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 3}
+    if settings.CELERY_BROKER_URL.startswith("rediss://"):
+        # Left alone, Celery accepts any certificate. Options in the URL, such as `ssl_ca_certs`, replace these.
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 else:
     _folder = settings.AIRLOCK_HOME / "queue"
     _folder.mkdir(exist_ok=True)

@@ -59,7 +59,16 @@ spec:
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata: {name: airlock}
+metadata:
+  name: airlock
+  # For ingress-nginx; give another controller the same settings. Airlock limits each body itself, answers are
+  # streamed, and a model may take an hour.
+  annotations:
+    nginx.ingress.kubernetes.io/proxy-body-size: "0"
+    nginx.ingress.kubernetes.io/proxy-request-buffering: "off"
+    nginx.ingress.kubernetes.io/proxy-buffering: "off"
+    nginx.ingress.kubernetes.io/proxy-read-timeout: "3600"
+    nginx.ingress.kubernetes.io/proxy-send-timeout: "3600"
 spec:
   tls: [{hosts: [airlock.example.org], secretName: airlock-tls}]
   rules:

@@ -140,10 +140,13 @@ def test_abandoned_run_expires_and_a_renewed_one_does_not(world, run):
     world.lab.post(f"/runs/{run['id']}/token", expect=409)
 
 
-def test_hold_expires_and_cannot_then_be_approved(world, run):
+def test_hold_expires_and_cannot_then_be_approved(world, run, travel):
     world.call(run, "office.read")
     held = world.call(run, "office.send")
-    Call.objects.filter(pk=held.id).update(due=1)
+    travel(59 * clock.MINUTE)
+    expire_overdue_holds()
+    assert world.lab.get(f"/calls/{held.id}")["state"] == "held"
+    travel(61 * clock.MINUTE)
     assert world.lab.post(f"/calls/{held.id}/approve", expect=409)["code"] == "hold-expired"
     expire_overdue_holds()
     assert world.lab.get(f"/calls/{held.id}")["state"] == "expired"

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.hashes import SHA1
 from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from playwright.sync_api import expect
 
-from tests.console.identity_provider import identity_provider
+from tests.console.identity_provider import CLIENT_ID, CLIENT_SECRET, PERSON, identity_provider
 from tests.console.visitors import MARKUP, PASSWORD
 from tests.servers import Service
 
@@ -20,14 +20,14 @@ pytestmark = pytest.mark.xdist_group("console")
 
 
 @pytest.fixture(scope="module")
-def issuer():
-    with identity_provider() as server:
-        yield server
+def issuer(tmp_path_factory):
+    with identity_provider(tmp_path_factory.mktemp("provider")) as url:
+        yield url
 
 
 @pytest.fixture(scope="module")
 def alone(tmp_path_factory, backing, issuer):
-    sso = {"ISSUER": issuer.url, "CLIENT_ID": "airlock", "CLIENT_SECRET": "sample-secret", "NAME": "Lab ID"}
+    sso = {"ISSUER": issuer, "CLIENT_ID": CLIENT_ID, "CLIENT_SECRET": CLIENT_SECRET, "NAME": "Lab ID"}
     settings = {f"AIRLOCK_OIDC_{name}": value for name, value in sso.items()}
     with Service(tmp_path_factory.mktemp("console"), **backing(), **settings) as service:
         service.start()
@@ -48,7 +48,7 @@ def test_single_sign_on_admits_only_the_invited(alone, visitors):
     person.go(invitation(alone))
     person.look("join")
     person.press("Continue with Lab ID")
-    person.press("Join as newcomer@lab.example")
+    person.press(f"Join as {PERSON}")
     person.sees("You have joined")
     person.page.context.clear_cookies()
     person.go("/organisations")
