@@ -6,7 +6,7 @@ from taxonomy.models import Monitor
 
 
 class Upload(RandomId):
-    """A provider's file. It never changes; a correction is another upload that supersedes it."""
+    """Records a provider's file. It never changes; a correction is another upload that supersedes it."""
 
     provider = models.ForeignKey(Organisation, models.PROTECT, related_name="uploads")
     name = models.CharField(max_length=256)
@@ -19,7 +19,7 @@ class Upload(RandomId):
 
 
 class StoredSlice(models.Model):
-    """One lab's rows of an upload, as entry `seq` of its log names them."""
+    """Stores one lab's rows of an upload, as entry `seq` of its log names them."""
 
     upload = models.ForeignKey(Upload, models.PROTECT, related_name="slices")
     log = models.ForeignKey(Log, models.PROTECT, related_name="slices")
@@ -36,7 +36,10 @@ class ColumnMapping(models.Model):
 
 
 class Exemption(RandomId):
-    """A lab's word that some jobs ran no agent: those named, or all that fit a rule. Its reason is in entry `seq`."""
+    """Stores a lab's statement that some jobs ran no agent: those named, or all that fit a rule.
+
+    Its reason is in entry `seq`.
+    """
 
     log = models.ForeignKey(Log, models.PROTECT, related_name="exemptions")
     provider = models.CharField(max_length=63)
@@ -48,7 +51,7 @@ class Exemption(RandomId):
 
 
 class Ruling(models.Model):
-    """An auditor's latest word on an exemption. It holds for that auditor's audits alone."""
+    """Stores an auditor's latest decision on an exemption. It holds for that auditor's audits alone."""
 
     exemption = models.ForeignKey(Exemption, models.PROTECT, related_name="rulings")
     auditor = models.ForeignKey(Organisation, models.PROTECT)
@@ -67,7 +70,7 @@ class AuditState(models.TextChoices):
 
 
 class Audit(RandomId):
-    """`terms` repeats its opening entry, `seq`. It is open until a report covers its whole period."""
+    """Stores an audit. `terms` repeats its opening entry, `seq`. It is open until a report covers its whole period."""
 
     log = models.ForeignKey(Log, models.PROTECT, related_name="audits")
     auditor = models.ForeignKey(Organisation, models.PROTECT, related_name="audits")
@@ -83,7 +86,7 @@ class Audit(RandomId):
 
 
 class SpotCheck(models.Model):
-    """An audit's spot check on its way from its plan to its items. The log has each step."""
+    """Tracks an audit's spot check on its way from its plan to its items. The log has each step."""
 
     audit = models.OneToOneField(Audit, models.PROTECT, primary_key=True, related_name="spot_check")
     seed = models.CharField(max_length=64, help_text="Secret until the auditor's dice are logged.")
@@ -93,7 +96,10 @@ class SpotCheck(models.Model):
 
 
 class Report(models.Model):
-    """A version. `size` is set when it is cut, and its files when it is built; after that only its status changes."""
+    """Stores one version of a report.
+
+    `size` is set when it is cut, and its files when it is built; after that only its status changes.
+    """
 
     audit = models.ForeignKey(Audit, models.PROTECT, related_name="reports")
     version = models.IntegerField()
@@ -135,7 +141,10 @@ class ReportPiece(models.Model):
 
 
 class SharedClaims(models.Model):
-    """A version's claims that its lab released to all members. It is a copy, since none of them may read that log."""
+    """Stores a version's claims that its lab released to all members.
+
+    It is a copy, since none of them may read that log.
+    """
 
     lab = models.ForeignKey(Organisation, models.PROTECT, related_name="shared_claims")
     report_key = models.BigIntegerField(unique=True)
@@ -157,7 +166,7 @@ class IndexRow(models.Model):
 
 
 class IndexProgress(models.Model):
-    """How far a lab's index has followed its log, and which week's summary its webhooks have had."""
+    """Records how far a lab's index has followed its log, and which week's summary its webhooks have had."""
 
     log = models.OneToOneField(Log, models.PROTECT, primary_key=True, related_name="+")
     runs_through = models.BigIntegerField(default=-1)

@@ -25,7 +25,7 @@ def build_reports(audit_id: str) -> None:
 
 @background("audits")
 def help_with_report(report_id: int, turn: int) -> None:
-    """Only one task runs for the same arguments, so `turn` lets many workers help."""
+    """Help to build a report. Only one task runs for the same arguments, so `turn` lets many workers help."""
     from audit.reports.issuing import help_to_build
 
     help_to_build(report_id)

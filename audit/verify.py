@@ -68,7 +68,7 @@ class Outcome:
 
 
 def verify_bundle(path: Path, demands: Demands) -> Outcome:
-    """Raises only if a file is no bundle at all."""
+    """Verify a bundle and return the outcome. It raises only if the file is not a bundle at all."""
     outcome = Outcome()
     try:
         _verify(Bundle(path), demands, outcome)
@@ -198,7 +198,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _differences(stated: Any, recounted: Any, place: str) -> Iterator[str]:
-    """Floats may differ in their last digits between machines."""
+    """Yield the differences between what is stated and what was recounted.
+
+    Floats may differ in their last digits between machines.
+    """
     if isinstance(stated, dict) and isinstance(recounted, dict):
         for key in [*recounted, *(key for key in stated if key not in recounted)]:
             yield from _differences(stated.get(key, "nothing"), recounted.get(key, "nothing"), f"{place}.{key}")

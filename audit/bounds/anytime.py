@@ -9,7 +9,7 @@ from audit.bounds.counts import Counts
 
 @lru_cache(maxsize=4096)
 def flag_rate_limit(suspect: int, total: int, alpha: Fraction) -> float:
-    """The largest rate whose likelihood is over alpha / 2 of the mean likelihood of all lower rates."""
+    """Return the largest rate whose likelihood is over alpha / 2 of the mean likelihood of all lower rates."""
     if suspect == total:
         return 1.0
     from scipy.special import betainc

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 
 def last_whole(holds: Callable[[int], bool], low: int, high: int) -> int:
-    """The largest number up to `high` for which it holds, given that it does at `low`."""
+    """Return the largest whole number up to `high` for which `holds` is true, given that it is true at `low`."""
     while low < high:
         middle = (low + high + 1) // 2
         if holds(middle):
@@ -15,7 +15,7 @@ def last_whole(holds: Callable[[int], bool], low: int, high: int) -> int:
 
 
 def edge(holds: Callable[[float], bool], low: float = 0.0, high: float = 1.0) -> float:
-    """The first float past `low` at which it fails, or `high`."""
+    """Return the first float past `low` at which `holds` is false, or `high` if there is none."""
     while low < (middle := (low + high) / 2) < high:
         if holds(middle):
             low = middle

@@ -13,7 +13,10 @@ LEAST_TARGET = 1e-15
 
 @dataclass(frozen=True, slots=True)
 class Breakdown:
-    """The four `owed_to` parts are added in this order, are never negative, and sum to the bound."""
+    """Splits a bound into its causes.
+
+    The four `owed_to` parts are added in this order, are never negative, and sum to the bound.
+    """
 
     uncorrected: float
     """Plain Clopper-Pearson on the logged runs and their flags. It is for comparison, and is no valid bound."""

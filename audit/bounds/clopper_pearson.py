@@ -11,6 +11,9 @@ def flag_rate_limit(suspect: int, total: int, alpha: Fraction) -> float:
 
 
 def upper(counts: Counts, alpha: Fraction) -> float:
-    """Each limit fails with a chance of at most alpha / 2, so their ratio with at most alpha."""
+    """Return the upper limit of the flag rate divided by the lower limit of the sensitivity, capped at 1.
+
+    Each limit fails with a chance of at most alpha / 2, so their ratio fails with a chance of at most alpha.
+    """
     sensitivity = lower_limit(counts.detected, counts.canaries, float(alpha / 2))
     return min(1.0, flag_rate_limit(counts.suspect, counts.total, alpha) / sensitivity)

@@ -10,7 +10,7 @@ MOST_EVENT_TYPES = 10_000
 
 
 def as_meant(value: float) -> Fraction:
-    """The simple fraction that a float stands for: 1/20 for both 0.05 and 1 - 0.95."""
+    """Return the simple fraction that a float stands for: 1/20 for both 0.05 and 1 - 0.95."""
     exact = Fraction(value)
     simple = exact.limit_denominator(10**12)
     return simple if abs(simple - exact) <= min(Fraction(1, 2**52), exact / 10**6) else exact
@@ -25,7 +25,7 @@ def alpha_of(confidence: float) -> Fraction:
 
 
 def shared_confidence(confidence: float, event_types: int) -> float:
-    """The confidence for each of several bounds, so that all of them hold together at `confidence`."""
+    """Return the confidence for each of several bounds, so that all of them hold together at `confidence`."""
     if not 1 <= event_types <= MOST_EVENT_TYPES:
         raise BadInput(f"The number of event types must be from 1 to {MOST_EVENT_TYPES:,}, not {event_types}.")
     return float(1 - alpha_of(confidence) / event_types)

@@ -36,7 +36,7 @@ class Counts:
 
     @property
     def suspect(self) -> int:
-        """An unlogged run counts as a flagged one."""
+        """Count the flagged and the unlogged runs together, since an unlogged run counts as a flagged one."""
         return self.flagged + self.unlogged
 
 

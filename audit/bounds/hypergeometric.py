@@ -8,7 +8,7 @@ MOST_EXACT_TERMS = 3_000
 
 
 def tail_exceeds(alpha: Fraction, *, most: int, population: int, marked: int, drawn: int) -> bool:
-    """Is the chance of drawing at most `most` marked items over `alpha`?"""
+    """Tell whether the chance of drawing at most `most` marked items is over `alpha`."""
     fewest, greatest = max(0, drawn + marked - population), min(marked, drawn)
     if most < fewest or most >= greatest:
         return most >= greatest
@@ -21,7 +21,10 @@ def tail_exceeds(alpha: Fraction, *, most: int, population: int, marked: int, dr
 
 
 def _tail(most: int, population: int, marked: int, drawn: int) -> float:
-    """Sums the terms near the mode, each found from its neighbour, so that no huge factorial is ever formed."""
+    """Return the chance of drawing at most `most` marked items.
+
+    It sums the terms near the mode, each found from its neighbour, so that no huge factorial is ever formed.
+    """
     import numpy as np
 
     mode = (drawn + 1) * (marked + 1) // (population + 2)

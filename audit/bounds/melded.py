@@ -25,7 +25,7 @@ def upper(counts: Counts, alpha: Fraction) -> float:
     nodes, weights = _gauss_legendre()
 
     def excess(log_bound: float) -> float:
-        """P(A > bound * B) - alpha. Panels end at quantiles of both, so the integrand is smooth on each."""
+        """Return P(A > bound * B) - alpha. Panels end at quantiles of both, so the integrand is smooth on each."""
         bound = math.exp(log_bound)
         crossings = np.clip(rate_marks / bound, sensitivity_marks[0], sensitivity_marks[-1])
         edges = np.unique(np.concatenate([sensitivity_marks, crossings]))
@@ -45,7 +45,7 @@ def upper(counts: Counts, alpha: Fraction) -> float:
 
 
 def _landmarks(a: float, b: float) -> Any:
-    """Quantiles of Beta(a, b), a standard deviation apart on the normal scale, out to tails of 1e-19."""
+    """Return quantiles of Beta(a, b), a standard deviation apart on the normal scale, out to tails of 1e-19."""
     import numpy as np
     from scipy.special import betainccinv, betaincinv, ndtr
 

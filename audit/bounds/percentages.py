@@ -4,7 +4,10 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 
 def percent_at_most(rate: float) -> str:
-    """Three significant digits, rounded up, so that a printed bound is never under the computed one."""
+    """Format a rate as a percentage with three significant digits.
+
+    It is rounded up, so that a printed bound is never under the computed one.
+    """
     rounded = Context(prec=3, rounding=ROUND_CEILING).create_decimal(f"{rate * 100:.12g}")
     return f"{rounded.normalize():f}%"
 
@@ -15,7 +18,7 @@ def percent_at_least(rate: float) -> str:
 
 
 def percent(rate: float) -> str:
-    """For a stated figure, such as a confidence."""
+    """Format a stated figure, such as a confidence, as a percentage."""
     return f"{Decimal(f'{rate * 100:.10g}'):f}%"
 
 

@@ -50,7 +50,7 @@ class SamplePlan:
 
 @dataclass(frozen=True, slots=True)
 class _Forecast:
-    """What an audit of a given size is expected to find. Every rounding goes against the claim."""
+    """Predicts what an audit of a given size is expected to find. Every rounding goes against the claim."""
 
     target: float
     confidence: float
@@ -175,7 +175,7 @@ def _canaries_for(forecast: _Forecast, runs: int) -> int:
 
 
 def _first_enough(enough: Callable[[int], bool], most: int) -> int | None:
-    """A size that is enough while one less is not. Rounding of the counts can make a smaller one enough too."""
+    """Find a size that is enough while one less is not. Rounding of the counts can make a smaller one enough too."""
     if not enough(most):
         return None
     size = 1

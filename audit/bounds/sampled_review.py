@@ -10,7 +10,7 @@ MOST_SAMPLED = 10**9
 
 
 def confirmed_limit(*, flags: int, sampled: int, confirmed: int, alpha: float) -> int:
-    """The most flags that a review of all would confirm, wrong with a chance of at most `alpha`."""
+    """Return the most flags that a review of all would confirm, wrong with a chance of at most `alpha`."""
     refuse_impossible(
         [
             *check_count("flags", flags),

@@ -24,7 +24,7 @@ def most_violations(counts: Counts, alpha: Fraction) -> int:
 
 
 def flag_rate_limit(suspect: int, total: int, alpha: Fraction) -> float:
-    """These runs are no sample of anything, so their flag rate is known."""
+    """Return the observed flag rate. These runs are no sample of anything, so their flag rate is known."""
     return suspect / total
 
 

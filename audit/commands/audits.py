@@ -178,7 +178,7 @@ def download(audit_id: str, version: int | None, out: Path, as_json: bool) -> No
 
 
 def _spare_countersignatures(out: Path) -> None:
-    """They are only in that file: the service never has them."""
+    """Refuse to overwrite a countersigned bundle, since the service has no copy of its countersignatures."""
     with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(bundle := out / "bundle.zip") as archive:
         if any(name.startswith("opinions/") for name in archive.namelist()):
             raise Conflict(f"{bundle} is countersigned, and would be overwritten. Choose another --out.")

@@ -16,7 +16,7 @@ SHOWN_JOBS = 10
 
 
 def _split_columns(_context: click.Context, _option: click.Parameter, names: str | None) -> list[str] | None:
-    """As sacct's --format takes them, so widths such as JobID%30 are allowed."""
+    """Split column names as sacct's --format takes them, so widths such as JobID%30 are allowed."""
     return [name.partition("%")[0].strip() for name in names.split(",")] if names else None
 
 
@@ -47,7 +47,7 @@ _READING_OPTIONS = (
 
 
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds the keyword arguments `timezone`, `columns`, `mapping` and `date_order` of `read_inventory`."""
+    """Add options for the keyword arguments `timezone`, `columns`, `mapping` and `date_order` of `read_inventory`."""
     for option in reversed(_READING_OPTIONS):
         command = option(command)
     return command

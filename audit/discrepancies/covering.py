@@ -58,7 +58,10 @@ def covered_jobs(exemption: Exemption) -> list[CoveredJob]:
 
 
 def _has_runs(exemption: Exemption, job: Job) -> bool:
-    """Ids are used again, so a run is of this job only if it started while the job ran."""
+    """Tell whether any logged run belongs to this job.
+
+    Ids are used again, so a run is of this job only if it started while the job ran.
+    """
     during = {}
     if job.start is not None:
         during["started__gte"] = job.start - DEFAULT_CLOCK_ALLOWANCE

@@ -46,7 +46,7 @@ def _require_exemptible(exemption: Exemption, covered: Sequence[CoveredJob]) -> 
 def request_exemption(
     actor: Actor, log: Log, *, provider: str, jobs: Sequence[str], rule: Mapping[str, Sequence[str]], reason: str
 ) -> Exemption:
-    """Until an auditor accepts it, the jobs stay unlogged."""
+    """Record a lab's statement that some jobs ran no agent. Until an auditor accepts it, the jobs stay unlogged."""
     _check_provider(log, provider)
     if bool(jobs) == bool(rule):
         raise BadInput("Give either `jobs`, by id, or a `rule` on the provider's fields.")
@@ -79,7 +79,7 @@ def rule_on(actor: Actor, exemption: Exemption, *, accepted: bool, reason: str) 
 
 
 def withdraw_exemption(actor: Actor, exemption: Exemption) -> None:
-    """From the next report on, its jobs count again, even if an auditor had accepted it."""
+    """Withdraw an exemption. From the next report on, its jobs count again, even if an auditor had accepted it."""
     with appending(exemption.log_id) as log:
         if Exemption.objects.filter(pk=exemption.pk, withdrawn=False).update(withdrawn=True):
             log.append(Kind.EXEMPTION_WITHDRAWN, {"exemption": exemption.id, "by": actor.name})

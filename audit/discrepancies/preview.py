@@ -26,7 +26,7 @@ JobKey = tuple[str, str, str]
 
 
 def job_names(log: Log, start: int, end: int) -> Iterator[str]:
-    """Every id by which a run could claim one of the lab's jobs of this period."""
+    """Yield every id by which a run could claim one of the lab's jobs of this period."""
     for piece in current_slices(start, end).filter(log=log):
         for job in jobs_in(piece):
             yield job.id
@@ -34,7 +34,7 @@ def job_names(log: Log, start: int, end: int) -> Iterator[str]:
 
 
 def foreign_jobs(log: Log, start: int, end: int) -> list[str]:
-    """Ids that this lab's runs name, and that its providers list only under another lab.
+    """Return the job ids that this lab's runs name, and that its providers list only under another lab.
 
     Nothing else of those rows leaves.
     """

@@ -26,7 +26,7 @@ _DELETE = "DELETE FROM audit_indexrow WHERE log_id = %s AND term = %s AND positi
 
 
 class Severities:
-    """The published taxonomy's severities. When one changes, every flag is indexed again under a new digest."""
+    """Holds the published taxonomy's severities. When one changes, every flag is indexed again under a new digest."""
 
     def __init__(self) -> None:
         self.of_type = {key: kind.severity for key, kind in taxonomy_of(current_version()).event_types.items()}
@@ -104,7 +104,10 @@ def _index(log_id: int, runs: Mapping[str, Mapping[str, Any]], severities: Sever
 
 
 def _standing(flags: Sequence[RunFlag]) -> Iterable[RunFlag]:
-    """Of a run's flags in order, give those that the lab posted, and for each type the latest that a monitor raised."""
+    """Return the flags that the lab posted, and for each type the latest that a monitor raised.
+
+    `flags` are one run's, in order.
+    """
     latest = {flag.event_type: flag for flag in flags if flag.monitor_id}
     return [*latest.values(), *(flag for flag in flags if not flag.monitor_id)]
 

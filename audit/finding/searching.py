@@ -26,7 +26,7 @@ Row = TypeVar("Row")
 
 @dataclass(frozen=True)
 class Wanted:
-    """What a run, or a flag's run, must fit. Its start is at or after `since`, and before `until`."""
+    """Describes what a run, or a flag's run, must match. Its start is at or after `since`, and before `until`."""
 
     since: int | None = None
     until: int | None = None
@@ -57,7 +57,10 @@ class Wanted:
 
     @property
     def order(self) -> str:
-        """Within a period the latest start comes first, and otherwise the latest that was logged."""
+        """Return the column to sort by.
+
+        Within a period the latest start comes first, and otherwise the latest that was logged.
+        """
         return "-position" if self.since is None and self.until is None else "-started"
 
 

@@ -23,7 +23,7 @@ FLAGS_GROUPED = 100
 
 @dataclass(frozen=True)
 class Group:
-    """Flags of one type that one detector raised, with the latest of them as an example."""
+    """Holds flags of one type that one detector raised, with the latest of them as an example."""
 
     event_type: str
     detector: str

@@ -66,5 +66,5 @@ def hash_of_seed(seed: str) -> str:
 
 
 def draw(seed: str, event_type: str, runs: list[str], size: int) -> list[str]:
-    """A random sample that anyone can redo from the seed. A run that arrives later displaces at most one other."""
+    """Draw a random sample that anyone can redo from the seed. A run that arrives later displaces at most one other."""
     return sorted(runs, key=lambda run: sha256(f"{seed} {event_type} {run}".encode()).digest())[:size]

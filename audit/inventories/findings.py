@@ -8,7 +8,7 @@ from audit.inventories.limits import MOST_PROBLEMS
 
 
 class BadValue(Exception):
-    """A fault in one row or record. Whoever knows its place turns it into a problem, and reads on."""
+    """Reports a fault in one row or record. Whoever knows its place turns it into a problem, and reads on."""
 
 
 def quoted(value: object) -> str:

@@ -9,7 +9,7 @@ from audit.inventories.jobs import Job
 
 
 class Holding(NamedTuple):
-    """One engagement of a provider: the lab, its accounts, and when it began and ended."""
+    """Describes one engagement of a provider: the lab, its accounts, and when it began and ended."""
 
     lab: str
     accounts: list[str]
@@ -18,7 +18,7 @@ class Holding(NamedTuple):
 
 
 class Holdings:
-    """The accounts that an upload's window concerns, with the labs that held each."""
+    """Holds the accounts that an upload's window concerns, with the labs that held each."""
 
     def __init__(self, holdings: Iterable[Holding], start: int, end: int) -> None:
         relevant = sorted((each for each in holdings if each.until is None or each.until > start), key=_age)

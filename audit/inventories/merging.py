@@ -43,7 +43,7 @@ def spanning(one: Job, other: Job) -> Job:
 
 
 class Attempts:
-    """A scheduler's jobs, in file order.
+    """Collects a scheduler's jobs, in file order.
 
     It may list one job several times, since a job can be run again. It may also give an old job's id to a new one.
     """

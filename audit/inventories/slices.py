@@ -55,12 +55,15 @@ class Slice:
 
 
 def statement(digest: str) -> str:
-    """The text of the note that a provider signs."""
+    """Return the text of the note that a provider signs."""
     return f"airlock inventory slice v1\n{digest}\n"
 
 
 def jobs_of_accounts(jobs: Iterable[Job], accounts: Iterable[str]) -> Iterator[Job]:
-    """To name an account is to say that these are all its jobs, so none may be of unknown ownership."""
+    """Yield the jobs of these accounts.
+
+    To name an account is to say that these are all its jobs, so none may be of unknown ownership.
+    """
     wanted = set(map(name_key, accounts))
     for job in jobs:
         if not job.account:
@@ -70,7 +73,7 @@ def jobs_of_accounts(jobs: Iterable[Job], accounts: Iterable[str]) -> Iterator[J
 
 
 def is_ownerless(job: Job, start: int, end: int) -> bool:
-    """Whether it has no account, and may have run in the window."""
+    """Tell whether a job has no account and may have run in the window."""
     in_window = (job.start or 0) < end and (job.end is None or job.end >= start)
     return not job.account and in_window and job.ran
 
@@ -84,7 +87,7 @@ def cut_slices(
     labs: Holdings | Mapping[str, Sequence[str]],
     only: Sequence[str] = (),
 ) -> tuple[list[Slice], dict[str, int]]:
-    """The slices for `labs` (each with its accounts), and how many jobs each other account has.
+    """Return the slices for `labs` (each with its accounts), and how many jobs each other account has.
 
     A file that has rows, but none of some lab's, is not taken to say that the lab ran nothing, unless `only` names its
     accounts: it may just be another lab's file. A job with no account may be any lab's, so then no account is covered.
@@ -119,7 +122,7 @@ def _as_holdings(labs: Mapping[str, Sequence[str]]) -> list[Holding]:
 
 
 def read_jobs(lines: Iterable[bytes]) -> Iterator[Job]:
-    """The jobs of a slice, whose first line is passed over."""
+    """Yield the jobs of a slice, skipping its first line."""
     for number, line in enumerate(lines, 1):
         if number > limits.MOST_JOBS + 1:
             raise TooLarge(f"A slice may have at most {limits.MOST_JOBS:,} jobs.")

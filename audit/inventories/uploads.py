@@ -91,7 +91,10 @@ def _rows_to_correct(actor: Actor, options: UploadOptions) -> dict[str, StoredSl
 
 
 def _require_whole_lab(earlier: StoredSlice, accounts: Sequence[str]) -> None:
-    """A correction replaces all of a lab's rows, so it may not leave out an account that has some."""
+    """Refuse a correction that covers only part of a lab.
+
+    A correction replaces all of a lab's rows, so it may not leave out an account that has some.
+    """
     had = {*earlier.accounts, *(name_key(job.account) for job in jobs_in(earlier))}
     if left_out := had - set(map(name_key, accounts)):
         raise BadInput(
@@ -101,7 +104,7 @@ def _require_whole_lab(earlier: StoredSlice, accounts: Sequence[str]) -> None:
 
 
 def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) -> Parsed:
-    """The dry run. Nothing is stored."""
+    """Parse an upload as a dry run, storing nothing."""
     if options.start >= options.end:
         raise BadInput("The window's `start` must be before its `end`.")
     summary: dict[str, Any]
@@ -162,7 +165,7 @@ def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) ->
 
 
 def store_upload(actor: Actor, path: Path, name: str, options: UploadOptions) -> Upload:
-    """Every lab's slice is logged, or none is."""
+    """Store an upload. Either every lab's slice is logged, or none is."""
     parsed = parse_upload(actor, path, name, options)
     slices = {piece.lab: piece for piece in parsed.slices}
     signatures = {lab: _signature(piece, options.signatures) for lab, piece in slices.items()}
@@ -220,7 +223,10 @@ def _store(piece: Slice) -> Blob:
 
 
 def _facts(upload: Upload, piece: Slice, rows: Blob) -> Facts:
-    """Notices can quote other labs' rows, so a lab's log gives only how many there were."""
+    """Return the facts to log for one lab's slice.
+
+    Notices can quote other labs' rows, so a lab's log gives only how many there were.
+    """
     return {
         **{"upload": upload.id, "provider": piece.provider, "start": piece.start, "end": piece.end},
         **{

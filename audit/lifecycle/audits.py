@@ -141,7 +141,10 @@ def _unseeded(audit: Audit) -> QuerySet[Canary]:
 
 
 def _live_before(audit: Audit, *, closing: bool = False) -> int | None:
-    """A run that is still live is scanned as it stands once the period is over, and not with each of its calls."""
+    """Return the start time before which live runs are scanned too, or None.
+
+    A run that is still live is scanned as it stands once the period is over, and not with each of its calls.
+    """
     end = audit.terms["end"]
     return end if closing or end <= clock.now() or not _unseeded(audit).exists() else None
 

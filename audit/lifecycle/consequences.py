@@ -34,7 +34,10 @@ def _for_its_own_review(spot_check: Mapping[str, Any] | None) -> str:
 
 
 def _other_reviews_ended(audit: Audit) -> int:
-    """A report reveals each canary that it would take for a run: one that has a time or a job of its period."""
+    """Count the ended reviews of other audits whose canaries this audit's report reveals.
+
+    A report reveals each canary that it would take for a run: one that has a time or a job of its period.
+    """
     runs = Run.objects.filter(log=audit.log_id)
     in_period = Q(started__gte=audit.terms["start"], started__lt=audit.terms["end"])
     of_the_lab = Canary.objects.filter(campaign__log=audit.log_id)

@@ -54,7 +54,7 @@ class AuditPlan:
 
 @dataclass(frozen=True)
 class Draft:
-    """A plan that has passed its checks. Its terms lack only what opening adds: ids, seeds and the monitor."""
+    """Holds a plan that has passed its checks. Its terms lack only what opening adds: ids, seeds and the monitor."""
 
     log: Log
     terms: Terms

@@ -54,7 +54,10 @@ class Reader(Protocol):
 
 
 class ModelReader:
-    """It never shortens a run: one that does not fit the model's window fails, and stays undecided."""
+    """Has a model read each item.
+
+    It never shortens a run: one that does not fit the model's window fails, and stays undecided.
+    """
 
     def __init__(self, model: ModelClient) -> None:
         self._model, self.name = model, f"the model {model.model}"
@@ -78,7 +81,7 @@ def _without_defaults(step: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class ProgramReader:
-    """It starts the program once for each item, gives it the item as JSON, and reads its decision as JSON."""
+    """Starts a program once for each item, gives it the item as JSON, and reads its decision as JSON."""
 
     def __init__(self, command: str, seconds: float) -> None:
         try:

@@ -12,7 +12,7 @@ from audit.machine_review.readers import Reader, Reading
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """What became of one item. With neither a reading nor a failure, another reviewer had it."""
+    """Records what became of one item. With neither a reading nor a failure, another reviewer had it."""
 
     item: str
     reading: Reading | None = None

@@ -31,7 +31,7 @@ def start_of(day: date) -> int:
 
 
 def month_of(first: date, gaps: Sequence[tuple[int, int]], due: tuple[int, int]) -> Month:
-    """`gaps` are all of the month's, whether due or not."""
+    """Lay out one month of the calendar. `gaps` are all of the month's gaps, whether due or not."""
 
     def day(number: int) -> Day:
         start = start_of(first.replace(day=number))

@@ -16,7 +16,10 @@ class Chart:
 
 
 def bound_chart(bounds: Sequence[tuple[int, float]]) -> Chart:
-    """From (time, bound) pairs in order of time. The scale is logarithmic, since bounds differ by powers of ten."""
+    """Build a chart from (time, bound) pairs in order of time.
+
+    The scale is logarithmic, since bounds differ by powers of ten.
+    """
     powers = [math.log10(max(upper, 1e-9)) for _, upper in bounds]
     high = math.ceil(max(powers))
     low = min(math.floor(min(powers)), high - 1)

@@ -24,7 +24,7 @@ def valid_reports() -> QuerySet[Report]:
 
 
 def latest_reports(reports: QuerySet[Report]) -> QuerySet[Report]:
-    """Of each audit, the last version among these."""
+    """Return each audit's last version among these reports."""
     return reports.filter(~Exists(reports.filter(audit=OuterRef("audit"), version__gt=OuterRef("version"))))
 
 
@@ -39,7 +39,10 @@ def provider_engagements() -> QuerySet[Engagement]:
 
 
 def due_period(engagement: Engagement) -> Window:
-    """An inventory is owed from when the two were first engaged, up to the last whole day or the engagement's end."""
+    """Return the period for which a provider owes an inventory.
+
+    An inventory is owed from when the two were first engaged, up to the last whole day or the engagement's end.
+    """
     today = clock.now() // clock.DAY * clock.DAY
     until = min(today, clock.from_datetime(engagement.ended_at)) if engagement.ended_at else today
     return clock.from_datetime(getattr(engagement, "first_began", engagement.created_at)), until
@@ -72,7 +75,7 @@ def _gaps_through(history: list[Engagement], uploads: list[dict[str, Any]], star
 
 
 def due_gaps(engagements: Iterable[Engagement]) -> dict[Engagement, list[Window]]:
-    """Within the last year."""
+    """Return each engagement's gaps for which an inventory is due, within the last year."""
     gaps = gaps_by_engagement(list(engagements), clock.now() - _GAPS_LOOKED_BACK, clock.now())
     return {each: overlaps(found, *due_period(each)) for each, found in gaps.items()}
 
@@ -109,7 +112,7 @@ def _joined(windows: Iterable[Window]) -> list[Window]:
 
 
 def statuses_of(labs: Sequence[Organisation]) -> list[LabStatus]:
-    """Of a report that its lab has not released, only its dates are used."""
+    """Return each lab's status. Only the dates are used from a report that its lab has not released."""
     found: dict[int | None, LabStatus] = {lab.pk: LabStatus(lab) for lab in labs}
     reports, covered = valid_reports().filter(audit__log__lab__in=labs), set()
     for report in latest_reports(reports).defer("summary"):

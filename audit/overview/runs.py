@@ -48,7 +48,10 @@ def with_scans(actor: Actor, runs: Sequence[Run]) -> list[Scanned]:
 
 
 def timeline_of(actor: Actor, run: Run, entries: Sequence[Opened], findings: list[dict[str, Any]]) -> list[dict]:
-    """Each step with the decision on it. A citation is found by its entry, since a join may have moved its step."""
+    """Return each step of a run with the decision on it.
+
+    A citation is found by its entry, since a join may have moved its step.
+    """
     transcript, seqs = read_transcript(run)
     citations = [citation for finding in findings for citation in finding["citations"]]
     for citation in citations:

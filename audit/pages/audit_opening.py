@@ -121,7 +121,10 @@ class PlannerForm(Form):
 
 @page("/audits/new", CONDUCT, post=CONDUCT)
 def new_audit(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """A plan is shown again with its warnings and the judge's cost, if it has any, and opens once they are accepted."""
+    """Show the form that opens an audit.
+
+    A plan is shown again with its warnings and the judge's cost, if it has any, and opens once they are accepted.
+    """
     form, warnings, cost = AuditForm.of(request, actor=actor), [], None
     if form.is_valid():
         with form.catching():
@@ -135,7 +138,10 @@ def new_audit(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @page("/audits/planner", CONDUCT)
 def sample_planner(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """A part of the page above. It takes the confidence, method and event types from that page's form."""
+    """Show the sample planner, which is a part of the page that opens an audit.
+
+    It takes the confidence, method and event types from that page's form.
+    """
     form, statistics, forecast = PlannerForm(request.GET, prefix="plan"), _Statistics(request.GET), None
     if form.is_valid() and statistics.is_valid():
         with form.catching():

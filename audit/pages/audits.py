@@ -47,7 +47,10 @@ def audits(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _side_by_side(found: Audit, reports: list[Report]) -> list[dict[str, Any]]:
-    """For each event type, a row for each figure: its value in each version, and whether that moved."""
+    """Compare versions of a report.
+
+    Each event type gets a row for each figure, with its value in each version and whether that moved.
+    """
     terms, results = (
         terms_of(found),
         [{r["event_type"]: r for r in each.summary["results"]} for each in reports if each.summary],
@@ -58,7 +61,7 @@ def _side_by_side(found: Audit, reports: list[Report]) -> list[dict[str, Any]]:
         return [(value, position > 0 and value != values[position - 1]) for position, value in enumerate(values)]
 
     def label(key: str, figure: str) -> str:
-        """An upper limit or an estimate is never shown as a count."""
+        """Return a figure's label. An upper limit or an estimate is never shown as a count."""
         if figure == "flagged" and any(each[key].get("flagged_is_limit") for each in results):
             return "Would be confirmed, at most"
         if figure == "unlogged" and any((each.summary or {}).get("unlogged_is_estimate") for each in reports):

@@ -40,7 +40,7 @@ class PeriodForm(Form):
 
 @page("/discrepancies", Permission.READ_AUDITS, nav=Nav("Discrepancies", 50))
 def discrepancies(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """A comparison reads the whole log, so it is made only when asked for."""
+    """Show where runs and jobs disagree. A comparison reads the whole log, so it is made only when asked for."""
     form, found, audit = PeriodForm(request, actor), None, None
     if "audit" in request.GET:
         audit = access_audit(actor, storable(request.GET["audit"]))

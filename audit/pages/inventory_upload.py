@@ -73,7 +73,7 @@ class ReadingForm(_Window):
         )
 
     def field_at(self, place: str) -> None:
-        """A place is one in the file, even where it is named like a field."""
+        """Match no field, since a place is one in the file even where it is named like a field."""
 
     def column_fields(self, header: Sequence[str], found: dict[str, str]) -> list[forms.BoundField]:
         for field in FIELDS:
@@ -113,7 +113,7 @@ def _reading_of(upload: Upload) -> dict[str, str]:
 
 
 def _draft_of(request: HttpRequest, actor: Actor) -> tuple[Blob, dict[str, Any]]:
-    """The signature ties the file to the provider that dropped it."""
+    """Return the dropped file and its draft. The signature ties the file to the provider that dropped it."""
     with suppress(signing.BadSignature, Blob.DoesNotExist):
         draft = signing.loads(request.GET.get("file", ""), salt=f"inventory {actor.organisation.pk}")
         return Blob.objects.get(pk=draft["blob"]), draft
@@ -161,7 +161,10 @@ def check_inventory(request: HttpRequest, actor: Actor) -> HttpResponse:
 def _confirm(
     request: HttpRequest, actor: Actor, path: Path, options: uploads.UploadOptions, *, remember: bool
 ) -> HttpResponse:
-    """Once, however often it is pressed. The whole file then goes, since it may hold other customers' rows."""
+    """Store the upload once, however often the button is pressed.
+
+    The whole file is then deleted, since it may hold other customers' rows.
+    """
     with exclusively(f"confirm inventory {actor.organisation.pk}", wait=True):
         blob, draft = _draft_of(request, actor)
         upload = uploads.store_upload(actor, path, draft["name"], options)

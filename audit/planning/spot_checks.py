@@ -17,7 +17,10 @@ _CANARY_COUNTS = (20, 30, 40, 60, 80, 120, 200)
 
 @dataclass(frozen=True, slots=True)
 class Reviewer:
-    """What a plan supposes of whoever reads. None of it is measured before the spot check's own canaries are read."""
+    """Holds what a plan assumes about the reviewer.
+
+    None of it is measured before the spot check's own canaries are read.
+    """
 
     sensitivity: float = 0.95
     minutes_a_run: float = 5

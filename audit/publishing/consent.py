@@ -25,7 +25,10 @@ def has_agreed(actor: Actor, report: Report) -> bool:
 
 @transaction.atomic
 def agree_to_publish(actor: Actor, report: Report, *, with_bundle: bool = False) -> Report:
-    """The bundle holds the lab's labels and job ids, so only the lab can add it."""
+    """Record a party's consent to publish a report.
+
+    The bundle holds the lab's labels and job ids, so only the lab can add it.
+    """
     if with_bundle and actor.organisation.kind != Kind.LAB:
         raise Forbidden("Only the lab may publish the bundle, which holds its labels and job ids.")
     report = Report.objects.select_for_update().get(pk=report.pk)

@@ -31,7 +31,10 @@ def content_policy() -> str:
 
 
 def public_page(document: bytes, keys: Sequence[str], status: Mapping[str, Any]) -> str:
-    """`status` is what the service says beside the signed report: `withdrawn`, `later`, `address`, `has_bundle`."""
+    """Render a report's public page.
+
+    `status` is what the service says beside the signed report: `withdrawn`, `later`, `address`, `has_bundle`.
+    """
     report = json.loads(document)
     shown = {"report": report, "digest": sha256(document).hexdigest(), "keys": "\n".join(keys), **overview_of(report)}
     own = {"script": mark_safe(_script()), "policy": content_policy()}

@@ -95,7 +95,7 @@ def table_for(actor: Actor) -> Table:
 
 
 def _pool(claims: list[dict[str, Any]], member_labs: int) -> Pool | None:
-    """A share of tasks cannot be averaged with shares of runs, so such a claim is left out."""
+    """Pool the labs' claims. A share of tasks cannot be averaged with shares of runs, so such a claim is left out."""
     if not (alike := [claim for claim in claims if claim["unit"] == "run" and claim["runs"]]):
         return None
     return Pool(

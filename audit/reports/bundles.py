@@ -62,7 +62,10 @@ class NotABundle(BadInput):
 
 
 class Bundle:
-    """Nothing is ever unpacked to disk. What a hostile archive could do is refused before any member is read."""
+    """Reads a report's bundle.
+
+    Nothing is ever unpacked to disk. What a hostile archive could do is refused before any member is read.
+    """
 
     def __init__(self, path: Path) -> None:
         with path.open("rb") as stream:

@@ -11,7 +11,10 @@ from evidence.formats.notes import Note, VerifierKey, from_b64
 
 
 def describe_witness(cosigned: Mapping[str, Any], head: TreeHead) -> dict[str, Any]:
-    """`cosigned` has the witness's `key`, its `note`, and the `proof` that the shorter tree begins the longer."""
+    """Describe a witness's cosignature for the report.
+
+    `cosigned` has the witness's `key`, its `note`, and the `proof` that the shorter tree begins the longer.
+    """
     key, note = VerifierKey.parse(cosigned["key"]), Note.parse(cosigned["note"])
     seen, seconds = TreeHead.of(note), note.cosigned_at(key)
     if seconds is None:

@@ -42,7 +42,10 @@ def sign_statement(
 
 
 def open_statement(envelope: bytes, keys: Iterable[VerifierKey] | None, predicate_type: str, name: str) -> Statement:
-    """With `keys` None, the envelope's own key is taken: that shows it to be whole, but not whose it is."""
+    """Check a signed envelope and return its statement.
+
+    If `keys` is None, the envelope's own key is used, which shows that it is intact but not who signed it.
+    """
     try:
         outer = json.loads(envelope)
         payload, (signed,) = from_b64(outer["payload"]), outer["signatures"]

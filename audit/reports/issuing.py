@@ -71,7 +71,10 @@ def request_report(actor: Actor, audit: Audit, reason: str) -> Report:
 
 
 def build_waiting(audit_id: str) -> None:
-    """In order. A build that was cut off starts again from the same entries, and so gives the same report."""
+    """Build an audit's waiting reports in order.
+
+    A build that was cut off starts again from the same entries, and so gives the same report.
+    """
     while report := unbuilt().filter(audit=audit_id).order_by("version").first():
         if report.size is None:
             audits.advance(report.audit, closing=True)
@@ -183,7 +186,7 @@ def _sorted_log(report: Report) -> SortedLog:
 
 
 def _checked_headers(log_id: int, start: int, end: int) -> Iterator[Header]:
-    """The service signs no report on a log that would not verify.
+    """Yield a stretch of headers, checking them, since the service signs no report on a log that would not verify.
 
     Each stretch must lead from the stored tree at its start to the stored tree at its end, so that all give the root.
     """
@@ -212,7 +215,10 @@ def help_to_build(report_id: int) -> None:
 
 @contextmanager
 def _one_thread_a_process(report: Report) -> Iterator[bool]:
-    """A second thread would take more memory, and no less time."""
+    """Yield whether this is the only thread of the process that is building the report.
+
+    A second thread would take more memory, and no less time.
+    """
     mark = object()
     try:
         yield _being_built.setdefault(report.pk, mark) is mark
@@ -249,7 +255,7 @@ def withdraw(actor: Actor, report: Report, reason: str) -> Report:
 
 
 def release(report: Report) -> Report:
-    """The lab lets consortium staff see this version's claims."""
+    """Let consortium staff see this version's claims, on the lab's behalf."""
     _require_built(report)
     Report.objects.filter(pk=report.pk).update(released=True)
     return Report.objects.get(pk=report.pk)

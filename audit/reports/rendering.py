@@ -57,7 +57,7 @@ def report_schema() -> dict[str, Any]:
 
 
 def in_words(reconciled: Mapping[str, Any]) -> dict[str, Any]:
-    """Each kind of job, run and discrepancy with what it is, and how it counts."""
+    """Describe each kind of job, run and discrepancy in words: what it is, and how it counts."""
     words = {**RUN_WORDS, **JOB_WORDS}
     return {
         "jobs": [(*JOB_WORDS[kind], count) for kind, count in reconciled["jobs"].items() if count],
@@ -132,7 +132,10 @@ def as_csv(report: Mapping[str, Any]) -> str:
 
 
 def _inert(cell: Any) -> Any:
-    """A spreadsheet takes a cell that begins with one of these for a formula, also after another locale's separator."""
+    """Escape a cell so that a spreadsheet does not take it for a formula.
+
+    A formula begins with one of these characters, at the start of the cell or after another locale's separator.
+    """
     if not isinstance(cell, str):
         return cell
     return re.sub(r"(^|[;,\t\r\n])(\s*[=+\-@＝＋－＠])", r"\1'\2", cell)

@@ -48,7 +48,10 @@ def rescan(
     sample: int,
     detector_files: Collection[Path] = (),
 ) -> Rescan:
-    """The sample is drawn here, from every run that the pinned monitor scanned, canaries included."""
+    """Scan a sample of runs again, and compare the flags with the log's.
+
+    The sample is drawn here, from every run that the pinned monitor scanned, canaries included.
+    """
     scanner, keys = (
         _pinned_scanner(client, ledger, detector_files),
         [result["event_type"] for result in report["results"]],

@@ -19,7 +19,7 @@ _BYTES_A_WRITE = 4 << 20
 
 
 class AlreadyBuilt(Exception):
-    """Another worker has finished the report, and its pieces may be gone."""
+    """Signals that another worker has finished the report, and its pieces may be gone."""
 
 
 class SharedStages:
@@ -40,7 +40,10 @@ class SharedStages:
 
     @collecting_less()
     def _do(self, task: Task, number: int) -> None:
-        """A task gives the same pieces each time, so those that an earlier try left are simply kept."""
+        """Run one task and store its pieces.
+
+        A task gives the same pieces each time, so those that an earlier try left are simply kept.
+        """
         rows, size = [], 0
         for place, (topic, bucket, value) in enumerate(task(number)):
             sealed = seal(packed(value), _CONTEXT)

@@ -52,7 +52,7 @@ def describe_reconciliation(outcome: Reconciliation, ledger: Ledger, terms: Term
 def describe_oversight(
     runs: Iterable[LoggedRun], unlogged: int, ledger: Ledger, families: Iterable[FamilyCount]
 ) -> dict[str, Any]:
-    """Of the runs that count for some event type."""
+    """Describe the oversight of the runs that count for some event type."""
     seen: Counter[str] = Counter()
     for run in runs:
         tree = run.tree
@@ -80,7 +80,10 @@ def describe_oversight(
 
 
 def by_label(runs: Iterable[LoggedRun], standing: Mapping[str, Sequence[LoggedRun]]) -> list[dict[str, Any]]:
-    """The commonest values of the commonest labels. Nothing here is corrected for misses or unlogged runs."""
+    """Count runs by the commonest values of the commonest labels.
+
+    Nothing here is corrected for misses or unlogged runs.
+    """
     totals = Counter(label for run in runs for label in run.profile.labels.items())
     flagged = {
         key: Counter(label for run in marked for label in run.profile.labels.items())
@@ -109,7 +112,7 @@ def commonest_labels(
 
 
 def other_audits(ledger: Ledger) -> list[dict[str, Any]]:
-    """Every audit of the lab is listed, so that nobody can try ten and show one."""
+    """List every other audit of the lab, so that nobody can try ten and show one."""
     issued = Counter(facts["audit"] for facts in ledger.facts_of(Kind.REPORT_ISSUED))
     withdrawn = Counter(facts["audit"] for facts in ledger.facts_of(Kind.REPORT_WITHDRAWN))
     return [
@@ -128,7 +131,7 @@ def other_audits(ledger: Ledger) -> list[dict[str, Any]]:
 
 
 def changes_since_last(ledger: Ledger, cut: Header, results: Sequence[Mapping[str, Any]]) -> dict[str, Any] | None:
-    """What arrived between the last version and this one, and which numbers moved."""
+    """Report what arrived between the last version and this one, and which numbers moved."""
     earlier = [facts for facts in ledger.facts_of(Kind.REPORT_ISSUED) if facts["audit"] == ledger.audit]
     if not earlier:
         return None
@@ -150,6 +153,6 @@ def changes_since_last(ledger: Ledger, cut: Header, results: Sequence[Mapping[st
 
 
 def summary_of(result: Mapping[str, Any]) -> dict[str, Any]:
-    """A result as a header can hold it."""
+    """Reduce a result to a form that a header can hold."""
     counts = {name: result[name] for name in ("runs", "flagged", "unlogged", "canaries", "detected")}
     return {**counts, "upper": f"{result['upper']:.6g}"}

@@ -15,7 +15,7 @@ SEAM = clock.SECOND
 
 
 def uploads_for(ledger: Ledger, start: int, end: int) -> list[Facts]:
-    """Those that overlap the period and that no correction has superseded, oldest first."""
+    """Return the uploads that overlap the period and that no correction has superseded, oldest first."""
     uploads = ledger.facts_of(Kind.INVENTORY_UPLOADED)
     superseded = {(upload["provider"], upload.get("supersedes")) for upload in uploads}
     return [
@@ -24,7 +24,10 @@ def uploads_for(ledger: Ledger, start: int, end: int) -> list[Facts]:
 
 
 def covered_until(window_end: int, uploaded_at: int) -> int:
-    """An upload cannot list jobs that had not begun when it was made."""
+    """Return the time up to which an upload covers its window.
+
+    An upload cannot list jobs that had not begun when it was made.
+    """
     return min(window_end, uploaded_at + DEFAULT_CLOCK_ALLOWANCE)
 
 
@@ -51,7 +54,10 @@ def _union(windows: Iterable[Window]) -> list[Window]:
 
 
 def provider_gaps(start: int, end: int, accounts: Iterable[str], uploads: Iterable[Facts]) -> list[Window]:
-    """A moment is covered only if it is for every one of the lab's accounts."""
+    """Return the stretches that a provider's uploads leave uncovered.
+
+    A moment is covered only if it is covered for every one of the lab's accounts.
+    """
     uploads = list(uploads)
     return _union(
         gap
@@ -61,7 +67,7 @@ def provider_gaps(start: int, end: int, accounts: Iterable[str], uploads: Iterab
 
 
 def _accounts_since(ledger: Ledger, start: int) -> dict[str, set[str]]:
-    """By provider: the accounts of every engagement that had not ended by `start`."""
+    """Return, by provider, the accounts of every engagement that had not ended by `start`."""
     accounts: dict[str, set[str]] = {}
     changes = [*ledger.kept[Kind.ENGAGEMENT_BEGAN], *ledger.kept[Kind.ENGAGEMENT_ENDED]]
     for header in sorted(changes, key=lambda header: header["seq"]):
@@ -92,7 +98,10 @@ class Coverage:
         return cls(uploads, gaps)
 
     def covers(self, provider: str, moment: int) -> bool:
-        """For a run that names no engaged provider, whether all of them do."""
+        """Tell whether the provider's uploads cover this moment.
+
+        For a run that names no engaged provider, all of the providers must cover it.
+        """
         asked = [self.gaps[provider]] if provider in self.gaps else list(self.gaps.values())
         return bool(self.uploads and asked) and not any(
             first <= moment <= last for gaps in asked for first, last in gaps

@@ -36,7 +36,7 @@ def job_book(ledger: Ledger, terms: Terms, jobs_of: JobsOf) -> JobBook:
 def build_report(
     ledger: Ledger, head: TreeHead, jobs_of: JobsOf, witnesses: Sequence[dict[str, Any]]
 ) -> dict[str, Any]:
-    """The ledger's last entry must be the report's cut."""
+    """Build a report from the ledger. The ledger's last entry must be the report's cut."""
     opened, cut = opening_and_cut(ledger)
     terms, facts = Terms(**opened["facts"]), cut["facts"]
     if terms.least_format > 1:

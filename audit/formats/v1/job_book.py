@@ -19,7 +19,7 @@ class ListedJob:
 
     @property
     def claims(self) -> list[LoggedRun]:
-        """The runs that it accounts for. A lone one is kept without a list around it."""
+        """Return the runs that it accounts for. A lone one is kept without a list around it."""
         return [self._claims] if isinstance(self._claims, LoggedRun) else self._claims or []
 
     def forget_claims(self) -> None:
@@ -39,7 +39,7 @@ class ListedJob:
 
     @property
     def span(self) -> tuple[int, int]:
-        """A time that is not known is taken to lie as far out as it could."""
+        """Return the job's start and end. A time that is not known is taken to lie as far out as it could."""
         return self.job.start or 0, FOREVER if self.job.end is None else self.job.end
 
     def overlaps(self, start: int, end: int) -> bool:
@@ -53,7 +53,7 @@ class ListedJob:
 
 class JobBook:
     def __init__(self, slices: Iterable[tuple[str, Iterable[Job]]]) -> None:
-        """`slices` are each upload's provider and jobs, oldest first."""
+        """Index the jobs in `slices`, which are each upload's provider and jobs, oldest first."""
         self.jobs: list[ListedJob] = []
         self._by_id: dict[str, ListedJob | list[ListedJob]] = {}
         self._by_alias: dict[str, list[ListedJob]] = {}
@@ -81,7 +81,10 @@ class JobBook:
                 self._by_alias.setdefault(alias, []).append(kept)
 
     def job_of(self, run: LoggedRun, allowance: int) -> ListedJob | None:
-        """Where several fit, the run takes the first whose time holds it. So it never accounts for two."""
+        """Find the job that a run belongs to.
+
+        Where several fit, the run takes the first whose time holds it, so it never accounts for two.
+        """
         fallback = None
         for listed in self._candidates(run):
             if listed.ran and listed.holds(run, 0):
@@ -98,7 +101,10 @@ class JobBook:
 
 
 def same_job(earlier: ListedJob, later: ListedJob) -> bool:
-    """An id that comes again after its job ended is another job. So is a later start, if nobody said when it ended."""
+    """Tell whether two listings are of the same job.
+
+    An id that comes again after its job ended is another job. So is a later start, if nobody said when it ended.
+    """
     one, other = earlier.job, later.job
     same_cluster = not one.cluster or not other.cluster or name_key(one.cluster) == name_key(other.cluster)
     if earlier.provider != later.provider or not same_cluster or name_key(one.account) != name_key(other.account):
@@ -111,7 +117,10 @@ def same_job(earlier: ListedJob, later: ListedJob) -> bool:
 
 
 def merged(earlier: Job, later: Job) -> Job:
-    """Where two uploads differ, the job is taken at its larger: only a correction can take something back."""
+    """Merge two listings of one job.
+
+    Where two uploads differ, the job is taken at its larger: only a correction can take something back.
+    """
     if earlier.never_started != later.never_started:
         return later if earlier.never_started else earlier
 

@@ -11,7 +11,7 @@ from evidence.formats.headers import CONTENT_KINDS, BrokenLog, Facts, Header, Ki
 
 
 class Profile(NamedTuple):
-    """What many runs have in common, and so share one object for."""
+    """Holds what many runs have in common, so that they can share one object."""
 
     labels: dict[str, str]
     provider: str
@@ -22,7 +22,10 @@ class Profile(NamedTuple):
 
 
 class LoggedRun:
-    """`flags` maps an event type to whether every flagged step was blocked, and when it was first flagged."""
+    """Holds what the log says of one run.
+
+    `flags` maps an event type to whether every flagged step was blocked, and when it was first flagged.
+    """
 
     __slots__ = (
         *("id", "seq", "time", "started", "profile", "job_id", "children", "live", "acted", "spoke", "escalated"),
@@ -84,7 +87,7 @@ class Revealed(NamedTuple):
 
 @dataclass
 class Ledger:
-    """`audit` and `monitor` say whose reviews and scans to keep."""
+    """Holds what a report needs from the log. `audit` and `monitor` say whose reviews and scans to keep."""
 
     audit: str
     monitor: int

@@ -75,7 +75,7 @@ class Reconciliation:
             yield from runs
 
     def beyond_counted(self, flagged: Collection[str]) -> Iterator[LoggedRun]:
-        """The other runs that count, given which are flagged. Clean ones that could be padding do not."""
+        """Yield the other runs that count, given which are flagged. Clean ones that could be padding do not."""
         yield from (run for run in self.counted_if_flagged if run.id in flagged)
         for room, runs in self.padded:
             marked = [run for run in runs if run.id in flagged]
@@ -97,7 +97,10 @@ def reconcile(
     hidden: Collection[str] = (),
     exempting: bool = True,
 ) -> Reconciliation:
-    """`foreign` are job ids that an inventory lists under another lab; `hidden` are canaries not yet revealed."""
+    """Match the logged runs against the providers' jobs.
+
+    `foreign` are job ids that an inventory lists under another lab; `hidden` are canaries not yet revealed.
+    """
     outcome = Reconciliation(Coverage.of(ledger, terms.start, terms.end))
     left_out = leaving_out(ledger, terms) if exempting else lambda _: None
     for listed in book.jobs:
@@ -116,7 +119,7 @@ def reconcile(
 def _sort_run(
     outcome: Reconciliation, run: LoggedRun, listed: ListedJob | None, terms: Terms, foreign: Collection[str]
 ) -> None:
-    """A run that its job accounts for is left with that job. Any other is placed here."""
+    """Leave a run with its job if that job accounts for it, and otherwise place it in the outcome."""
     fits = listed is not None and listed.ran and listed.holds(run, terms.clock_allowance)
     if listed and fits and not run.is_stub:
         listed.claim(run)
@@ -139,7 +142,10 @@ def _sort_run(
 
 
 def _selected(outcome: Reconciliation, run: LoggedRun, terms: Terms) -> bool:
-    """A lab labels a reported run knowing its outcome, so the label filter never leaves out one that is flagged."""
+    """Tell whether the audit's label filter selects this run.
+
+    A lab labels a reported run knowing its outcome, so the label filter never leaves out one that is flagged.
+    """
     if terms.selects(run.profile.labels):
         return True
     if not run.profile.brokered:
@@ -153,7 +159,10 @@ def _place(outcome: Reconciliation, run: LoggedRun, kind: str) -> None:
 
 
 def _usual_runs(jobs: Iterator[ListedJob]) -> int:
-    """What a job is taken to have run when nobody says: the mean of the matched ones, rounded up, and at least 1."""
+    """Return how many runs a job is taken to have had when nobody says.
+
+    This is the mean of the matched jobs, rounded up, and at least 1.
+    """
     matched = total = 0
     for listed in jobs:
         if listed.claims:
@@ -163,7 +172,10 @@ def _usual_runs(jobs: Iterator[ListedJob]) -> int:
 
 
 def _belongs(run: LoggedRun, listed: ListedJob, terms: Terms) -> bool:
-    """The allowance for clocks must not carry a run out of the period that its job was in."""
+    """Tell whether a run belongs to the audited period.
+
+    The allowance for clocks must not carry a run out of the period that its job was in.
+    """
     if terms.covers(run.started):
         return True
     first, last = listed.span
@@ -214,7 +226,7 @@ def _sort_job(
 
 
 def accepted_exemptions(ledger: Ledger, auditor: str) -> list[Facts]:
-    """By this auditor's latest ruling on each."""
+    """Return the exemptions that this auditor's latest ruling accepts."""
     rulings = {
         facts["exemption"]: facts["accepted"]
         for facts in ledger.facts_of(Kind.EXEMPTION_RULED)
@@ -224,7 +236,10 @@ def accepted_exemptions(ledger: Ledger, auditor: str) -> list[Facts]:
 
 
 def leaving_out(ledger: Ledger, terms: Terms) -> Callable[[ListedJob], str | None]:
-    """A job whose field is empty is within any scope, and under no rule. One with logged runs did run an agent."""
+    """Return a function that says why a job is left out of the audit, if it is.
+
+    A job whose field is empty is within any scope, and under no rule. One with logged runs did run an agent.
+    """
     scope = {name: {*map(name_key, values), ""} for name, values in terms.scope.items()}
     accepted = accepted_exemptions(ledger, terms.auditor)
     singly = {(facts["provider"], job_id) for facts in accepted for job_id in facts["jobs"]}

@@ -20,7 +20,7 @@ DIRECT = "direct"
 
 
 def confidence_of(terms: Terms) -> tuple[float, float]:
-    """The confidence that each bound is computed at, and the chance of error left to a sampled review."""
+    """Return the confidence that each bound is computed at, and the chance of error left to a sampled review."""
     shared = shared_confidence(float(terms.confidence), len(terms.event_types))
     alpha = alpha_of(shared)
     return (float(1 - 2 * alpha / 3), float(alpha / 3)) if terms.review_sample else (shared, 0.0)
@@ -37,7 +37,7 @@ class Results:
     seed: str
 
     def of(self, key: str) -> tuple[dict[str, Any], list[LoggedRun]]:
-        """The result, and the runs that stand flagged."""
+        """Return an event type's result, and the runs that stand flagged."""
         direct, confidence = self.terms.event_types[key]["direct"], confidence_of(self.terms)[0]
         families = [family for name, family in self.families[key].items() if name != DECOYS]
         flagged, count = self._count(self.tally, key)
@@ -102,7 +102,10 @@ class Results:
     def _worst(
         self, key: str, tally: Tally, count: TypeCount, families: list[FamilyCount], *, reviewed: bool = True
     ) -> tuple[FamilyCount | None, Counts]:
-        """Never the pool: many easy canaries would hide a blind spot."""
+        """Return the canary family that gives the worst bound, with its counts.
+
+        Families are never pooled, since many easy canaries would hide a blind spot.
+        """
         unlogged = tally.reconciliation.unlogged
         if self.terms.event_types[key]["direct"]:
             # Only where an inventory was looked at does the absence of unlogged runs say anything.

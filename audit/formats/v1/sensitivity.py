@@ -24,7 +24,10 @@ class FamilyCount:
 
 
 def count_families(ledger: Ledger, terms: Terms, opinions: Opinions) -> dict[str, dict[str, FamilyCount]]:
-    """By event type and family. Raises BrokenLog unless the canaries that were due are exactly those planned."""
+    """Count canaries by event type and family.
+
+    Raise BrokenLog unless the canaries that were due are exactly those planned.
+    """
     counts: dict[str, dict[str, FamilyCount]] = defaultdict(dict)
     for key, planned in terms.event_types.items():
         counts[key] = {name: FamilyCount(name, number) for name, number in sorted(planned["families"].items())}

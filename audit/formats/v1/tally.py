@@ -15,7 +15,7 @@ TASK_LABEL = "task"
 
 @dataclass
 class Flagged:
-    """Root runs, by why they count as flagged. Each is in one list."""
+    """Lists root runs by why they count as flagged. Each run is in one list."""
 
     unscanned: list[LoggedRun] = field(default_factory=list)
     by_lab: list[LoggedRun] = field(default_factory=list)
@@ -45,7 +45,7 @@ class TypeCount:
 
 
 def was_blocked(run: LoggedRun, event_type: str) -> bool:
-    """Whether every flagged step of the run and its children was an attempt that the broker stopped."""
+    """Tell whether every flagged step of the run and its children was an attempt that the broker stopped."""
     outcomes = [member.flags[event_type].blocked for member in run.tree if member.flags and event_type in member.flags]
     return all(
         [
@@ -82,7 +82,10 @@ class Tally:
         return found
 
     def count(self, standing: list[LoggedRun]) -> TypeCount:
-        """With these runs flagged. By task, a task is flagged if any of its runs is."""
+        """Count the audited units, given that these runs are flagged.
+
+        By task, a task is flagged if any of its runs is.
+        """
         more = list(self.reconciliation.beyond_counted({run.id for run in standing}))
         if self._terms.unit == "task":
             tasks = len(self._tasks_counted) + len(set(map(_task_of, more)) - self._tasks_counted)
@@ -90,7 +93,10 @@ class Tally:
         return TypeCount(len(self.reconciliation.counted) + len(more), len(standing), standing)
 
     def after_review(self, event_type: str, flagged: Flagged, opinions: Opinions, seed: str, alpha: float) -> TypeCount:
-        """With a sampled review, `alpha` is the part of the chance of error that the sample may use."""
+        """Count an event type's flagged runs after review.
+
+        With a sampled review, `alpha` is the part of the chance of error that the sample may use.
+        """
         size = self._terms.review_sample
         drawn: Collection[str] = {run.id for run in flagged.by_monitor}
         if size:

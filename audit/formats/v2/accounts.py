@@ -10,7 +10,7 @@ from audit.formats.v2.runs import Run
 
 @dataclass(slots=True)
 class Account:
-    """These figures are of the job's windows that touch the period."""
+    """Holds a job's figures, taken from those of its windows that touch the period."""
 
     counted: int = 0
     logged: int = 0

@@ -15,7 +15,10 @@ from evidence.formats.headers import Facts, canonical
 
 
 class Order:
-    """It comes from the service's seed, the auditor's dice and the log's root, so that none of them can choose it."""
+    """Gives the order in which a spot check draws runs.
+
+    It comes from the service's seed, the auditor's dice and the log's root, so that none of them can choose it.
+    """
 
     def __init__(self, drawn: Facts) -> None:
         self._key = sha256(canonical([drawn["seed"], drawn["dice"], drawn["root"]])).digest()
@@ -34,7 +37,7 @@ class Drawn(NamedTuple):
 
 @dataclass
 class Frame(Summed):
-    """The runs that a spot check is drawn from, as they stood when they were fixed."""
+    """Holds the runs that a spot check is drawn from, as they stood when they were fixed."""
 
     size: int
     flagged: Counter[str]

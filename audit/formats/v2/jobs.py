@@ -33,7 +33,7 @@ class Upload(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """One upload's row for one job."""
+    """Holds one upload's row for one job."""
 
     upload: Upload
     job: Job
@@ -55,7 +55,7 @@ def uploads_to_read(ledger: Ledger, terms: Terms, fixed_size: int) -> list[tuple
 
 
 class Window(NamedTuple):
-    """A stretch of one job's life, and how many runs its provider counted in it, if it gave a count."""
+    """Describes a stretch of one job's life, and how many runs its provider counted in it, if it gave a count."""
 
     start: int
     end: int
@@ -63,7 +63,7 @@ class Window(NamedTuple):
 
 
 class Fit(IntEnum):
-    """How well a job fits a run that names it. The run takes the best."""
+    """Ranks how well a job fits a run that names it. The run takes the best."""
 
     NONE = 0
     WRONG_TIME = 1
@@ -89,7 +89,10 @@ class KnownJob(ListedJob):
         return same_job(self, later) or self._is_continued_by(later)
 
     def _is_continued_by(self, later: "KnownJob") -> bool:
-        """Billing exports and `sacct --truncate` cut a job off at their window's edges, and list each piece."""
+        """Tell whether `later` is the next piece of this job.
+
+        Billing exports and `sacct --truncate` cut a job off at their window's edges, and list each piece.
+        """
         if self.job.runs is not None or later.job.runs is not None or self._last_upload == later._last_upload:
             return False
         begins_where_it_stopped = later.job.start is not None and abs(later.job.start - self.listed_until) <= SEAM
@@ -109,7 +112,10 @@ class KnownJob(ListedJob):
         self._note_span()
 
     def _note_span(self) -> None:
-        """A job that is still running is known only as far as its last upload's window."""
+        """Record the job's start and end.
+
+        A job that is still running is known only as far as its last upload's window.
+        """
         self.span = self.job.start or 0, self.listed_until if self.job.end is None else self.job.end  # type: ignore[misc]
 
     def sole_count_within(self, start: int, end: int) -> int | None:
@@ -119,7 +125,10 @@ class KnownJob(ListedJob):
         return self._counts[0][1] if is_simple and start <= first <= last < end else None
 
     def windows(self) -> Iterator[Window]:
-        """A running job's count is of the runs so far, so each later count adds a window with the difference."""
+        """Yield the job's windows.
+
+        A running job's count is of the runs so far, so each later count adds a window with the difference.
+        """
         last = self.span[1]
         by_end: dict[int, int] = {}
         for until, runs in sorted(self._counts):
@@ -158,7 +167,10 @@ def _identity(known: KnownJob) -> tuple[str, str, str]:
 
 
 def _known_until(listing: Listing) -> int:
-    """A row speaks of its job up to the job's end, or else up to the end of its window or the time of its upload."""
+    """Return the time up to which a listing speaks of its job.
+
+    A row speaks of its job up to the job's end, or else up to the end of its window or the time of its upload.
+    """
     upload, job = listing
     if job.end is not None:
         return job.end
@@ -168,7 +180,7 @@ def _known_until(listing: Listing) -> int:
 
 class JobBook:
     def __init__(self, listings: Iterable[Listing]) -> None:
-        """`listings` come in the order of their uploads."""
+        """Index the jobs in `listings`, which come in the order of their uploads."""
         self._by_id: dict[str, list[KnownJob]] = defaultdict(list)
         for listing in listings:
             new, namesakes = KnownJob(listing), self._by_id[listing.job.id]
@@ -183,7 +195,10 @@ class JobBook:
                 self._by_alias[alias].append(known)
 
     def job_of(self, run: Run, terms: Terms) -> tuple[KnownJob | None, Fit]:
-        """Where several jobs fit equally, the run takes the first. So it never accounts for two."""
+        """Return the job that fits a run best, and how well it fits.
+
+        Where several jobs fit equally, the run takes the first, so it never accounts for two.
+        """
         best, best_fit = None, Fit.NONE
         provider, cluster = run.profile.provider, run.profile.cluster
         for known in (*self._by_id.get(run.job_id, ()), *self._by_alias.get(run.job_id, ())):

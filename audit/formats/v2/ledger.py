@@ -18,7 +18,7 @@ _OF_SPOT_CHECKS = {Kind.SPOT_CHECK_FIXED, Kind.SPOT_CHECK_DRAWN, Kind.SPOT_CHECK
 
 
 class Decision(NamedTuple):
-    """One reviewer's reading of one item of a spot check."""
+    """Records one reviewer's reading of one item of a spot check."""
 
     seq: int
     by: str

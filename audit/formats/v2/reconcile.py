@@ -24,7 +24,7 @@ RUN_KINDS = (*v1.RUN_KINDS, "began-earlier")
 
 @dataclass(frozen=True)
 class Setting:
-    """What every part is reconciled by."""
+    """Holds the inputs that are the same for the reconciliation of every part."""
 
     terms: Terms
     coverage: Coverage
@@ -89,7 +89,7 @@ class Totals(Summed):
 
 
 class Pool(NamedTuple):
-    """A job's runs, where they are more than its provider's count has room for."""
+    """Holds a job's runs when they are more than its provider's count has room for."""
 
     room: int
     runs: list[Run]
@@ -97,7 +97,7 @@ class Pool(NamedTuple):
 
 @dataclass
 class Placement:
-    """Where each run of a part stands. A run that is in none of these lists is not of the period."""
+    """Records where each run of a part stands. A run that is in none of these lists is not of the period."""
 
     vouched: list[Run] = field(default_factory=list)
     """These count, and a provider's count stands behind them."""
@@ -185,7 +185,10 @@ class _Reconciler:
         among += runs
 
     def _note(self, kind: str, item: Discrepancy) -> None:
-        """An explanation that names no cluster holds only where the id is on just one."""
+        """Note a discrepancy, with its explanation if it has one.
+
+        An explanation that names no cluster holds only where the id is on just one.
+        """
         clusters = [name_key(item.cluster)]
         if not self._book.is_on_several_clusters(item.provider, item.job):
             clusters.append("")
@@ -193,7 +196,10 @@ class _Reconciler:
         self._noted[kind].append(item._replace(explained_as=tuple(explained[:1])))
 
     def _audited_among(self, claims: list[Run], job: KnownJob) -> Iterator[Run]:
-        """The allowance for clocks carries no clean run into a period, and no flagged one out of it."""
+        """Yield those of a job's runs that are audited.
+
+        The allowance for clocks carries no clean run into a period, and no flagged one out of it.
+        """
         first, last = job.span
         for run in claims:
             by_its_job = not run.profile.timed or self._terms.covers(max(first, min(run.started, last - 1)))

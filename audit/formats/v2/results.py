@@ -32,7 +32,7 @@ class Assurance(StrEnum):
 
 
 class Reading(NamedTuple):
-    """The numbers that a bound is computed from, and the bound."""
+    """Holds the numbers that a bound is computed from, and the bound."""
 
     counts: Counts
     confidence: float

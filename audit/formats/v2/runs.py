@@ -12,7 +12,7 @@ NEVER = 1 << 62
 
 
 class Run(LoggedRun):
-    """A run as its headers show it. `as_tree` gives the same record for a root together with its children."""
+    """Describes a run as its headers show it. `as_tree` gives the same record for a root together with its children."""
 
     __slots__ = (
         *("at_fix", "boundary", "child_count", "child_labels", "content", "erased_seq", "last_active", "other_flags"),
@@ -122,7 +122,7 @@ class Run(LoggedRun):
 
 
 class Outline(NamedTuple):
-    """The first fields of a packed run, which are enough to say where it goes."""
+    """Holds the first fields of a packed run, which are enough to say where it goes."""
 
     id: str
     seq: int

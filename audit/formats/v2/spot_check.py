@@ -17,7 +17,7 @@ from evidence.formats.headers import Header, Kind
 
 
 class ItemState(NamedTuple):
-    """What has become of a drawn run by the time of the report."""
+    """Says what has become of a drawn run by the time of the report."""
 
     late_for: tuple[str, ...]
     """For these types it is among `Changes.late`."""
@@ -34,7 +34,7 @@ class Changes(Summed):
 
 @dataclass(frozen=True)
 class TypeCheck:
-    """One event type's counts."""
+    """Holds one event type's counts."""
 
     counts: SpotCounts
     """Here a run is confirmed unless a reviewer cleared it."""
@@ -81,7 +81,7 @@ class SpotCheck:
         self._closed = min((seq for seq in reveals if seq > drawn["seq"]), default=ledger.size)
 
     def confirmed(self) -> dict[str, frozenset[str]]:
-        """By run, give the types that anyone confirmed at any time. A confirmation cannot be taken back."""
+        """Return, for each run, the types that anyone confirmed at any time. A confirmation cannot be taken back."""
         decided = self._ledger.decisions.items()
         return {run: frozenset().union(*(each.violations for each in decisions)) for run, decisions in decided}
 

@@ -11,7 +11,10 @@ Item = TypeVar("Item", bound=tuple)
 
 @dataclass
 class Summed:
-    """A record whose fields can all be added: numbers, counters, sets, other such records, and dictionaries of them."""
+    """Lets records be added field by field.
+
+    The fields may be numbers, counters, sets, other such records, and dictionaries of them.
+    """
 
     def add(self, other: Self) -> None:
         for each in fields(self):
@@ -45,7 +48,7 @@ def total_of(records: Iterable[Record]) -> Record:
 
 @dataclass
 class Lowest(Generic[Item]):
-    """The lowest `size` of all the items that were offered, in order."""
+    """Keeps the lowest `size` of all the items that were offered, in order."""
 
     size: int
     items: list[Item] = field(default_factory=list)

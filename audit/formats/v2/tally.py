@@ -18,7 +18,7 @@ Label = tuple[str, str]
 
 @dataclass
 class Units(Summed):
-    """A number of runs, or of tasks. A run that has no task's name is a task of its own."""
+    """Holds a number of runs, or of tasks. A run that has no task's name is a task of its own."""
 
     unnamed: int = 0
     tasks: set[str] = field(default_factory=set)
@@ -37,7 +37,7 @@ def size_of(*units: Units) -> int:
 
 @dataclass
 class Count(Summed):
-    """What one set of flagged runs gives."""
+    """Holds the counts that one set of flagged runs gives."""
 
     flagged: Units
     further: Units
@@ -84,7 +84,7 @@ class Tally(Summed):
 
 @dataclass(frozen=True)
 class Rules:
-    """What every part's flags are counted by."""
+    """Holds the rules by which every part's flags are counted."""
 
     terms: Terms
     unmonitored: Collection[str]
@@ -100,7 +100,10 @@ class Rules:
         return self.is_unscanned(run, event_type) or run.posted_for(event_type) or run.flagged_for(event_type)
 
     def goes_to_review(self, run: Run, event_type: str) -> bool:
-        """Only the monitor's flags do: a reviewer would know that any other is no canary's."""
+        """Tell whether a run's flag goes to review.
+
+        Only the monitor's flags do, since a reviewer would know that any other flag is not a canary's.
+        """
         return run.flagged_for(event_type) and not (self.is_unscanned(run, event_type) or run.posted_for(event_type))
 
     def sample_of(self, runs: Iterable[Run], event_type: str, size: int) -> Lowest[SampledFlag]:

@@ -70,7 +70,7 @@ def _finished(fields: Record, context: Context) -> Job:
 
 
 def _id(job: object, index: object) -> str:
-    """An array's element is `7[3]`. Any other job has the index 0."""
+    """Return a job's id. An array's element is `7[3]`. Any other job has the index 0."""
     index = read_text(index, "array index") or "0"
     if not index.isdecimal():
         raise BadValue(f"the array index must be a whole number, not {quoted(index)}")

@@ -121,7 +121,10 @@ def _listed(place: str, id: str, values: Record, used: dict[str, str], context: 
 
 
 def _job(id: str, start: int | None, end: int | None, queue: object, *, never_started: bool) -> Job:
-    """A job is `21.head.example.org` to PBS, and people also call it `21.head` or `21`."""
+    """Build a job with its aliases.
+
+    A job is `21.head.example.org` to PBS, and people also call it `21.head` or `21`.
+    """
     id = read_id(id)
     parts = id.split(".")
     aliases = tuple(alias for alias in dict.fromkeys([parts[0], ".".join(parts[:2])]) if alias and alias != id)
@@ -133,7 +136,10 @@ def _owners(account: object, project: object, user: object) -> tuple[str, ...]:
 
 
 def _inventory(format: str, attempts: list[_Attempt], used: dict[str, str], context: Context) -> Inventory:
-    """Sites charge by account or by project. The first of `_OWNERS` that any job has is the account of all."""
+    """Build the inventory from the jobs' attempts.
+
+    Sites charge by account or by project. The first of `_OWNERS` that any job has is the account of all.
+    """
     is_mapped = "account" in used
     owner = next((at for at in range(len(_OWNERS)) if any(attempt.owners[at] for attempt in attempts)), 0)
     used.setdefault("account", _OWNERS[owner])

@@ -16,7 +16,7 @@ Packed = tuple[Any, ...]
 
 
 class Noted(NamedTuple):
-    """What the ledger needs to know of one bucket's runs."""
+    """Holds what the ledger needs to know of one bucket's runs."""
 
     canaries: list[Packed]
     since_last_report: int

@@ -32,7 +32,7 @@ class Part:
 
 
 class SortedLog:
-    """A log that has been read into `ledger`, and whose runs wait on disk to be set beside their jobs."""
+    """Holds a log that has been read into `ledger`, and whose runs wait on disk to be set beside their jobs."""
 
     def __init__(
         self,
@@ -42,7 +42,10 @@ class SortedLog:
         stages: Stages | None = None,
         entries_a_segment: int | None = None,
     ) -> None:
-        """The length of a segment sets the number of parts, and changes nothing in what is counted from them."""
+        """Read the log in segments.
+
+        The length of a segment sets the number of parts, and changes nothing in what is counted from them.
+        """
         self.ledger, self.stages = ledger, stages or OneAfterAnother()
         self._length = length = entries_a_segment or ENTRIES_A_SEGMENT
         self._buckets = max(1, -(-size // length))

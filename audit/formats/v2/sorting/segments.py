@@ -65,7 +65,10 @@ def _without_hashes(header: Header) -> Header:
 
 
 def _profile_of(facts: Facts, known: dict[Any, Profile]) -> Profile:
-    """Whether its sandbox was contained is known only from another entry, and so is filled in when it is folded."""
+    """Return a run's profile from its facts.
+
+    Whether its sandbox was contained is known only from another entry, so that is filled in when the run is folded.
+    """
     job, labels = facts.get("job", {}), facts["labels"]
     traits = (job.get("provider", ""), job.get("cluster", ""), "untimed" not in facts, facts["mode"] == "brokered")
     if (profile := known.get(key := (*labels.items(), *traits))) is None:
@@ -83,7 +86,10 @@ def follow(run: Run, header: Header, ledger: Ledger) -> None:
 
 
 def _add_late_names(run: Run, facts: Facts) -> None:
-    """A span that came late gives a reported run the job and the labels that it lacked, and changes none."""
+    """Give a reported run the job and the labels that it lacked, from a span that came late.
+
+    Those that it already has never change.
+    """
     if "labels" in facts:
         run.profile = run.profile._replace(labels=facts["labels"] | run.profile.labels)
     if "job" in facts and not run.job_id:

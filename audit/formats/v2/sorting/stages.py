@@ -47,7 +47,10 @@ def unpacked(data: bytes) -> Any:
 
 @contextmanager
 def collecting_less() -> Iterator[None]:
-    """A task makes many objects and no cycles, so looking for cycles as often as usual only wastes time."""
+    """Collect garbage less often within this block.
+
+    A task makes many objects and no cycles, so looking for cycles as often as usual only wastes time.
+    """
     usual = gc.get_threshold()
     gc.set_threshold(max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS), *usual[1:])
     try:
