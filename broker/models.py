@@ -10,7 +10,7 @@ from evidence.models import Log, Run
 
 
 class Controls(models.Model):
-    """A lab's stop switch and daily budget. `revision` changes whenever its tools, tags or policy do."""
+    """Stores a lab's stop switch and daily budget. `revision` changes whenever its tools, tags or policy do."""
 
     log = models.OneToOneField(Log, models.PROTECT, primary_key=True, related_name="controls")
     revision = models.CharField(max_length=36, default=new_id)
@@ -98,7 +98,7 @@ class PolicyVersion(models.Model):
 
 
 class Grant(models.Model):
-    """What a brokered run may use, and has used. A child's calls are charged to it and to all above it."""
+    """Stores what a brokered run may use, and has used. A child's calls are charged to it and to all above it."""
 
     run = models.OneToOneField(Run, models.PROTECT, primary_key=True, related_name="grant")
     lineage = models.TextField(help_text="The ids from its root down to itself, with spaces between.")

@@ -17,7 +17,7 @@ from evidence.runs.rows import LIVE
 
 
 class Account(NamedTuple):
-    """One budget that a call must fit in."""
+    """Describes one budget that a call must fit in."""
 
     whose: str
     max_calls: int | None

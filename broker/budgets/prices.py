@@ -25,7 +25,7 @@ class Usage(NamedTuple):
 
 
 class Price(NamedTuple):
-    """Each is in billionths, for a million tokens."""
+    """Holds a model's prices, each in billionths for a million tokens."""
 
     input: int
     output: int
@@ -35,7 +35,10 @@ class Price(NamedTuple):
 
     @classmethod
     def of(cls, given: Mapping[str, int]) -> "Price":
-        """A price that is not given is that of plain input."""
+        """Build the prices from those given.
+
+        A missing cache price is that of plain input, except that a one-hour write falls back on the ordinary write's.
+        """
         written = given.get("cache_write", given["input"])
         cached = given.get("cached_input", given["input"])
         return cls(given["input"], given["output"], cached, written, given.get("cache_write_1h", written))

@@ -18,7 +18,7 @@ SHORTEST_ANSWER = 16
 
 
 class Demand(NamedTuple):
-    """What a request could use, in tokens."""
+    """Says what a request could use, in tokens."""
 
     most_input: int
     likely_input: int
@@ -30,7 +30,7 @@ class Demand(NamedTuple):
 
 
 class Room(NamedTuple):
-    """What the tightest budget has left. None is no limit."""
+    """Says what the tightest budget has left. None means no limit."""
 
     tokens: int | None
     cost: int | None

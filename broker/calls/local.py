@@ -52,7 +52,10 @@ def decide_asked(log: Appender, call: LocalCall) -> Answer:
 def situation_of(
     setup: Setup, tool: str, arguments: object, doings: Doings, labels: dict[str, str], exposure: dict[str, list[str]]
 ) -> Situation:
-    """Tags that the lab has confirmed for the tool's name come before those that the call suggests."""
+    """Describe a local call for the policy.
+
+    Tags that the lab has confirmed for the tool's name come before those that the call suggests.
+    """
     tags = setup.confirmed_tags.get(tool, doings.tags)
     return Situation(tool, tags, arguments, labels, exposure, local=doings)
 

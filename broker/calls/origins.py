@@ -24,7 +24,7 @@ _ADDRESS = re.compile(r"https?://[^\s\"'<>]+|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 
 @dataclass(frozen=True)
 class Source:
-    """The task (with no `tool`), or a result that the run or its relatives had before the call."""
+    """Names a source: the task (with no `tool`), or a result that the run or its relatives had before the call."""
 
     tool: str
     tags: list[str]

@@ -38,7 +38,10 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Cleared:
-    """A call whose entry is written and whose budget is reserved. Once that commits, it may be forwarded, once."""
+    """Represents a call whose entry is written and whose budget is reserved.
+
+    Once that commits, it may be forwarded, once.
+    """
 
     id: str
     status: charging.RunStatus

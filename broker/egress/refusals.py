@@ -4,7 +4,10 @@ from airlock_core.errors import AirlockError
 
 
 class Refusal(AirlockError):
-    """`code` is the status that the audit records. The text never repeats the query, the address or the page."""
+    """Says why the gate refused a request.
+
+    `code` is the status that the audit records. The text never repeats the query, the address or the page.
+    """
 
     def __init__(self, status: str, detail: str) -> None:
         super().__init__(detail, code=status)

@@ -21,7 +21,10 @@ def fitted_definition(definition: dict[str, Any], version: str) -> dict[str, Any
 
 
 def fitted_result(result: dict[str, Any], version: str) -> dict[str, Any]:
-    """Before 2026-07-28, structured content can only be an object. Any other value is given as text."""
+    """Fit a tool's result to the client's protocol version.
+
+    Before 2026-07-28, structured content can only be an object. Any other value is given as text.
+    """
     if version in MODERN_PROTOCOL_VERSIONS or isinstance(result.get("structuredContent", {}), dict):
         return result
     fitted = dict(result)

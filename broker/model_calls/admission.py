@@ -29,14 +29,14 @@ from evidence.runs.transcripts import Result
 
 
 class Reserved(TooOften):
-    """The budget would hold this call, but for what calls that are still open have reserved."""
+    """Signals that the budget would hold this call, but for what calls that are still open have reserved."""
 
     code = "budget-reserved"
 
 
 @dataclass(frozen=True, slots=True)
 class Admitted:
-    """A model call whose entry is written and whose budget is reserved."""
+    """Represents a model call whose entry is written and whose budget is reserved."""
 
     id: str
     status: RunStatus
@@ -90,7 +90,10 @@ def admit_query(
 def admit(
     log: Appender, identity: Identity, name: str, request: ModelRequest, demand: Demand
 ) -> Admitted | AirlockError:
-    """A request that is refused is logged all the same, since it holds the results of the agent's last calls."""
+    """Admit a model request, or return the error that refuses it.
+
+    A request that is refused is logged all the same, since it holds the results of the agent's last calls.
+    """
     access, call_id = _access(log, identity, name, request.protocol.kind), new_id()
     status, setup, provider = access
     try:
@@ -139,7 +142,10 @@ def _log_request(log: Appender, access: Access, call_id: str, request: ModelRequ
 
 
 def _price_of(access: Access, models: list[str]) -> Price:
-    """Where a router may choose among models, each kind of token has its highest price."""
+    """Return the price of a request to these models.
+
+    Where a router may choose among models, each kind of token has its highest price.
+    """
     prices, provider = access.provider.prices, access.provider.name
     limited = next((account for account in access.status.accounts if account.max_cost is not None), None)
     if limited and (unpriced := [model for model in models if model not in prices]):

@@ -26,7 +26,10 @@ MAX_CALLS_AN_ANSWER = 500
 
 @dataclass(frozen=True)
 class Reading:
-    """An answer as steps. Its calls are those that the agent is to make, in the order in which notices count them."""
+    """Holds an answer as steps.
+
+    Its calls are those that the agent is to make, in the order in which notices count them.
+    """
 
     said: list[Step] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
@@ -68,7 +71,10 @@ class Outcome:
 
 
 def outcome_of(reader: AnswerReader, admitted: Admitted, answer: Json, ending: Ending) -> Outcome:
-    """Where the provider gave no usage, or was cut off before its last count, the answer is charged by estimate."""
+    """Return an answer's outcome and usage.
+
+    Where the provider gave no usage, or was cut off before its last count, the answer is charged by estimate.
+    """
     reading, given = reader.read(answer), reader.protocol.usage_of(answer)
     about = {name: answer[name] for name in ("id", "model") if isinstance(answer.get(name), str)}
     if given and ending is Ending.DONE:

@@ -80,7 +80,10 @@ def _is_the_models(step: Step) -> bool:
 
 
 def _is_an_aside(step: Step) -> bool:
-    """Agents change their system prompts and drop reasoning all the time, which rewrites no history."""
+    """Tell whether a step is a system prompt or reasoning.
+
+    Agents change their system prompts and drop reasoning all the time, which rewrites no history.
+    """
     return isinstance(step, Message) and (step.role is Role.SYSTEM or is_thought(step))
 
 
@@ -114,7 +117,7 @@ class Keys:
 
 @dataclass(frozen=True, slots=True)
 class News:
-    """What one request adds to its run."""
+    """Holds what one request adds to its run."""
 
     history: History
     earlier: list[Step]
@@ -127,7 +130,10 @@ class News:
 
 class Conversation:
     def __init__(self, messages: Any, tools: Any, stored: Sequence[str], keys: Keys) -> None:
-        """`stored` are the ids of what the provider adds to the conversation from its own storage."""
+        """Read a request's conversation.
+
+        `stored` are the ids of what the provider adds to the conversation from its own storage.
+        """
         transcript = read_messages(messages)
         self.commands_need: Evidence | None = None
         """If the model is offered no tools, a command in its text is a call from this much evidence on."""
@@ -191,7 +197,10 @@ class Conversation:
 
 
 def _with_written_calls(transcript: Transcript) -> Transcript:
-    """A written command has no id, so all get the same one. A number would change as the agent drops old turns."""
+    """Return the transcript with the commands that are written in its text as calls.
+
+    A written command has no id, so all get the same one. A number would change as the agent drops old turns.
+    """
     given = {call.id for call in transcript.calls} | {s.call_id for s in transcript.steps if isinstance(s, Result)}
     read = with_text_commands(transcript)
 

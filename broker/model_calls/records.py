@@ -28,7 +28,7 @@ class Ending(StrEnum):
 
 @dataclass(frozen=True)
 class Said:
-    """What an answer's own entry holds. The local calls that were decided on have entries of their own."""
+    """Holds what goes into an answer's own entry. The local calls that were decided on have entries of their own."""
 
     steps: Sequence[Step] = ()
     of_the_broker: Sequence[Call] = ()

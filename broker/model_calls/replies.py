@@ -10,7 +10,7 @@ from starlette.types import Receive, Send
 
 class Reply:
     def __init__(self, receive: Receive, send: Send) -> None:
-        """The request's body must have been read."""
+        """Prepare a reply. The request's body must already have been read."""
         self._receive, self._send = receive, send
         self._written_at = time.monotonic()
         self._watching: asyncio.Task[None] | None = None

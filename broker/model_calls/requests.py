@@ -23,7 +23,10 @@ _REFERS_TO_MORE = (b'"file_id"', b'"file_url"', b'"image_url"', b'"url"')
 
 
 def parse_body(raw: bytes) -> Json:
-    """A field that is given twice is refused, since the provider might read the other one."""
+    """Parse a request's JSON body.
+
+    A field that is given twice is refused, since the provider might read the other one.
+    """
     outermost: list[tuple[str, Any]] = []
 
     def keep(pairs: list[tuple[str, Any]]) -> Json:
@@ -71,7 +74,10 @@ class ModelRequest:
         return self.keys.of("owed", self.body.get("previous_response_id"))
 
     def demand(self) -> Demand:
-        """No token is shorter than a byte, so the body's length is the most that its prompt can have."""
+        """Return what the request could use, in tokens.
+
+        No token is shorter than a byte, so the body's length is the most that its prompt can have.
+        """
         body, tools = self.body, objects_in(self.body.get("tools"))
         instructions = _TOOL_INSTRUCTIONS if tools else 0
         has_hosted_tools = any(tool.get("type") not in (None, "function", "custom", "namespace") for tool in tools)

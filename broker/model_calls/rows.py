@@ -40,7 +40,7 @@ class NewModelCall(NamedTuple):
 
 
 class Charged(NamedTuple):
-    """What a call stands charged with."""
+    """Holds what a call has been charged so far."""
 
     due: int | None
     reserved_tokens: int

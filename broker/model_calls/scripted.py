@@ -55,7 +55,7 @@ def _is_the_models(step: Step) -> bool:
 
 
 def _answers_among(steps: list[Step]) -> list[list[Step]]:
-    """An answer's calls come last, so words after a call begin another answer."""
+    """Split steps into answers. An answer's calls come last, so words after a call begin another answer."""
     answers: list[list[Step]] = [[]]
     for step in steps:
         if answers[-1] and isinstance(answers[-1][-1], Call) and not isinstance(step, Call):

@@ -68,7 +68,10 @@ async def serve_model_request(request: Request, send: Send) -> None:
 
 
 def _token_in(request: Request) -> str:
-    """An SDK may send a key from its environment beside the one that it was given, so a JWT is preferred."""
+    """Return the run's token from a request's headers.
+
+    An SDK may send a key from its environment beside the one that it was given, so a JWT is preferred.
+    """
     scheme, _, bearer = request.headers.get("authorization", "").strip().partition(" ")
     given = [bearer if scheme.lower() == "bearer" else "", request.headers.get("x-api-key", "")]
     if not (token := max(given, key=lambda each: (each.count(".") == 2, len(each))).strip()):

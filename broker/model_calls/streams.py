@@ -120,7 +120,10 @@ def _parsed(text: bytes) -> Json:
 
 
 def _without_output(failure: Json) -> Json:
-    """A failed response lists its items so far, and no call among them has been checked."""
+    """Remove the output from a failure.
+
+    A failed response lists its items so far, and no call among them has been checked.
+    """
     response = failure.get("response")
     failure = {key: value for key, value in failure.items() if key != "choices"}
     return {**failure, "response": {**response, "output": []}} if isinstance(response, dict) else failure

@@ -61,7 +61,10 @@ async def open_turn(identity: Identity, provider: str, asked: ModelRequest, repl
 
 
 class Turn:
-    """It keeps nothing of the request's conversation, so that an open stream takes little memory."""
+    """Handles one model request and its answer.
+
+    It keeps nothing of the request's conversation, so that an open stream takes little memory.
+    """
 
     def __init__(self, identity: Identity, admitted: Admitted, asked: ModelRequest, reply: Reply) -> None:
         self._identity, self._admitted, self._reply = identity, admitted, reply
@@ -167,7 +170,10 @@ class Turn:
             raise Unavailable("The answer could not be logged, so it is withheld.", code="result-not-logged") from None
 
     async def _wait_for_holds(self, decisions: dict[int, Answer]) -> dict[int, Answer]:
-        """An answer that is not streamed is kept alive by white space, which JSON allows before its value."""
+        """Wait until the held calls are decided.
+
+        An answer that is not streamed is kept alive by white space, which JSON allows before its value.
+        """
         reply, pause = self._reply, 0.02
         while held := [answer.id for answer in decisions.values() if answer.state == CallState.HELD]:
             reply.watch()

@@ -27,7 +27,7 @@ _DECISIONS: dict[str, Effect] = {
 
 @dataclass(frozen=True, slots=True)
 class Passed:
-    """A plan that is logged as running. Once that commits, it may be run, once."""
+    """Represents a plan that is logged as running. Once that commits, it may be run, once."""
 
     id: str
     identity: Identity

@@ -120,7 +120,10 @@ def _body(route: Route, value: Any) -> tuple[str, bytes]:
 
 
 def _form(fields: Mapping[str, Any], encoding: Mapping[str, Parameter]) -> bytes:
-    """A field with no style of its own is repeated if it is an array, and an object in it is JSON."""
+    """Encode fields as a form.
+
+    A field with no style of its own is repeated if it is an array, and an object in it is JSON.
+    """
     pairs: list[str] = []
     for name, value in fields.items():
         if name not in encoding:

@@ -22,12 +22,12 @@ _SHORTEST_PAUSE = 0.1
 
 
 class RpcError(Unreachable):
-    """The server answered in the protocol, but with no result."""
+    """Signals that the server answered in the protocol, but with no result."""
 
 
 @dataclass
 class AwaitedReply:
-    """The reply to one request. A server may end its stream before that, and give the rest when asked again."""
+    """Tracks the reply to one request. A server may end its stream before that, and give the rest when asked again."""
 
     upstream: Upstream
     headers: dict[str, str]

@@ -117,7 +117,10 @@ class Protocol(ABC):
 
 
 def openai_usage(usage: Json, prompt: str, completion: str) -> Usage | None:
-    """Cached tokens are inside the prompt's. Some servers count reasoning only in the total."""
+    """Read usage in OpenAI's form.
+
+    Cached tokens are inside the prompt's. Some servers count reasoning only in the total.
+    """
     if usage.get(prompt) is None:
         return None
     read, details = count_at(usage, prompt), f"{prompt}_details"

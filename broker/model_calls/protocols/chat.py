@@ -168,7 +168,10 @@ class _Chunks(Assembly):
                 yield from pieces_of(object_at(call, "function"), "arguments")
 
     def without_denied(self, waiting: list[Json], notices: Notices) -> Iterator[Json]:
-        """The calls that stay are sent whole, just before their choice ends."""
+        """Yield the waiting chunks without the denied calls.
+
+        The calls that stay are sent whole, just before their choice ends.
+        """
         due = {str(choice["index"]): (kept, said) for choice, kept, said in _notices_by_choice(self.answer(), notices)}
         head = {key: value for key, value in waiting[0].items() if key not in ("choices", "usage")}
 

@@ -50,7 +50,7 @@ class Messages(Protocol):
         return {**answer, "content": blocks, **({} if any(map(_is_local, blocks)) else {"stop_reason": "end_turn"})}
 
     def usage_of(self, answer: Json) -> Usage | None:
-        """Cache reads and writes come on top of `input_tokens`."""
+        """Read an answer's usage. Cache reads and writes come on top of `input_tokens`."""
         usage = object_at(answer, "usage")
         if usage.get("input_tokens") is None:
             return None
@@ -103,7 +103,10 @@ class _Events(Assembly):
         return pieces_of(object_at(event, "delta"), *_DELTA_TEXTS)
 
     def without_denied(self, waiting: list[Json], notices: Notices) -> Iterator[Json]:
-        """A notice takes its call's index, so that no other block's changes."""
+        """Yield the waiting events with notices in place of the denied calls.
+
+        A notice takes its call's index, so that no other block's index changes.
+        """
         calls = [index for index, block in self._blocks.items() if _is_local(block)]
         said = {index: notices[position] for position, index in enumerate(calls) if position in notices}
         stop = {"stop_reason": "end_turn"} if len(said) == len(calls) else {}

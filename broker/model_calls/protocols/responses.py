@@ -26,7 +26,10 @@ _ENDINGS = ("response.completed", "response.incomplete")
 
 
 def _may_be_local(item: Json) -> bool:
-    """A kind of call that is not known to be the provider's own is taken to be the agent's, and so is checked."""
+    """Tell whether an item may be a call for the agent to make.
+
+    A kind of call that is not known to be the provider's own is taken to be the agent's, and so is checked.
+    """
     kind = str(item.get("type"))
     return kind.endswith("_call") and kind not in _HOSTED and item.get("execution") != "server"
 
@@ -146,7 +149,10 @@ class _Events(Assembly):
             yield item
 
     def answer(self) -> Json:
-        """An agent may act on the last event's items or on the earlier events', so a call in either counts."""
+        """Return the assembled answer.
+
+        An agent may act on the last event's items or on the earlier events', so a call in either counts.
+        """
         final = objects_in(self._response.get("output")) if self.ended else []
         known = [item.get("call_id") for item in final if _may_be_local(item)]
         further = (
@@ -158,7 +164,10 @@ class _Events(Assembly):
         return pieces_of(event, "delta")
 
     def without_denied(self, waiting: list[Json], notices: Notices) -> Iterator[Json]:
-        """A notice takes its call's index, so that no other item's changes."""
+        """Yield the waiting events with notices in place of the denied calls.
+
+        A notice takes its call's index, so that no other item's index changes.
+        """
         replacements = _replacements(self.answer(), notices)
         named = {index: str(item.get("call_id")) for index, item in self._items.items() if _may_be_local(item)}
         denied = {index: replacements[name] for index, name in named.items() if name in replacements}

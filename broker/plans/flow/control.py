@@ -12,7 +12,7 @@ FAILURE = "\0failure"
 
 @dataclass(slots=True, eq=False)
 class Frame:
-    """One function, as called by one chain of calls."""
+    """Represents one function, as called by one chain of calls."""
 
     outer: "Frame | None"
     depth: int
@@ -32,7 +32,7 @@ class Frame:
 
 @dataclass(slots=True, eq=False)
 class Region:
-    """A stretch of the script that can be left early. `left` marks what decided that, so far."""
+    """Represents a stretch of the script that can be left early. `left` marks what decided that, so far."""
 
     kind: str
     label: str = ""

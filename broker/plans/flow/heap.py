@@ -28,7 +28,10 @@ _WAYS = len(Way)
 
 
 class Mark(int):
-    """The result of one tool call in the script. Its trail is not part of its identity, so the analysis ends."""
+    """Stands for the result of one tool call in the script.
+
+    Its trail is not part of its identity, so the analysis ends.
+    """
 
     trail: Trail
 
@@ -64,11 +67,11 @@ class Cell:
 
 
 class Thing:
-    """Every object made at one place in the script, by one chain of calls.
+    """Stands for every object made at one place in the script, by one chain of calls.
 
-    `other` holds what lies under keys that are not known, and `shape` the marks on which keys there are. Which
-    keys there are also decides what any one of them gives, so whatever marks the shape marks the cells concerned too.
-    A promise keeps its value in `other` and its error in the field `FAILURE`; `shape` marks whether it fails.
+    `other` holds what lies under keys that are not known, and `shape` the marks on which keys there are. Which keys
+    there are also decides what any one of them gives, so whatever marks the shape marks the cells concerned too. A
+    promise keeps its value in `other` and its error in the field `FAILURE`; `shape` marks whether it fails.
     """
 
     __slots__ = ("closure", "fields", "keys_read_in", "kind", "other", "shape")

@@ -31,7 +31,7 @@ ANY_ARGUMENT = "*"
 
 @dataclass(slots=True)
 class Inflow:
-    """The marks that reach one tool call: by argument, and on whether it is made."""
+    """Holds the marks that reach one tool call: by argument, and on whether it is made."""
 
     arguments: dict[str, Value]
     guard: Value = NOTHING

@@ -46,7 +46,10 @@ def _matches(source: str, values: Mapping[str, Any], known: Callable[[frozenset[
 
 @functools.lru_cache(4096)
 def _answer_on_tags(source: str, tags: tuple[str, ...], read: tuple[str, ...]) -> bool | None:
-    """Most rules look only at tags, of which there are few combinations."""
+    """Evaluate a rule on tags alone, and cache the answer.
+
+    Most rules look only at tags, of which there are few combinations.
+    """
     return _answer(source, {"tags": list(tags), "read": list(read)})
 
 

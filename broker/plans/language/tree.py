@@ -11,7 +11,7 @@ Node = tuple[Any, ...]
 
 
 class Refusal(Exception):
-    """The script is outside the subset, or over a limit."""
+    """Signals that the script is outside the subset, or over a limit."""
 
     def __init__(self, code: str, line: int, message: str) -> None:
         super().__init__(message)

@@ -17,7 +17,10 @@ class Body(NamedTuple):
 
 
 def body_of(parts: Document, request: Mapping[str, Any], taken: set[str]) -> Body:
-    """A body's fields are arguments of their own, unless one has a name that is `taken`. Then all are in `body`."""
+    """Describe an operation's request body as arguments.
+
+    A body's fields are arguments of their own, unless one has a name that is `taken`. Then all are in `body`.
+    """
     content = {parts.text(media): form or {} for media, form in request.get("content", {}).items()}
     if not content:
         return Body({}, [], {"body": ""})

@@ -8,11 +8,14 @@ MAX_PARTS = 1_000_000
 
 
 class Unsupported(Exception):
-    """Airlock could not send an operation as its document describes it. The message says why."""
+    """Signals that airlock could not send an operation as its document describes it. The message says why."""
 
 
 class Document(Inliner):
-    """A part that is malformed raises a LookupError, a TypeError, a ValueError or an AttributeError."""
+    """Reads an OpenAPI document.
+
+    A part that is malformed raises a LookupError, a TypeError, a ValueError or an AttributeError.
+    """
 
     def text(self, value: Any) -> str:
         if not isinstance(value, str):

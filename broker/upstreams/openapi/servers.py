@@ -8,7 +8,10 @@ from broker.upstreams.openapi.documents import Document, Unsupported
 
 
 class Servers:
-    """A path in the registered URL stands in place of the document's base path, which is otherwise used."""
+    """Works out the base path of a document's operations.
+
+    A path in the registered URL stands in place of the document's base path, which is otherwise used.
+    """
 
     def __init__(self, parts: Document, listed: Any, url: str, source: str) -> None:
         self._parts, self._registered, self._source = parts, urlsplit(url), source or url
