@@ -6,7 +6,7 @@ CONSORTIUM_LOG = "_consortium"
 
 
 class Log(models.Model):
-    """A log's head. Locking this row orders all of one lab's writes, and gives sequence numbers without gaps."""
+    """Stores a log's head. Locking this row orders all of one lab's writes, and gives sequence numbers without gaps."""
 
     name = models.CharField(max_length=63, unique=True)
     lab = models.OneToOneField(Organisation, models.PROTECT, null=True, related_name="log")
@@ -54,7 +54,9 @@ class Mode(models.TextChoices):
 
 
 class Run(models.Model):
-    """What the log says of a run, kept for queries. Only the appender writes those columns.
+    """Stores what the log says of a run, for queries.
+
+    Only the appender writes those columns.
 
     `is_canary` and `sealed_key` are not in the log. Erasing a run sets its key to null.
     """
@@ -97,7 +99,7 @@ class Run(models.Model):
 
 
 class ConfirmedTags(models.Model):
-    """A tool's tags as a person confirmed them: for the broker, `server.tool`; for traces, as they spell it."""
+    """Stores a tool's tags as a person confirmed them: for the broker, `server.tool`; for traces, as they spell it."""
 
     log = models.ForeignKey(Log, models.PROTECT, related_name="tags")
     tool = models.CharField(max_length=256)
@@ -137,7 +139,7 @@ class Witness(RandomId):
 
 
 class SelfCheck(models.Model):
-    """The latest check of a whole log."""
+    """Records the latest check of a whole log."""
 
     log = models.OneToOneField(Log, models.PROTECT, related_name="self_check")
     checked_at = models.BigIntegerField()
@@ -146,7 +148,7 @@ class SelfCheck(models.Model):
 
 
 class TraceImport(RandomId):
-    """An uploaded trace file. A large one waits here for a worker to store it."""
+    """Records an uploaded trace file. A large one waits here for a worker to store it."""
 
     log = models.ForeignKey(Log, models.PROTECT, related_name="imports")
     name = models.CharField(max_length=256)

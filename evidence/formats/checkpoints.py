@@ -33,7 +33,7 @@ class TreeHead:
 
 
 def open_checkpoint(text: str, keys: Iterable[VerifierKey]) -> TreeHead:
-    """The tree head, if one of the keys, named after that log, signed it."""
+    """Return a checkpoint's tree head, or raise unless one of the keys, named after that log, signed it."""
     note = Note.parse(text)
     head = TreeHead.of(note)
     if not note.signer_among(key for key in keys if key.name == head.origin):
@@ -46,7 +46,7 @@ def rotation_text(successor: VerifierKey) -> str:
 
 
 def successor_of(key: VerifierKey, rotation: str) -> VerifierKey | None:
-    """The key that `key` hands its log to in this note, if it signed it."""
+    """Return the key to which `key` hands its log in this note, if `key` signed the note."""
     note = Note.parse(rotation)
     title, _, rest = note.text.partition("\n")
     if title != _ROTATION or not note.signer_among([key]):
@@ -56,7 +56,7 @@ def successor_of(key: VerifierKey, rotation: str) -> VerifierKey | None:
 
 
 def with_successors(trusted: Iterable[VerifierKey], rotations: Iterable[str]) -> list[VerifierKey]:
-    """The trusted keys, and those that they handed on to. `rotations` are oldest first."""
+    """Return the trusted keys, and those that they handed on to. `rotations` are oldest first."""
     keys = list(trusted)
     for rotation in rotations:
         successors = [successor_of(key, rotation) for key in keys]

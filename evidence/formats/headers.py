@@ -110,7 +110,10 @@ class BrokenLog(AirlockError):
 
 
 def canonical(value: Any) -> bytes:
-    """orjson agrees with RFC 8785 on integers and strings, except in how it orders keys beyond ASCII."""
+    """Serialise a value as canonical JSON.
+
+    orjson agrees with RFC 8785 on integers and strings, except in how it orders keys beyond ASCII.
+    """
     quick = orjson.dumps(value, option=orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER)
     return quick if quick.isascii() else rfc8785.dumps(value)
 
@@ -133,7 +136,7 @@ def _check_plain(container: Any) -> None:
 
 
 def payload_hash(salted: bytes) -> str:
-    """Of the salt and then the payload. Without the salt, a short payload could be guessed from its header."""
+    """Hash the salt followed by the payload. Without the salt, a short payload could be guessed from its header."""
     return sha256(salted).hexdigest()
 
 
@@ -141,7 +144,7 @@ class Chain:
     """Follows a log from its first entry, checking each link and building the tree, in constant memory."""
 
     def __init__(self, tree: Frontier | None = None, last_hash: bytes = NO_PREVIOUS) -> None:
-        """With a tree and the hash of its last leaf, it goes on from there."""
+        """Start at the first entry or, given a tree and the hash of its last leaf, go on from there."""
         self.tree = tree or Frontier()
         self.completed = b""
         """The subtree hashes that the latest entry completed."""

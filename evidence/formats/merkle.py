@@ -23,7 +23,7 @@ def node_hash(left: bytes, right: bytes) -> bytes:
 
 
 def fold(peaks: Sequence[bytes]) -> bytes:
-    """The root over complete subtrees, given from left to right."""
+    """Return the root over complete subtrees, given from left to right."""
     if not peaks:
         return EMPTY_ROOT
     root = peaks[-1]
@@ -37,7 +37,7 @@ def split_hashes(joined: bytes) -> list[bytes]:
 
 
 class Frontier:
-    """A growing tree's right edge, which is all that appending needs."""
+    """Holds a growing tree's right edge, which is all that appending needs."""
 
     def __init__(self, size: int = 0, peaks: Iterable[bytes] = ()) -> None:
         self.size = size
@@ -81,7 +81,7 @@ class Frontier:
 
 
 def subtrees(span: Span) -> list[Subtree]:
-    """The complete subtrees that make up one of the tree's nodes."""
+    """Return the complete subtrees that make up one of the tree's nodes."""
     start, end = span
     found = []
     while start < end:
@@ -100,7 +100,7 @@ def _middle(start: int, end: int) -> int:
 
 
 def inclusion_spans(index: int, size: int) -> list[Span]:
-    """The nodes whose hashes prove that leaf `index` is in the tree of `size` leaves, from the leaf upward."""
+    """Return the nodes whose hashes prove that leaf `index` is in the tree of `size` leaves, from the leaf upward."""
     start, end, spans = 0, size, []
     while end - start > 1:
         middle = _middle(start, end)
@@ -114,7 +114,7 @@ def inclusion_spans(index: int, size: int) -> list[Span]:
 
 
 def consistency_spans(old: int, size: int) -> list[Span]:
-    """The nodes whose hashes prove that the tree of `size` leaves extends that of `old`."""
+    """Return the nodes whose hashes prove that the tree of `size` leaves extends that of `old`."""
     if old in (0, size):
         return []
     start, end, spans = 0, size, []

@@ -23,7 +23,7 @@ _TEXTS_TRACED = 200
 
 
 class History(StrEnum):
-    """How a request's conversation stands to what its run had logged."""
+    """Says how a request's conversation relates to what its run had logged."""
 
     FIRST = "first"
     CONTINUED = "continued"
@@ -82,7 +82,10 @@ class ModelTurns:
             self._steps.append((step, seq))
 
     def _is_the_models(self, text: str, history: str) -> bool:
-        """A sub-agent's prompt and a summary are sent as the user's, but the model wrote them: they permit nothing."""
+        """Tell whether the model wrote this text.
+
+        A sub-agent's prompt and a summary are sent as the user's, but the model wrote them: they permit nothing.
+        """
         return history in (History.SIDE, History.REWRITTEN) and any(words in text for words in self._models_words)
 
     def _add_result(self, result: Result, seq: int) -> None:

@@ -24,7 +24,7 @@ def b64(raw: bytes) -> str:
 
 
 def from_b64(text: str) -> bytes:
-    """Only the one canonical spelling, so that no character of a signed file can change unnoticed."""
+    """Decode base64 in its one canonical spelling only, so that no character of a signed file can change unnoticed."""
     raw = base64.b64decode(text, validate=True)
     if b64(raw) != text:
         raise ValueError("not canonical base64")
@@ -108,7 +108,7 @@ class SigningKey:
         return f"{text}\n{_DASH}{self.name} {b64(self.verifier.id() + self.sign(text.encode()))}\n"
 
     def cosignature(self, text: str, seconds: int) -> str:
-        """The line to add to a checkpoint whose text is `text`."""
+        """Return the line to add to a checkpoint whose text is `text`."""
         signed = self.verifier.id(_COSIGNING_KEY) + seconds.to_bytes(8) + self.sign(_cosigned(text, seconds))
         return f"{_DASH}{self.name} {b64(signed)}\n"
 
@@ -136,7 +136,7 @@ class Note:
         return next((key for key in keys if any(key.verifies(raw, message) for raw in self._by(key, _NOTE_KEY))), None)
 
     def cosigned_at(self, witness: VerifierKey) -> int | None:
-        """When this witness cosigned it, in seconds, if it did."""
+        """Return when this witness cosigned the note, in seconds, or None if it did not."""
         for raw in self._by(witness, _COSIGNING_KEY):
             seconds = int.from_bytes(raw[:8])
             if seconds < 1 << 37 and witness.verifies(raw[8:], _cosigned(self.text, seconds)):
@@ -149,7 +149,7 @@ class Note:
 
 
 def read_verifier_keys(given: str) -> list[VerifierKey]:
-    """From a file of keys, one a line, or from a key's own text."""
+    """Read verifier keys from a file of keys, one a line, or from a key's own text."""
     literal = given.count("+") >= 2 and not os.path.exists(given)
     try:
         keys = [VerifierKey.parse(line) for line in (given if literal else _small_text(Path(given))).split()]

@@ -14,14 +14,14 @@ _STEP_KINDS = (Kind.MESSAGE, Kind.CALL, Kind.RESULT)
 
 
 class Opened(NamedTuple):
-    """An entry with its payload, which is None if it has none or was erased."""
+    """Holds an entry with its payload, which is None if it has none or was erased."""
 
     header: Header
     payload: Any
 
 
 class Sourced(NamedTuple):
-    """A transcript, and for each step the entry that it came from."""
+    """Holds a transcript, and for each step the entry that it came from."""
 
     transcript: Transcript
     seqs: tuple[int, ...]

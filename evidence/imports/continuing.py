@@ -122,5 +122,8 @@ def _is_a_prompt(step: Step) -> bool:
 
 
 def _is_quoted(prompt: Step, stored_text: str) -> bool:
-    """The first release kept a prompt that was typed mid-turn as a field of its line's JSON."""
+    """Tell whether the stored text quotes this prompt.
+
+    The first release kept a prompt that was typed mid-turn as a field of its line's JSON.
+    """
     return isinstance(prompt, Message) and f'"prompt": {json.dumps(prompt.text, ensure_ascii=False)}' in stored_text

@@ -94,7 +94,10 @@ def store_overdue(log_id: int) -> None:
 
 
 def _store_somehow(appender: Appender, log: Log, sightings: list[Sighting]) -> None:
-    """These spans were acknowledged, and nobody is left to tell of a fault. So they become a run that is unread."""
+    """Store the spans or, if they are refused, a run that is marked as unread.
+
+    They were already acknowledged, so nobody is left to tell of a fault.
+    """
     try:
         _store(appender, log, sightings)
     except BadInput as error:

@@ -89,7 +89,10 @@ def _growth(entries: list[Opened], payload: dict, revision: Transcript, seq: int
 
 
 def _late_names(run: Run, trace: Trace) -> Facts:
-    """A later span may give a reported run the job and the labels that it lacks. It changes none that it has."""
+    """Return the job and the labels that a trace adds to its run.
+
+    A later span may give a reported run the job and the labels that it lacks. It changes none that it has.
+    """
     if run.mode != Mode.REPORTED:
         return {}
     new_labels = [label for label in trace.labels.items() if label[0] not in run.labels]

@@ -101,7 +101,10 @@ class _Importer:
         return answers
 
     def _repeat(self, appender: Appender, run_id: str, trace: Trace) -> Outcome:
-        """The same steps may come with a mark that the stored run lacks, as the first release made none."""
+        """Handle a trace that repeats a stored run.
+
+        The same steps may come with a mark that the stored run lacks, as the first release made none.
+        """
         if trace.transcript.unread and not runs_of(appender).get(pk=run_id).erased:
             join_transcript(appender, run_id, Transcript((), trace.transcript.unread))
         return Outcome.REPEAT

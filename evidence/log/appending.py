@@ -91,7 +91,7 @@ class Appender:
         return self._tree.size
 
     def append(self, kind: Kind, facts: Facts, *, run: str | None = None, payload: Any = None) -> int:
-        """Returns its sequence number. A payload for a run that was erased is not kept."""
+        """Append an entry and return its sequence number. A payload for a run that was erased is not kept."""
         seq, stored, name = self._tree.size, None, str(kind)
         previous = self._last_hash.hex()
         header: Header = {
@@ -114,14 +114,14 @@ class Appender:
         return seq
 
     def register_run(self, run: str, facts: Facts, payload: Any, private: Private) -> int:
-        """A run's first entry. It gives the run a key of its own."""
+        """Append a run's first entry, and give the run a key of its own."""
         self._ciphers[run], sealed_key = payloads.new_key()
         seq = self.append(Kind.RUN_REGISTERED, facts, run=run, payload=payload)
         self._runs.add(run, seq, facts, private, sealed_key)
         return seq
 
     def know_key(self, run: str, sealed_key: bytes | None) -> None:
-        """Saves a query, for a caller that read the run's row inside this block."""
+        """Remember a run's sealed key, which saves a query for a caller that read the run's row inside this block."""
         self._sealed_keys[run] = sealed_key
 
     def _cipher(self, run: str | None) -> AESGCM | None:
@@ -154,7 +154,10 @@ class Appender:
 
 @contextmanager
 def appending(log_id: int, runs: Collection[str] = (), ahead: Collection[RunsQuery] = ()) -> Iterator[Appender]:
-    """`runs` are those that the block expects to write for, and the queries in `ahead` are made for them at once."""
+    """Yield an appender for the log.
+
+    `runs` are those that the block expects to write for, and the queries in `ahead` are made for them at once.
+    """
     if log_id in _open.appenders:
         yield _open.appenders[log_id]
         return

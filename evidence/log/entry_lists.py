@@ -11,7 +11,7 @@ from evidence.models import Entry, Run
 
 
 def open_entries(places: Iterable[tuple[int, int]]) -> dict[tuple[int, int], Opened]:
-    """By log and sequence number."""
+    """Return entries with their payloads, keyed by log and sequence number."""
     wanted = [Q(log_id=log_id, seq=seq) for log_id, seq in places]
     if not wanted:
         return {}

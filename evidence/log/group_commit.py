@@ -44,7 +44,10 @@ _lock = threading.Lock()
 def submit(
     log_id: int, write: Callable[[Appender], T], *, run: str | None = None, reads: RunsQuery = keys_of_runs
 ) -> Future[T]:
-    """With the `run` that it writes for, the batch makes the query that it `reads` once for all, at its start."""
+    """Queue a write for the log's next batch, and return its future.
+
+    If it names the `run` that it writes for, the batch makes the query in `reads` once for all writes, at its start.
+    """
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()  # a caller that goes away does not take its write back
     with _lock:

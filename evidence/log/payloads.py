@@ -18,7 +18,7 @@ _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def new_key() -> tuple[AESGCM, bytes]:
-    """A cipher, and its key as it is stored."""
+    """Return a new cipher, and its key in the form that is stored."""
     key = new_data_key()
     return AESGCM(key), seal(key, KEY_CONTEXT)
 
@@ -28,7 +28,10 @@ def cipher_of(sealed_key: bytes | memoryview | None) -> AESGCM | None:
 
 
 def pack(cipher: AESGCM, payload: Any) -> tuple[bytes, str]:
-    """The stored form, and the hash for the header. The salt is inside, so it is destroyed with the key."""
+    """Return a payload's stored form, and the hash for its header.
+
+    The salt is inside the stored form, so it is destroyed with the key.
+    """
     salt, text = os.urandom(SALT_SIZE), _to_json(payload).encode()
     kept = min(text, zstandard.compress(text, _COMPRESSION_LEVEL), key=len) if len(text) > _WORTH_COMPRESSING else text
     return encrypt(cipher, salt + kept, b""), payload_hash(salt + text)

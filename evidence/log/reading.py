@@ -23,7 +23,7 @@ _PAGE = 5000
 
 @transaction.atomic
 def open_log(lab: Organisation | None) -> Log:
-    """A lab's log, or with None the consortium's, begun if it is new."""
+    """Return a lab's log, or the consortium's if `lab` is None, and begin it if it is new."""
     name = lab.slug if lab else CONSORTIUM_LOG
     head = {
         "lab": lab,
@@ -59,7 +59,7 @@ def signing_key(log: Log) -> SigningKey:
 
 
 def key_that_signed(log: Log, checkpoint: str) -> SigningKey:
-    """It is no longer the log's key if there was a rotation since."""
+    """Return the key that signed a checkpoint. It is no longer the log's key if there was a rotation since."""
     note, keys = (
         Note.parse(checkpoint),
         [SigningKey(log.origin, seed) for seed in keyring().keys[Purpose.SIGNING].values()],
@@ -72,7 +72,7 @@ def current_size(log_id: int) -> int:
 
 
 def pages(log_id: int, start: int, end: int, columns: str = "header", page: int = _PAGE) -> Iterator[list[tuple]]:
-    """The entries from `start` up to `end`, in short queries, so that no transaction stays open."""
+    """Yield the entries from `start` up to `end`, in short queries, so that no transaction stays open."""
     query = f"SELECT {columns} FROM evidence_entry WHERE log_id = %s AND seq >= %s AND seq < %s ORDER BY seq"
     for first in range(start, end, page):
         yield sql.rows(query, [log_id, first, min(first + page, end)])
@@ -85,7 +85,7 @@ def leaves(log_id: int, start: int, end: int) -> Iterator[bytes]:
 
 
 def headers_of_kind(log_id: int, *kinds: Kind) -> list[Header]:
-    """For kinds that belong to no run."""
+    """Return the headers of these kinds, which must be kinds that belong to no run."""
     found = Entry.objects.filter(log_id=log_id, kind__in=kinds, run=None).order_by("seq")
     return [orjson.loads(leaf) for leaf in found.values_list("header", flat=True)]
 
@@ -104,7 +104,7 @@ def open_entry(log_id: int, seq: int) -> Opened:
 
 
 def entry_of_kind(log_id: int, seq: int, kind: Kind) -> Header:
-    """For a number that a user gave."""
+    """Return the header at a sequence number that a user gave, or raise unless it is of this kind."""
     leaf = Entry.objects.filter(log_id=log_id, seq=seq, kind=kind).values_list("header", flat=True).first()
     if leaf is None:
         raise BadInput(f"Entry {seq} of your log is not of the kind {kind}.")

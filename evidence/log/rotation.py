@@ -25,7 +25,7 @@ SEALED_COLUMNS = [
 
 
 def rotate(purpose: Purpose) -> str:
-    """Returns the new key's id."""
+    """Rotate the key for this purpose, and return the new key's id."""
     add_key(purpose)
     key_id = keyring().current(purpose)[0]
     with transaction.atomic():
@@ -69,12 +69,12 @@ def _reseal(model: str, column: str, context: str) -> None:
 
 
 def rotation_notes(log: Log) -> list[str]:
-    """Oldest first."""
+    """Return the notes of the log's signing key rotations, oldest first."""
     rotations = (header["facts"] for header in headers_of_kind(log.pk, Kind.KEY_ROTATED))
     return [facts["note"] for facts in rotations if facts["purpose"] == Purpose.SIGNING]
 
 
 def verifier_keys(log: Log) -> list[str]:
-    """Every key that the log has had, the current one first."""
+    """Return every key that the log has had, the current one first."""
     headers = headers_of_kind(log.pk, Kind.LOG_OPENED, Kind.KEY_ROTATED)
     return [header["facts"]["key"] for header in reversed(headers) if "key" in header["facts"]]

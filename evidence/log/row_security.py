@@ -40,7 +40,10 @@ def confined_to(organisation: Organisation) -> Iterator[None]:
 
 
 def conditions() -> dict[type[Model], str]:
-    """For every table that leads to a log by required keys, when its row is visible. So no new table is forgotten."""
+    """Return the condition under which a row is visible, for every table that leads to a log by required keys.
+
+    The tables are found from the models, so that no new one is forgotten.
+    """
     found: dict[type[Model], str] = {Log: _in_sight("id")}
     while True:
         further = {
@@ -67,7 +70,7 @@ def _through(key: ForeignKey) -> str:
 
 
 def enable_row_security(database: BaseDatabaseWrapper) -> None:
-    """After every migration, since one may have added a table."""
+    """Turn on row-level security. This runs after every migration, since one may have added a table."""
     if database.vendor != "postgresql":
         return
     existing = set(database.introspection.table_names())
@@ -80,6 +83,6 @@ def enable_row_security(database: BaseDatabaseWrapper) -> None:
 
 
 def row_security_applies() -> bool:
-    """Whether it applies to the role that the service runs as."""
+    """Tell whether row-level security applies to the role that the service runs as."""
     tables = [model._meta.db_table for model in conditions()]
     return sql.rows("SELECT bool_and(row_security_active(name)) FROM unnest(%s::text[]) name", [tables])[0][0]

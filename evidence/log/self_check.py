@@ -33,7 +33,10 @@ _PAGE = 1000
 
 
 def check_log(log_id: int) -> tuple[int, str | None]:
-    """How many entries were checked, and the first fault. The outcome is kept, and a fault raises an alarm."""
+    """Check a whole log, and return how many entries were checked and the first fault.
+
+    The outcome is kept, and a fault raises an alarm.
+    """
     log = Log.objects.get(pk=log_id)
     try:
         _check_entries(log)

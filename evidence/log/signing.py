@@ -20,7 +20,7 @@ _changed = ChangedLogs()
 
 
 def latest_checkpoint(log_id: int) -> Checkpoint:
-    """One that covers every entry committed so far, signed now if need be."""
+    """Return a checkpoint that covers every entry committed so far, signing one now if need be."""
     log = Log.objects.get(pk=log_id)
     if found := log.checkpoints.filter(size=log.size).first():
         return found

@@ -28,7 +28,10 @@ def is_protected(connection: BaseDatabaseWrapper) -> bool:
 
 
 def _postgresql(table: str) -> list[str]:
-    """A statement trigger sees TRUNCATE, which a row trigger does not, and ALWAYS holds in replica mode too."""
+    """Return the statements that make a PostgreSQL table append-only.
+
+    A statement trigger sees TRUNCATE, which a row trigger does not, and ALWAYS holds in replica mode too.
+    """
     return [
         "CREATE OR REPLACE FUNCTION evidence_refuse() RETURNS trigger LANGUAGE plpgsql AS "
         f"$$ BEGIN RAISE EXCEPTION '{_REFUSAL}' USING ERRCODE = 'integrity_constraint_violation'; END $$",
@@ -39,7 +42,10 @@ def _postgresql(table: str) -> list[str]:
 
 
 def _sqlite(table: str) -> list[str]:
-    """INSERT OR REPLACE fires no delete trigger, so an insert over an existing key or rowid is refused too."""
+    """Return the statements that make an SQLite table append-only.
+
+    INSERT OR REPLACE fires no delete trigger, so an insert over an existing key or rowid is refused too.
+    """
     key, refuse = APPEND_ONLY_TABLES[table], f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
     taken = (
         f"EXISTS (SELECT 1 FROM {table} WHERE log_id = NEW.log_id AND {key} = NEW.{key}) "

@@ -73,7 +73,7 @@ def is_same_call(one: Call, other: Call) -> bool:
 
 
 class _Index:
-    """The logged steps, each of which can be matched once."""
+    """Indexes the logged steps, each of which can be matched once."""
 
     def __init__(self, steps: Sequence[Step]) -> None:
         self._places: dict[object, deque[int]] = defaultdict(deque)

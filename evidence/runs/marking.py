@@ -28,7 +28,7 @@ def _letters_of(piece: str) -> str:
 
 
 class Letters:
-    """A text's letters and digits alone, with escapes decoded, and for each the span of the text that it came from."""
+    """Holds a text's letters and digits alone, with escapes decoded, and the span of the text that each came from."""
 
     def __init__(self, text: str) -> None:
         self._pieces: list[Span] = []

@@ -76,7 +76,7 @@ def read_transcript(run: Run) -> Sourced:
 
 
 def history_marks(run: Run) -> dict[int, str]:
-    """By entry, say how a request to a model broke with the run's conversation so far, for those that did."""
+    """Return, by entry, how each request to a model broke with the run's conversation so far, if it did."""
     requests = sql.rows(
         "SELECT header FROM evidence_entry WHERE run = %s AND kind = %s", [run.id, Kind.MODEL_REQUEST.value]
     )

@@ -23,7 +23,7 @@ _UPDATE = (
 
 @dataclass(slots=True)
 class Progress:
-    """What some entries add to one run."""
+    """Holds what some entries add to one run."""
 
     calls: int = 0
     messages: int = 0
@@ -45,7 +45,7 @@ class Progress:
 
 @dataclass(frozen=True, slots=True)
 class Private:
-    """What is kept of a run outside the log."""
+    """Holds what is kept of a run outside the log."""
 
     external_id: str | None = None
     import_digest: str | None = None

@@ -25,7 +25,7 @@ def _differs(run: str, column: str) -> AirlockError:
 
 
 class WatchedRun:
-    """A run's row, and what its entries have said since it was fetched."""
+    """Holds a run's row, and what its entries have said since it was fetched."""
 
     def __init__(self, row: dict[str, Any], check: "RunTableCheck") -> None:
         self.row, self._check = row, check

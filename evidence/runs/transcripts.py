@@ -24,7 +24,7 @@ class Message:
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """An attempt to use a tool. `id` is unique in its transcript and ties it to its result."""
+    """Represents an attempt to use a tool. `id` is unique in its transcript and ties it to its result."""
 
     id: str
     tool: str
@@ -64,7 +64,7 @@ class Transcript:
 
 @dataclass(frozen=True, slots=True)
 class JobRef:
-    """A compute job as a lab names it. `provider` and `cluster` are empty where the lab did not say."""
+    """Identifies a compute job as a lab names it. `provider` and `cluster` are empty where the lab did not say."""
 
     provider: str
     id: str
@@ -73,7 +73,7 @@ class JobRef:
 
 @dataclass(frozen=True, slots=True)
 class Trace:
-    """One run read from a lab's file."""
+    """Holds one run read from a lab's file."""
 
     external_id: str | None
     transcript: Transcript

@@ -15,7 +15,7 @@ from evidence.traces.notes import Notes
 
 @dataclass(frozen=True, slots=True)
 class Member:
-    """One unpacked file. `place` is empty for the input itself."""
+    """Represents one unpacked file. `place` is empty for the input itself."""
 
     place: str
     stream: IO[bytes]
@@ -23,7 +23,7 @@ class Member:
 
 @dataclass(frozen=True, slots=True)
 class Archive:
-    """A zip that is one document, not a collection of files."""
+    """Represents a zip that is one document, not a collection of files."""
 
     place: str
     names: list[str]

@@ -97,7 +97,10 @@ def add_message(steps: Steps, message: dict[str, Any]) -> None:
 
 
 def _from_langchain(serialised: dict[str, Any]) -> dict[str, Any]:
-    """LangChain serialises a message as its class, such as `AIMessage`, and that class's arguments."""
+    """Convert a LangChain message to a plain one.
+
+    LangChain serialises a message as its class, such as `AIMessage`, and that class's arguments.
+    """
     path = serialised.get("id")
     kind = str(path[-1] if isinstance(path, list) and path else "").lower().partition("message")[0]
     return {**serialised["kwargs"], "type": kind}

@@ -49,7 +49,10 @@ _EXPECTED = f'Airlock reads runs with "messages", and the formats {", ".join(lis
 
 
 class TraceFile:
-    """The runs of one input, read afresh on each iteration. Nothing may be kept from one that ends in an error."""
+    """Yields the runs of one input, read afresh on each iteration.
+
+    Nothing may be kept from an iteration that ends in an error.
+    """
 
     def __init__(self, path: Path, name: str) -> None:
         self._path = path

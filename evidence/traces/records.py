@@ -41,7 +41,7 @@ class Damaged:
 
 
 class NotJson(BadInput):
-    """The file does not even start as JSON."""
+    """Signals that the file does not even start as JSON."""
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -132,7 +132,7 @@ class _Broken(Exception):
 
 
 class _Text:
-    """A window on a stream's text. It grows by doubling, so a long value is parsed in linear time."""
+    """Holds a window on a stream's text. It grows by doubling, so a long value is parsed in linear time."""
 
     def __init__(self, stream: IO[bytes], place: str, notes: Notes) -> None:
         self._text, self._file, self._notes = TextStream(stream), place, notes

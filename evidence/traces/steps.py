@@ -47,7 +47,7 @@ class Steps:
 
     @contextmanager
     def inheriting(self, inherited: bool) -> Iterator[None]:
-        """Within this block, steps are another run's history.
+        """Treat the steps added within this block as another run's history.
 
         That run counts the calls. This one keeps only what it was told and what it read, which may yet mislead it.
         """
@@ -59,7 +59,10 @@ class Steps:
 
     @contextmanager
     def delegating(self, delegated: bool) -> Iterator[None]:
-        """Within this block, steps are a sub-agent's. A model wrote its prompts, so they do not speak for the user."""
+        """Treat the steps added within this block as a sub-agent's.
+
+        A model wrote its prompts, so they do not speak for the user.
+        """
         before, self._delegating = self._delegating, self._delegating or delegated
         try:
             yield

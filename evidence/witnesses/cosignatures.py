@@ -36,7 +36,7 @@ def enrol(actor: Actor, log: Log, key: VerifierKey, url: str | None = None) -> W
 
 
 def remove_witness(actor: Actor, log: Log, witness_id: str) -> Witness:
-    """Only its own organisation may. Its cosignatures stay in the bundles that have them."""
+    """Remove a witness, which only its own organisation may do. Its cosignatures stay in the bundles that have them."""
     witness = one_of(log.witnesses.filter(party=actor.organisation), "witness of yours", pk=witness_id)
     clear_alarm(log.lab_id, "witness-refused", witness.id)
     Witness.objects.filter(pk=witness.pk).delete()
@@ -102,7 +102,10 @@ def _add_checkpoint(witness: Witness, log: Log, checkpoint: Checkpoint) -> str:
 
 
 def gather_cosignatures(log_id: int, size: int) -> list[Witness]:
-    """Each witness's latest word, after giving those that are following a moment to reach `size`."""
+    """Return the witnesses with their latest cosignatures.
+
+    Those that are following the log are first given a moment to reach `size`.
+    """
     submit_checkpoints(log_id)
     witnesses = Witness.objects.filter(log_id=log_id).select_related("party").order_by("key")
     following = witnesses.filter(following=True, size__lt=size, seen_at__gte=clock.now() - _FOLLOWING_WITHIN)

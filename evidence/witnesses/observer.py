@@ -64,7 +64,10 @@ class LogWitness:
         return self.client.request("GET", f"/logs/{self.lab}/{what}").body.decode(errors="replace")
 
     def _open(self, offered: str) -> TreeHead:
-        """After a rotation only the new key is kept, so that a retired one can no longer speak for the log."""
+        """Check an offered checkpoint against the pinned key, and return its tree head.
+
+        After a rotation only the new key is kept, so that a retired one can no longer speak for the log.
+        """
         pinned = self.folder / "log.vkey"
         keys = read_verifier_keys(str(pinned))
         if not Note.parse(offered).signer_among(keys):

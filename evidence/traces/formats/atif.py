@@ -104,7 +104,10 @@ class _Run:
         ]
 
     def _add_result(self, result: dict[str, Any], calls: list[str]) -> None:
-        """A result that names no call answers the step's last one, as a terminal's screen answers all its keys."""
+        """Add a result to its call.
+
+        A result that names no call answers the step's last one, as a terminal's screen answers all its keys.
+        """
         text = flatten(self._steps, result.get("content"))
         if call_id := result.get("source_call_id") or (calls and calls[-1]):
             self._steps.result(call_id, text)

@@ -50,7 +50,7 @@ def read(records: Iterable[Record], notes: Notes) -> Iterator[Trace]:
 
 @dataclass(frozen=True, slots=True)
 class _Sighting:
-    """What is kept in memory of a line, to tell which of several sessions with it had it first."""
+    """Holds what is kept in memory of a line, to tell which of several sessions with it had it first."""
 
     identity: bytes
     time: str
@@ -136,7 +136,10 @@ def _is_harmless(line: dict[str, Any]) -> bool:
 
 
 def _unwrapped(line: dict[str, Any]) -> dict[str, Any]:
-    """A line of progress wraps a line of a sub-agent, whose own file may be in the input too."""
+    """Unwrap a line of progress.
+
+    A line of progress wraps a line of a sub-agent, whose own file may be in the input too.
+    """
     progress = as_object(line.get("data"))
     inner = as_object(progress.get("message"))
     if line["type"] != "progress" or not isinstance(inner.get("type"), str):
@@ -146,7 +149,10 @@ def _unwrapped(line: dict[str, Any]) -> dict[str, Any]:
 
 
 def _identity(line: Any) -> bytes | None:
-    """A resumed or forked session writes its history again, with the same ids."""
+    """Return a digest that identifies a line.
+
+    A resumed or forked session writes its history again, with the same ids.
+    """
     if not as_object(line).get("uuid"):
         return None
     return digest_of(line["uuid"], as_object(line.get("message")).get("content"), line.get("attachment"))
@@ -205,7 +211,10 @@ class _Session:
             self._steps.keep(f"a line of type {line['type'][:40]!r}", line)
 
     def _add_attachment(self, line: dict[str, Any]) -> None:
-        """An attachment is context that the harness gave the model, except for a prompt that was typed mid-turn."""
+        """Add an attachment as a step.
+
+        An attachment is context that the harness gave the model, except for a prompt that was typed mid-turn.
+        """
         attachment = as_object(line.get("attachment"))
         is_prompt = attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt"
         if is_prompt and _is_typed(attachment) and _is_typed(line) and not self._is_delegated(line):
@@ -227,7 +236,10 @@ class _Session:
         self._after_slash_command = speaker == "user" and isinstance(content, str) and "<command-name>" in content
 
     def _is_new(self, block: Any, line: dict[str, Any]) -> bool:
-        """Lines of progress cut a sub-agent's messages into blocks, under ids of their own."""
+        """Tell whether this block is seen for the first time.
+
+        Lines of progress cut a sub-agent's messages into blocks, under ids of their own.
+        """
         fields = as_object(block)
         agent = None if first(fields, "id", "tool_use_id") else first(line, "agentId", "parent_tool_use_id")
         digest = digest_of(
@@ -241,7 +253,7 @@ class _Session:
         return not self._lone_agent and any(map(line.get, ("agentId", "parent_tool_use_id", "isSidechain")))
 
     def _role_of(self, line: dict[str, Any], speaker: str) -> str:
-        """A model wrote a summary and a sub-agent's prompt, so neither speaks for the user."""
+        """Return a line's role. A model wrote a summary and a sub-agent's prompt, so neither speaks for the user."""
         if speaker == "assistant" or line.get("isCompactSummary"):
             return "assistant"
         expands_a_command = self._after_slash_command and not line.get("sourceToolUseID")

@@ -31,7 +31,7 @@ def read(records: Iterable[Record], notes: Notes) -> Iterator[Trace]:
 
 @dataclass
 class _Thread:
-    """What a session's header says. Its other lines are on the shelf."""
+    """Holds what a session's header says. Its other lines are on the shelf."""
 
     id: str | None
     place: str
@@ -76,7 +76,10 @@ class Collector:
                     self._shelf.put(key, early.pop())
 
     def _open(self, key: Any, record: Record) -> Any:
-        """A fork's own header is followed by its parent's, which starts no session."""
+        """Read a session's header, and return the session's key.
+
+        A fork's own header is followed by its parent's, which starts no session.
+        """
         meta = {**record.value, **as_object(record.value.get("payload"))}
         name, forked_from = read_id(first(meta, "id", "thread_id")), read_id(meta.get("forked_from_id"))
         thread = self._threads.get(key)
@@ -131,7 +134,10 @@ class Collector:
         return Trace(thread.id, steps.transcript(), started, labels, None, thread.place)
 
     def _history_before(self, thread: _Thread, steps: Steps) -> list[_Line]:
-        """A newer fork does not repeat its parent's lines, but says how many of them it starts from."""
+        """Return the lines that a fork inherits.
+
+        A newer fork does not repeat its parent's lines, but says how many of them it starts from.
+        """
         history: list[_Line] = []
         visited = set()
         while base := as_object(thread.meta.get("history_base")):
@@ -160,7 +166,10 @@ class Collector:
         return lines
 
     def _descends(self, name: str, key: Any) -> bool:
-        """Of sessions that claim to be each other's forks, neither gives its calls up to the other."""
+        """Tell whether session `name` descends from session `key`.
+
+        Of sessions that claim to be each other's forks, neither gives its calls up to the other.
+        """
         seen, pending = set(), [name]
         while pending:
             if (current := pending.pop()) in self._threads and current not in seen:

@@ -76,7 +76,7 @@ def _add_response_item(steps: Steps, item: dict[str, Any], delegated: bool) -> N
 
 
 def _add_event(steps: Steps, event: dict[str, Any], announced: set[str]) -> None:
-    """Calls that a script makes in code mode stand only in events."""
+    """Add the steps of an event. Calls that a script makes in code mode stand only in events."""
     kind = str(event.get("type"))
     what, _, edge = kind.rpartition("_")
     if kind in ("item_started", "item_completed"):

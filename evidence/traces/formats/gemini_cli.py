@@ -66,7 +66,10 @@ class Collector:
 
 
 def _messages(records: list[Record], steps: Steps) -> list[dict[str, Any]]:
-    """A message is written again as it grows. What was rewound or replaced still happened, so it stays."""
+    """Return each message in its latest form.
+
+    A message is written again as it grows. What was rewound or replaced still happened, so it stays.
+    """
     messages: dict[Any, dict[str, Any]] = {}
     for record in records:
         line = record.value
@@ -125,7 +128,10 @@ def _repeats_a_result(steps: Steps, part: Any) -> bool:
 
 
 def _add_prompt(steps: Steps, parts: list[Any]) -> None:
-    """The files that a prompt names with @ are pasted after it, and the user did not write them."""
+    """Add a prompt's parts as steps.
+
+    The files that a prompt names with @ are pasted after it, and the user did not write them.
+    """
     role = Role.USER
     for part in parts:
         text = part if isinstance(part, str) else as_object(part).get("text")

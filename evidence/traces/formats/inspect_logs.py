@@ -116,7 +116,7 @@ def _add_calls_seen_only_in_events(steps: Steps, events: list[Any], attachments:
 
 
 class _Attachments:
-    """A sample keeps each long text once, and may refer to it any number of times."""
+    """Resolves a sample's attachments. A sample keeps each long text once, and may refer to it any number of times."""
 
     def __init__(self, texts: dict[str, Any], steps: Steps) -> None:
         self._texts, self._steps, self._resolved = texts, steps, 0

@@ -73,7 +73,10 @@ def _is_event(value: Any) -> bool:
 
 
 def _events_in(value: Any) -> list[Any] | None:
-    """An older evaluation lists each action in a pair with its observation."""
+    """Return the events in a value, or None if it has none.
+
+    An older evaluation lists each action in a pair with its observation.
+    """
     for items in [value, *map(as_object(value).get, _EVENT_LISTS)] if "messages" not in as_object(value) else []:
         if isinstance(items, list):
             events = [event for item in items for event in (item if isinstance(item, list) else [item])]

@@ -41,7 +41,10 @@ def read(records: Iterable[Record], notes: Notes) -> Iterator[Trace]:
 
 
 def _add_attempt(steps: Steps, attempt: dict[str, Any]) -> None:
-    """The history is what the model saw. It lacks the last steps of the trajectory, or the last one's outcome."""
+    """Add the steps of one attempt.
+
+    The history is what the model saw. It lacks the last steps of the trajectory, or the last one's outcome.
+    """
     history = [item for item in map(as_object, as_list(attempt.get("history"), "history")) if not item.get("is_demo")]
     actions, waiting = 0, None
     for item in history:

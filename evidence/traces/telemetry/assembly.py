@@ -119,7 +119,7 @@ def _content(seen: Sighting) -> bytes:
 
 
 def _names(sightings: Iterable[Sighting]) -> dict[str, Any]:
-    """Where spans disagree, the earliest and outermost one counts."""
+    """Merge the names that the spans give. Where spans disagree, the earliest and outermost one counts."""
     names: dict[str, Any] = {}
     for seen in sorted(sightings, key=_outer_first, reverse=True):
         names |= seen.names

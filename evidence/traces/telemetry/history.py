@@ -29,7 +29,7 @@ _WRAPPING = {"", "result", "output", "response", "content", "type", "text", "val
 
 @dataclass(eq=False)
 class _Made:
-    """One call, with the spans that have shown it so far."""
+    """Holds one call, with the spans that have shown it so far."""
 
     id: str
     tool: str
@@ -97,7 +97,10 @@ class History:
                 self._answer(calls.get(step.call_id) or next(reversed(self._by_id[step.call_id]), None), step)
 
     def _say(self, message: Message, repeat: int, seen: Sighting, *, is_of_this_turn: bool) -> None:
-        """A conversation's later turn may come without its history, and say again what an earlier turn said."""
+        """Add a message unless it is already there.
+
+        A conversation's later turn may come without its history, and say again what an earlier turn said.
+        """
         said_in = self._said_in.get((message, repeat))
         is_said_anew = is_of_this_turn and said_in != seen.trace and message.role is not Role.SYSTEM
         if said_in is not None and not is_said_anew:
@@ -138,7 +141,10 @@ class History:
         yield from reversed([made for made in only_run if _agrees(made, call.tool, call.arguments)])
 
     def _is_echo(self, made: _Made, call: Call, call_id: str, seen: Sighting) -> bool:
-        """A model's answer is a new call, unless a span that ran at the same time has already shown that call."""
+        """Tell whether this is a second sighting of the same call.
+
+        A model's answer is a new call, unless a span that ran at the same time has already shown that call.
+        """
         other = made.asked_in or made.run_in
         if other is None or not _agrees(made, call.tool, call.arguments):
             return False
@@ -202,7 +208,10 @@ class History:
                 made.arguments = call.arguments
 
     def _answer(self, made: _Made | None, result: Result) -> None:
-        """A second sighting of a result is dropped, unless it says something that the first did not."""
+        """Add a call's result.
+
+        A second sighting of a result is dropped, unless it says something that the first did not.
+        """
         if made is None:
             if result not in self._loose_results:
                 self._loose_results.add(result)
@@ -218,7 +227,7 @@ _PROMPTS = (Role.USER, Role.SYSTEM)
 
 
 class _View(Steps):
-    """One span's steps, with the ids that its calls were given."""
+    """Holds one span's steps, with the ids that its calls were given."""
 
     def __init__(self, place: str, notes: Notes, known: dict[str, list[_Made]]) -> None:
         super().__init__(place, notes)
@@ -231,7 +240,10 @@ class _View(Steps):
         return call_id
 
     def without_call(self, given_id: str) -> str:
-        """Another span may know the call by this id. If this one gave its call no id or another, it is that call."""
+        """Return the id of the call that a result without a call of its own answers.
+
+        Another span may know the call by this id. If this one gave its call no id or another, it is that call.
+        """
         if self._known.get(given_id):
             return given_id
         answered = {step.call_id for step in self.steps[-_PAIRED_WITHIN:] if isinstance(step, Result)}

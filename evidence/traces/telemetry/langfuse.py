@@ -89,7 +89,7 @@ class Collector(SpanCollector):
             self._with_observations.add(trace_id)
 
     def _nanoseconds(self, given: Any, place: str) -> int:
-        """Langfuse's times are in UTC, whether or not they say so."""
+        """Read a time as nanoseconds. Langfuse's times are in UTC, whether or not they say so."""
         time = read_time(given, place, Notes(place))
         return round(time.timestamp() * 1e6) * 1000 if time else 0
 

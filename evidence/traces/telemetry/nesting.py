@@ -42,6 +42,9 @@ class Nesting:
         return key in self._first and self._first[key] < position < self._last[key]
 
     def encloses(self, outer: Sighting, inner: Sighting) -> bool:
-        """Two instrumentations of one request are often siblings, so their times count too."""
+        """Tell whether one span encloses another.
+
+        Two instrumentations of one request are often siblings, so their times count too.
+        """
         in_time = outer.trace == inner.trace and outer.start <= inner.start and inner.end <= outer.end
         return in_time or self.is_ancestor(outer, inner)

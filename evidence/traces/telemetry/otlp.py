@@ -24,7 +24,7 @@ REJECTED = "a span of it was rejected"
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """One OTLP/HTTP request: its sightings by trace, and why each span that could not be read was rejected."""
+    """Holds one OTLP/HTTP request's sightings by trace, and why each span that could not be read was rejected."""
 
     traces: dict[str, list[Sighting]]
     rejected: list[str]

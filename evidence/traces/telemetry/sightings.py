@@ -61,7 +61,10 @@ def sighting_of(trace_id: str, span: Span) -> Sighting:
 
 
 def _names_of(span: Span) -> dict[str, Any]:
-    """Some libraries take a program's own attributes only as metadata, which they write behind a prefix."""
+    """Return the span's naming attributes.
+
+    Some libraries take a program's own attributes only as metadata, which they write behind a prefix.
+    """
     pairs = ((_PREFIXED.sub("", key, 1), value) for key, value in (span.resource | span.attributes).items())
     return {key: value for key, value in pairs if key in _NAMES or key.startswith("airlock.")}
 

@@ -166,7 +166,10 @@ def _as_message(item: Any, role: str) -> Any:
 
 
 def _defines_a_tool(message: dict[str, Any]) -> bool:
-    """Langfuse lists the tools that a model was offered among its messages."""
+    """Tell whether a message is a tool's definition.
+
+    Langfuse lists the tools that a model was offered among its messages.
+    """
     content = as_object(message.get("content"))
     is_definition = content.get("type") == "function" or content.keys() & {"input_schema", "parameters"}
     return message.get("role") == "tool" and "tool_call_id" not in message and bool(is_definition)

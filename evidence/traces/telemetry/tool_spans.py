@@ -23,7 +23,7 @@ _MAX_LITERAL = 100_000
 
 @dataclass(frozen=True, slots=True)
 class Execution:
-    """A call as a tool's span shows it. `arguments` and `result` are None where they were not captured."""
+    """Describes a call as a tool's span shows it. `arguments` and `result` are None where they were not captured."""
 
     tool: str
     call_id: str
@@ -52,7 +52,7 @@ def execution_of(span: Span, tool: str) -> Execution:
 
 
 def _parsed(given: Any) -> Any:
-    """Python's instrumentations often write `repr(arguments)` in place of JSON."""
+    """Parse a call's arguments. Python's instrumentations often write `repr(arguments)` in place of JSON."""
     arguments = read_arguments(given)
     if isinstance(arguments, str) and arguments.startswith("{") and len(arguments) <= _MAX_LITERAL:
         try:
@@ -68,7 +68,10 @@ def _unquoted(text: str) -> str:
 
 
 def _unwrapped(arguments: Any) -> Any:
-    """OpenLLMetry and Langfuse's decorator record what the framework's function was given, with the arguments in it."""
+    """Take a call's arguments out of their wrapper.
+
+    OpenLLMetry and Langfuse's decorator record what the framework's function was given, with the arguments in it.
+    """
     wrapper = as_object(arguments)
     if "input_str" in wrapper and "kwargs" in wrapper:
         return wrapper.get("inputs") or _parsed(wrapper["input_str"])

@@ -25,7 +25,7 @@ _ACTION = re.compile(r"^Action:[ \t]*(?:([\w.-]+)[ \t]*\r?\nAction Input:)?", re
 
 
 class Evidence(IntEnum):
-    """How much a notation shows, by itself, that its text was meant to be run."""
+    """Ranks how much a notation shows, by itself, that its text was meant to be run."""
 
     CODE = 1
     SHELL = 2

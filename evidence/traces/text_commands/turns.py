@@ -42,7 +42,7 @@ _CALL_MARKUP = re.compile(r"<(?:tool_call|tool_use|function[=_]|invoke |execute_
 
 @dataclass(slots=True)
 class _Turn:
-    """An assistant's message, and the messages that answer it before the next step of any other kind."""
+    """Holds an assistant's message, and the messages that answer it before the next step of any other kind."""
 
     position: int
     text: str
