@@ -9,7 +9,7 @@ def new_id() -> str:
 
 
 class RandomId(models.Model):
-    """An id that says nothing of when or in what order its row was made."""
+    """Gives a model an id that says nothing of when or in what order its row was made."""
 
     id = models.CharField(primary_key=True, max_length=36, default=new_id)
 
@@ -41,7 +41,7 @@ class Access(models.TextChoices):
 
 
 class Installation(models.Model):
-    """One row: which keys made this database."""
+    """Records, in a single row, which keys made this database."""
 
     instance = models.CharField(max_length=64)
     key_ids = models.JSONField()
@@ -96,7 +96,7 @@ class Engagement(RandomId):
 
 
 class Allowance(models.Model):
-    """One quota of one organisation, and what it has used on `day`. With no `limit`, the default holds."""
+    """Stores one quota of one organisation, and what it has used on `day`. With no `limit`, the default holds."""
 
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="allowances", db_index=False)
     quota = models.CharField(max_length=32)
@@ -109,7 +109,7 @@ class Allowance(models.Model):
 
 
 class RememberedAnswer(models.Model):
-    """The answer to a POST that carried an idempotency key. `status` is 0 while the first attempt runs."""
+    """Stores the answer to a POST that carried an idempotency key. `status` is 0 while the first attempt runs."""
 
     key = models.CharField(primary_key=True, max_length=64)
     fingerprint = models.CharField(max_length=64)
@@ -119,7 +119,7 @@ class RememberedAnswer(models.Model):
 
 
 class Blob(RandomId):
-    """A file kept in the database, so that every node sees it. Unless `kept`, it is swept away after a day."""
+    """Stores a file in the database, so that every node sees it. Unless `kept`, it is swept away after a day."""
 
     sealed_key = models.BinaryField()
     size = models.BigIntegerField(default=0)
@@ -154,7 +154,7 @@ class Delivery(RandomId):
 
 
 class Alarm(RandomId):
-    """Something that a person should look at. With no organisation it is for consortium staff alone."""
+    """Records something that a person should look at. With no organisation it is for consortium staff alone."""
 
     organisation = models.ForeignKey(Organisation, models.PROTECT, null=True)
     kind = models.CharField(max_length=40)

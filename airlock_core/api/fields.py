@@ -111,7 +111,7 @@ def name_field(**options: Any) -> serializers.CharField:
 
 
 def pattern_field(pattern: str, rule: str, **options: Any) -> serializers.RegexField:
-    """`rule` says in words what fits the pattern."""
+    """Return a field that must match a pattern. `rule` says in words what fits the pattern."""
     return serializers.RegexField(pattern, error_messages={"invalid": rule}, **options)
 
 

@@ -49,7 +49,9 @@ def fingerprint(*parts: Any) -> str:
 
 
 def once(key: str, request_print: str, act: Callable[[], Response], *, atomic: bool) -> Response:
-    """With `atomic`, the act and its remembered answer commit together, so no crash can part them.
+    """Act once for an idempotency key, and give a repeat the remembered answer.
+
+    With `atomic`, the act and its remembered answer commit together, so no crash can part them.
 
     Acts that are slow or call out run outside a transaction; each of those is itself safe to repeat.
     """

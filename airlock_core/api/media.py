@@ -23,7 +23,7 @@ def read_limited(stream: IO[bytes]) -> bytes:
 
 
 class JsonParser(BaseParser):
-    """Whatever type the body claims, since `curl -d` and others claim a form."""
+    """Parses the body as JSON whatever type it claims, since `curl -d` and others claim a form."""
 
     media_type = "*/*"
 
@@ -41,7 +41,7 @@ class JsonRenderer(BaseRenderer):
 
 
 class AnyAccept(DefaultContentNegotiation):
-    """Each route has one form, which its path names, so `Accept` refuses nothing."""
+    """Ignores the `Accept` header, since each route has one form, which its path names."""
 
     def select_renderer(self, request: Request, renderers: Iterable[Any], format_suffix: str | None = None) -> Any:
         renderer = next(iter(renderers))

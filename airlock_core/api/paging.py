@@ -31,7 +31,7 @@ def page_of(item: type[serializers.Serializer]) -> serializers.Serializer:
 
 
 def take_page(rows: QuerySet, order: str, cursor: str | None, limit: int) -> tuple[Sequence[Any], str | None]:
-    """The rows after `cursor`, and the cursor after them. Its cost does not grow with how far in it is."""
+    """Return the rows after `cursor`, and the cursor after them. Its cost does not grow with how far in it is."""
     column, beyond = order.lstrip("-"), "lt" if order.startswith("-") else "gt"
     tiebreak = column if rows.model._meta.is_composite_pk else "pk"
     rows = rows.order_by(order, f"-{tiebreak}" if beyond == "lt" else tiebreak)

@@ -49,7 +49,7 @@ def headers_of(error: AirlockError) -> dict[str, str]:
 
 
 def explained(error: BaseException) -> AirlockError:
-    """The error as a user should see it. What is unexpected is logged, and its text withheld."""
+    """Return the error as a user should see it. What is unexpected is logged, and its text withheld."""
     if isinstance(error, AirlockError):
         return error
     if isinstance(error, exceptions.ValidationError):

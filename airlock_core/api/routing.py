@@ -50,7 +50,9 @@ register_converter(_Number, "number")
 
 @dataclass(frozen=True)
 class Route:
-    """The handler gets the actor, then by name the path's parts, the query's and the body's fields.
+    """Declares one route of the API.
+
+    The handler gets the actor, then by name the path's parts, the query's and the body's fields.
 
     It gets `request` too if it asks for it. It returns a response, or what `answer` serialises.
     """

@@ -64,7 +64,10 @@ def demo(then_exit: bool, out: Path, traces: Path | None, tools: Path | None, as
 
 
 def _new_service(folder: str) -> str:
-    """Nothing of the user's own settings reaches the demo, so it cannot touch their data. Returns the staff's key."""
+    """Set up a new service for the demo, and return the staff's key.
+
+    None of the user's own settings reaches the demo, so it cannot touch their data.
+    """
     for name in [name for name in os.environ if name.startswith("AIRLOCK_")]:
         del os.environ[name]
     os.environ.update(DATABASE_URL="", CELERY_BROKER_URL="", DJANGO_SETTINGS_MODULE="airlock_core.settings")
@@ -88,7 +91,7 @@ def _conclude(report: dict[str, Any], out: Path, as_json: bool) -> None:
 
 
 def _sign_in_links() -> dict[str, str]:
-    """An admin of each party, and a review-only member of the auditor. None has a password."""
+    """Return sign-in links for an admin of each party, and a review-only member of the auditor. None has a password."""
     from airlock_core.console.links import seat
     from airlock_core.models import Organisation
 

@@ -12,7 +12,7 @@ from airlock_core.operations.supervisor import Supervisor, listen
 
 
 def stop_signal() -> threading.Event:
-    """Set on Ctrl-C or SIGTERM."""
+    """Return an event that is set on Ctrl-C or SIGTERM."""
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

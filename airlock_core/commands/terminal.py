@@ -55,7 +55,7 @@ def say(text: str) -> None:
 
 
 def tell(text: str) -> None:
-    """Progress and warnings."""
+    """Print progress or a warning to standard error."""
     click.echo(visible(text), err=True)
 
 

@@ -9,7 +9,10 @@ _CHOSEN = "organisation"
 
 
 def memberships_of(request: HttpRequest) -> list[Membership]:
-    """The one in use comes first. They are read on each request, so a removal takes effect at once."""
+    """Return the user's memberships, with the one in use first.
+
+    They are read on each request, so a removal takes effect at once.
+    """
     if not hasattr(request, "memberships"):
         rows = Membership.objects.filter(user=request.user.pk).select_related("organisation").order_by("pk")
         chosen = request.session.get(_CHOSEN)
@@ -21,7 +24,10 @@ def memberships_of(request: HttpRequest) -> list[Membership]:
 
 
 def act_for(request: HttpRequest, membership: Membership) -> None:
-    """Forms that are still open in other tabs are void from here on, or they would act for the wrong organisation."""
+    """Switch the session to this membership's organisation.
+
+    Forms that are still open in other tabs are void from here on, or they would act for the wrong organisation.
+    """
     if _CHOSEN in request.session:
         rotate_token(request)
     request.session[_CHOSEN] = membership.organisation_id

@@ -28,7 +28,10 @@ class Accounts(DefaultAccountAdapter):
 
 class SingleSignOn(DefaultSocialAccountAdapter):
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
-        """An identity is its issuer's subject. An address is never taken as proof of owning an account."""
+        """Discard the email addresses that come with a sign-in.
+
+        An identity is its issuer's subject. An address is never taken as proof of owning an account.
+        """
         sociallogin.email_addresses = []
 
     def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:

@@ -7,7 +7,7 @@ _MAX_PAIRS = 4_000_000
 
 
 def line_difference(old: str, new: str) -> list[tuple[str, str]]:
-    """Every line of both, each after its sign: a space, `-` or `+`."""
+    """Return every line of both texts, each after its sign: a space, `-` or `+`."""
     before, after = old.split("\n") if old else [], new.split("\n") if new else []
     if len(before) * len(after) > _MAX_PAIRS:
         return [*(("-", line) for line in before), *(("+", line) for line in after)]

@@ -33,7 +33,7 @@ _FOR_A_FORM = {
 
 @register.filter
 def when(moment: int | datetime | str | None) -> str:
-    """To the minute, in UTC, from the log's milliseconds, a datetime or RFC 3339."""
+    """Format a time to the minute, in UTC. It may be the log's milliseconds, a datetime or RFC 3339."""
     if moment is None or moment == "":
         return "–"
     if isinstance(moment, int):
@@ -58,13 +58,16 @@ def short(identifier: str) -> str:
 
 @register.filter
 def tone(word: str) -> str:
-    """The class that colours a state's badge."""
+    """Return the CSS class that colours a state's badge."""
     return _TONE_OF.get(str(word), "")
 
 
 @register.filter
 def pairs(mapping: dict[str, Any] | None) -> list[tuple[str, Any]]:
-    """For users' own keys: in a template, `labels.items` would give a label that is named `items`."""
+    """Return the items of a mapping whose keys users chose.
+
+    In a template, `labels.items` would give a label that is named `items`.
+    """
     return list(mapping.items()) if mapping else []
 
 

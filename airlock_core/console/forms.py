@@ -34,7 +34,7 @@ def checked(shape: type[serializers.Serializer], given: Mapping[str, Any]) -> di
 
 
 def reason_in(request: HttpRequest) -> str:
-    """The optional `reason` beside a button."""
+    """Return the optional `reason` beside a button."""
     reason = request.POST.get("reason", "").replace("\r\n", "\n").strip()
     if len(reason) > MAX_REASON:
         raise BadInput(f"A reason may have at most {MAX_REASON:,} characters.")
@@ -42,18 +42,21 @@ def reason_in(request: HttpRequest) -> str:
 
 
 class Form(forms.Form):
-    """Show it with `{% include "console/fields.html" with form=… %}`."""
+    """Serves as the base of the console's forms. Show it with `{% include "console/fields.html" with form=… %}`."""
 
     @classmethod
     def of(cls, request: HttpRequest, button: str | None = None, **options: Any) -> Self:
-        """Bound if it was posted. On a page with several forms, each has a `<button name="do" value="BUTTON">`."""
+        """Return the form, bound if it was posted.
+
+        On a page with several forms, each has a `<button name="do" value="BUTTON">`.
+        """
         posted = request.method == "POST" and button in (None, request.POST.get("do"))
         options.setdefault("auto_id", f"{button or 'id'}_%s")
         return cls(request.POST, request.FILES, **options) if posted else cls(**options)
 
     @contextmanager
     def catching(self) -> Iterator[None]:
-        """A refusal ends the block, and becomes the form's errors."""
+        """Catch a refusal, which ends the block, and turn it into the form's errors."""
         try:
             yield
         except (BadInput, Conflict, Unreachable) as error:
@@ -70,7 +73,7 @@ class Form(forms.Form):
 
 
 class MomentField(forms.DateTimeField):
-    """A time in UTC, as milliseconds."""
+    """Takes a time in UTC, and gives it as milliseconds."""
 
     widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
 
@@ -85,10 +88,13 @@ class MomentField(forms.DateTimeField):
 
 
 class PercentField(forms.DecimalField):
-    """A percentage, given to the service as a fraction. Its errors speak in percentages, which the API's do not."""
+    """Takes a percentage, and gives it to the service as a fraction.
+
+    Its errors speak in percentages, which the API's do not.
+    """
 
     def __init__(self, *, above: float | None = None, **options: Any) -> None:
-        """With `above`, the value must lie strictly between that and 100."""
+        """Set the field's range. With `above`, the value must lie strictly between that and 100."""
         super().__init__(**{"min_value": 0, "max_value": 100, **options})
         self.above = above
 
@@ -101,14 +107,17 @@ class PercentField(forms.DecimalField):
 
 
 class NamesField(forms.CharField):
-    """Names with commas or line ends between."""
+    """Takes names that are separated by commas or line ends."""
 
     def clean(self, value: Any) -> list[str]:
         return [name.strip() for name in super().clean(value).replace("\n", ",").split(",") if name.strip()]
 
 
 class LabelsField(forms.CharField):
-    """Labels with commas between. A value keeps its commas, unless `KEY=` follows one and it is not in quotes."""
+    """Takes labels that are separated by commas.
+
+    A value keeps its commas, unless `KEY=` follows one and it is not in quotes.
+    """
 
     def clean(self, value: Any) -> Any:
         pairs = (_QUOTED.sub(_unquoted, pair.strip()) for pair in _LABEL.findall(super().clean(value).rstrip(", ")))

@@ -28,7 +28,7 @@ def _digest(token: str) -> str:
 
 
 def invite(organisation: Organisation, *, invitee: str, role: str, scope: str = Scope.FULL, by: str) -> str:
-    """The link's path, which cannot be had again."""
+    """Create an invitation and return its link's path, which cannot be retrieved again."""
     check_scope(organisation, scope)
     token, terms = secrets.token_urlsafe(32), {"invitee": invitee, "role": role, "scope": scope, "invited_by": by}
     organisation.invitations.create(digest=_digest(token), expires_at=timezone.now() + INVITATION_LIFE, **terms)
@@ -47,7 +47,7 @@ def find_invitation(token: str) -> Invitation:
 
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> Membership:
-    """Deleting the row is what claims it, so of two who race only one joins."""
+    """Turn an invitation into a membership. Deleting the row is what claims it, so of two who race only one joins."""
     if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
         raise NotFound(_NO_INVITATION)
     terms = {"role": invitation.role, "scope": invitation.scope, "by": invitation.invited_by}
@@ -74,7 +74,7 @@ def use_sign_in_link(link: SignInLink) -> User:
 
 @transaction.atomic
 def seat(organisation: Organisation, username: str, *, role: str, scope: str = Scope.FULL) -> str:
-    """A new member who has no password, and the path of the link that signs them in."""
+    """Add a member who has no password, and return the path of the link that signs them in."""
     user = User.objects.create_user(username)
     add_member(organisation, user, role=role, scope=scope, by=ON_THE_SERVER)
     return sign_in_link(user)

@@ -29,7 +29,10 @@ def add_member(organisation: Organisation, user: User, *, role: str, scope: str 
 
 @transaction.atomic
 def change_role(actor: Actor, membership: Membership, role: str) -> None:
-    """A scope never changes: someone who could see the canaries cannot become a blind reviewer."""
+    """Change a member's role.
+
+    A scope never changes: someone who could see the canaries cannot become a blind reviewer.
+    """
     if role == membership.role:
         return
     if role != Role.ADMIN:
@@ -47,7 +50,10 @@ def remove_member(actor: Actor, membership: Membership) -> None:
 
 
 def _step_down(membership: Membership) -> None:
-    """Some admin must remain, and the invitations of one who leaves are void, or they would be a way back in."""
+    """Check that another admin remains, and delete the invitations that this one made.
+
+    They would otherwise be a way back in.
+    """
     keep_an_admin(membership)
     admins = Membership.objects.filter(organisation=membership.organisation_id, role=Role.ADMIN, scope=Scope.FULL)
     if list(admins[:2]) == [membership]:
@@ -62,7 +68,10 @@ def _announce(membership: Membership, change: str, by: str) -> None:
 
 
 def names_of(organisation: Organisation, actors: Iterable[str]) -> dict[str, str]:
-    """Readable names for the log's `user:…` and `key:…`. Those of other organisations stay as the log has them."""
+    """Return readable names for the log's `user:…` and `key:…`.
+
+    Those of other organisations stay as the log has them.
+    """
     members = organisation.memberships.values_list("user_id", "user__username")
     known = {f"user:{user_id}": name for user_id, name in members}
     known |= {f"key:{key_id}": f"the key “{name}”" for key_id, name in organisation.api_keys.values_list("pk", "name")}

@@ -5,7 +5,7 @@ from airlock_core.models import Organisation, RandomId, Role, Scope
 
 
 class Invitation(RandomId):
-    """Whoever holds its link may join, once. Only the hash of the link's token is stored."""
+    """Stores an invitation. Whoever holds its link may join, once. Only the hash of the link's token is stored."""
 
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="invitations")
     invitee = models.CharField(max_length=200, help_text="Whom it was meant for, as a note.")
@@ -17,7 +17,7 @@ class Invitation(RandomId):
 
 
 class SignInLink(models.Model):
-    """Made only on the server. It stands in for a password, once."""
+    """Stores a link that stands in for a password, once. It is made only on the server."""
 
     digest = models.CharField(primary_key=True, max_length=64)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
@@ -25,7 +25,10 @@ class SignInLink(models.Model):
 
 
 class CacheEntry(models.Model):
-    """The table of Django's database cache. Sign-in attempts are counted there, so that all nodes count together."""
+    """Defines the table of Django's database cache.
+
+    Sign-in attempts are counted there, so that all nodes count together.
+    """
 
     cache_key = models.CharField(primary_key=True, max_length=255)
     value = models.TextField()

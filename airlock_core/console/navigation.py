@@ -21,7 +21,7 @@ class Group(StrEnum):
 
 @dataclass(frozen=True)
 class Nav:
-    """A menu item, shown to whoever may open its page. Within its group, a lower `order` comes first."""
+    """Describes a menu item, shown to whoever may open its page. Within its group, a lower `order` comes first."""
 
     label: str
     order: int
@@ -40,7 +40,10 @@ NAVIGATION: list[NavItem] = []
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
-    """`actor`, and `may` for asking as in `{% if may.OPERATE_LAB %}`."""
+    """Return the context that every page gets.
+
+    It includes `actor`, and `may` for checking a permission, as in `{% if may.OPERATE_LAB %}`.
+    """
     always = {"sample_data": settings.AIRLOCK_SAMPLE_DATA}
     if not getattr(request, "user", None) or not (memberships := memberships_of(request)):
         return always

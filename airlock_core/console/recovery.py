@@ -13,7 +13,7 @@ from airlock_core.signals import credential_changed
 
 @transaction.atomic
 def recover(username: str) -> str:
-    """Remove both, which ends the person's sessions, and give the path of a sign-in link.
+    """Remove a user's password and second factors, which ends their sessions, and return the path of a sign-in link.
 
     Only on the server: an account may belong to several organisations, so no admin of one may take it over.
     """

@@ -36,7 +36,7 @@ def _spelled_out(piece: re.Match[str]) -> str:
 
 
 class PageWithSecret(HttpResponse):
-    """A page that shows what its form has just made, such as a key, and so cannot be a redirect."""
+    """Marks a page that shows what its form has just made, such as a key, and so cannot be a redirect."""
 
 
 def show(request: HttpRequest, template: str, /, **context: Any) -> HttpResponse:
@@ -49,7 +49,7 @@ def _page(html: str, status: int = 200) -> HttpResponse:
 
 
 def show_error(request: HttpRequest, error: AirlockError) -> HttpResponse:
-    """After a fault of the server's own the page has no menu, which would need the database."""
+    """Render an error page. After a fault of the server's own the page has no menu, which would need the database."""
     context = {"error": error, "heading": HTTPStatus(error.status).phrase}
     page = _page(render_to_string("console/error.html", context, request if error.status < 500 else None), error.status)
     if wait := problems.headers_of(error).get("Retry-After"):
@@ -70,7 +70,7 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 @dataclass(frozen=True)
 class Listing:
-    """For `console/pager.html`."""
+    """Holds one page of a list, for `console/pager.html`."""
 
     rows: list[Any]
     next_url: str | None

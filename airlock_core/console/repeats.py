@@ -28,7 +28,10 @@ _ABANDONED_AFTER = timedelta(minutes=10)
 
 
 def once(request: HttpRequest, act: Callable[[], HttpResponseBase]) -> HttpResponseBase:
-    """A form that is refused, or shown again with its errors, has not acted, and so can be sent again."""
+    """Act on a form once, however often it is sent.
+
+    A form that is refused, or shown again with its errors, has not acted, and so can be sent again.
+    """
     if not request.POST.get("csrfmiddlewaretoken"):
         return act()
     key = fingerprint(request.user.pk, request.get_full_path(), list(request.POST.lists()), list(request.FILES.lists()))

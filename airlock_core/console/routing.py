@@ -55,7 +55,7 @@ class Page:
 
 @dataclass(frozen=True)
 class Need:
-    """A line of the home page: what waits for this person, and the link by which to see to it."""
+    """Describes a line of the home page: what waits for this person, and the link by which to see to it."""
 
     text: str
     url: str
@@ -80,14 +80,17 @@ def _declare(pattern: str, permissions: dict[str, Permission | None]) -> Callabl
 def page(
     pattern: str, permission: Permission, *, post: Permission | None = None, nav: Nav | None = None
 ) -> Callable[[Handler], Handler]:
-    """With `post`, the handler also takes its own forms, so that it can show them again with their errors."""
+    """Declare a page of the console.
+
+    With `post`, the handler also takes its own forms, so that it can show them again with their errors.
+    """
     if nav:
         NAVIGATION.append(NavItem(nav, pattern, permission))
     return _declare(pattern, {"GET": permission, **({"POST": post} if post else {})})
 
 
 def action(pattern: str, permission: Permission) -> Callable[[Handler], Handler]:
-    """A button. If it is refused, the person is taken back to its page and told why."""
+    """Declare a button's handler. If it is refused, the person is taken back to its page and told why."""
     return _declare(pattern, {"POST": permission})
 
 
@@ -118,7 +121,7 @@ def done(request: HttpRequest, message: str, to: str, *parts: Any) -> HttpRespon
 
 
 def done_with_warning(request: HttpRequest, message: str, to: str, *parts: Any) -> HttpResponse:
-    """For what was done, but did not turn out as the person would suppose."""
+    """Redirect with a warning, for what was done but did not turn out as the person would suppose."""
     messages.warning(request, message)
     return redirect(to, *parts)
 

@@ -16,7 +16,10 @@ CHUNK = 1 << 20
 
 
 def store(stream: IO[bytes]) -> Blob:
-    """Call it outside a transaction, so that a large file holds no lock, and `keep` it in the one that uses it."""
+    """Store a file in the database.
+
+    Call it outside a transaction, so that a large file holds no lock, and `keep` it in the one that uses it.
+    """
     key, digest = new_data_key(), hashlib.sha256()
     blob = Blob.objects.create(sealed_key=seal(key, "blob"))
     for position, chunk in enumerate(iter(lambda: stream.read(CHUNK), b"")):
@@ -45,7 +48,7 @@ def content(blob: Blob) -> bytes:
 
 @contextmanager
 def as_file(parts: Iterable[bytes]) -> Iterator[Path]:
-    """For readers that need a path: a private temporary file, gone when the block ends."""
+    """Yield a private temporary file for readers that need a path. It is gone when the block ends."""
     with tempfile.NamedTemporaryFile(prefix="airlock-") as stream:
         stream.writelines(parts)
         stream.flush()

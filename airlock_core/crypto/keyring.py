@@ -46,7 +46,7 @@ class Keyring:
 
 
 def keyring() -> Keyring:
-    """The keys as they stand now: a rotation by another process is seen at once."""
+    """Return the keys as they stand now, so that a rotation by another process is seen at once."""
     if inline := os.environ.get("AIRLOCK_KEYS"):
         return _parse(inline)
     path = keys_file()

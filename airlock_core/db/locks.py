@@ -13,7 +13,10 @@ from airlock_core.db import sql
 
 @contextmanager
 def exclusively(name: str, *, wait: bool = False) -> Iterator[bool]:
-    """Yields whether the lock was had. It only saves double work: correctness rests on transactions."""
+    """Take a named lock, and yield whether it was acquired.
+
+    The lock only saves double work: correctness rests on transactions.
+    """
     digest = hashlib.sha256(name.encode()).digest()
     if connection.vendor == "postgresql":
         number = int.from_bytes(digest[:8], signed=True)

@@ -26,7 +26,7 @@ def _tables(negation: str) -> list[tuple[str]]:
 
 @transaction.atomic
 def grant_service_rights(role: str) -> None:
-    """All that the service needs, and on the log only reading and appending."""
+    """Grant a role all that the service needs, but on the log only reading and appending."""
     from psycopg.sql import Identifier
 
     if connection.vendor != "postgresql" or not sql.rows("SELECT 1 FROM pg_roles WHERE rolname = %s", [role]):

@@ -23,5 +23,8 @@ def marks(values: Sequence[Any]) -> str:
 
 
 def for_update() -> str:
-    """SQLite has one writer at a time already. `NO KEY` lets rows that refer to this one be inserted meanwhile."""
+    """Return the clause that locks selected rows.
+
+    SQLite has one writer at a time already. `NO KEY` lets rows that refer to this one be inserted meanwhile.
+    """
     return " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""

@@ -33,7 +33,7 @@ class _Change(NamedTuple):
 
 
 class Writes:
-    """They take effect in the order given. Send them inside a transaction."""
+    """Collects writes, which take effect in the order given. Send them inside a transaction."""
 
     def __init__(self) -> None:
         self._steps: list[_Insert | _Change] = []
@@ -43,12 +43,12 @@ class Writes:
             self._steps.append(_Insert(table, columns, rows))
 
     def change(self, statement: str, rows: Sequence[Row]) -> None:
-        """The statement, once for each row of values."""
+        """Queue the statement, to run once for each row of values."""
         if rows:
             self._steps.append(_Change(statement, rows))
 
     def send(self, *, commit: bool = False) -> None:
-        """See `transactions.py` for when it may `commit`."""
+        """Send the queued writes. See `transactions.py` for when it may `commit`."""
         steps, self._steps = self._steps, []
         if commit:
             steps.append(_Change("COMMIT", [()]))
@@ -84,7 +84,7 @@ def _run(cursor: Any, script: list[str]) -> None:
 
 
 def _insert_arrays(step: _Insert) -> None:
-    """As fast as COPY, which PostgreSQL refuses on a table with row security."""
+    """Insert rows as arrays. This is as fast as COPY, which PostgreSQL refuses on a table with row security."""
     from psycopg import Cursor
 
     types, columns = _column_types(step.table), [list(values) for values in zip(*step.rows, strict=True)]
@@ -96,6 +96,9 @@ def _insert_arrays(step: _Insert) -> None:
 
 @cache
 def _column_types(table: str) -> dict[str, str]:
-    """Without lengths: a cast to varchar(n) cuts a long value, where the column refuses it."""
+    """Return the types of a table's columns, without lengths.
+
+    A cast to varchar(n) would cut a long value, whereas the column refuses it.
+    """
     query = "SELECT attname, format_type(atttypid, NULL) FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0"
     return dict(sql.rows(query, [table]))

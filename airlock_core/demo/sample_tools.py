@@ -78,7 +78,7 @@ def _content(path: str) -> dict[str, Any]:
 
 @contextmanager
 def serving() -> Iterator[tuple[str, str]]:
-    """Their address, and the credential that only the broker is given."""
+    """Serve the sample tools, and yield their address and the credential that only the broker is given."""
     credential = f"Bearer {secrets.token_urlsafe()}"
 
     class Handler(BaseHTTPRequestHandler):

@@ -80,7 +80,7 @@ def import_traces(lab: Client, traces: Path, external_ids: list[str | None], too
 
 
 def upload_inventory(parties: Parties, *, with_unlogged_job: bool) -> tuple[int, int]:
-    """The sample provider lists just the jobs that the lab's runs name. Returns the window."""
+    """Upload a sample inventory that lists just the jobs that the lab's runs name, and return its window."""
     starts = defaultdict(list)
     for run in parties.lab.each("/runs", limit=1000):
         starts[run["job"]["id"]].append(

@@ -12,7 +12,10 @@ _CARRY_IPV4 = (ipaddress.ip_network("64:ff9b::/96"), ipaddress.ip_network("::/96
 
 
 def objection(address: str, allowed: str) -> str | None:
-    """Why this IP address is refused, if it is. `allowed` is the setting: empty, `1`, or a list of networks."""
+    """Return why this IP address is refused, or None if it is not.
+
+    `allowed` is the setting: empty, `1`, or a list of networks.
+    """
     ip = _unwrapped(ipaddress.ip_address(address.partition("%")[0]))
     if ip.is_global and not ip.is_multicast and not getattr(ip, "is_site_local", False):
         return None
@@ -43,7 +46,7 @@ def _networks(choice: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network
 
 
 def host_of(url: str) -> str:
-    """The host of a URL that a tenant may give: http or https, with no secret in front of the host."""
+    """Return the host of a URL that a tenant may give: http or https, with no secret in front of the host."""
     try:
         parts = urllib.parse.urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.port != 0 and url.isprintable() and " " not in url

@@ -38,7 +38,7 @@ _TOO_LONG = re.compile(r"context.(?:length|size|window)|prompt is too long")
 
 
 class ModelFailed(Unreachable):
-    """No whole answer to the whole prompt came: there was an error or a refusal, or some text was cut off."""
+    """Signals that no whole answer to the whole prompt came: there was an error or a refusal, or text was cut off."""
 
     code = "model-failed"
 
@@ -54,7 +54,7 @@ class Completion:
 
 @dataclass(frozen=True, slots=True)
 class ModelClient:
-    """A client of one model. Several threads may use it at once."""
+    """Sends requests to one model. Several threads may use it at once."""
 
     url: str
     model: str

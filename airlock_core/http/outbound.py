@@ -91,7 +91,10 @@ def run(work: Coroutine[Any, Any, T]) -> T:
 async def exchange(
     method: str, url: str | yarl.URL, *, headers: Mapping[str, str], body: bytes | None, seconds: float
 ) -> AsyncIterator[aiohttp.ClientResponse]:
-    """`seconds` covers reading the reply too. Errors never quote the request or the reply."""
+    """Send a request and yield its reply.
+
+    `seconds` covers reading the reply too. Errors never quote the request or the reply.
+    """
     try:
         async with (
             asyncio.timeout(seconds),

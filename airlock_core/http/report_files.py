@@ -26,7 +26,10 @@ def wait_until_ready(client: Client, audit_id: str, progress: Callable[[Any], No
 def download_report(
     client: Client, audit_id: str, version: int, folder: Path, progress: Callable[[Any], None] = lambda _: None
 ) -> list[Path]:
-    """Waits until it is built. The log's key comes with it, for convenience: check it against one that you trust."""
+    """Download a report, waiting until it is built.
+
+    The log's key comes with it, for convenience: check it against one that you trust.
+    """
     path, pause = f"/audits/{audit_id}/reports/{version}", 0.1
     while (answer := client.request("GET", f"{path}.csv")).status == 202:
         if so_far := answer.json().get("progress"):

@@ -36,7 +36,7 @@ class _Failure:
 
 
 def add_webhook(organisation: Organisation, *, url: str) -> tuple[Webhook, str]:
-    """The webhook, and its signing secret, which cannot be had again."""
+    """Add a webhook, and return it with its signing secret, which cannot be retrieved again."""
     outbound.check_url(url)
     if organisation.webhooks.count() >= MAX_WEBHOOKS:
         raise Conflict(f"An organisation may have at most {MAX_WEBHOOKS} webhooks.", code="too-many")
@@ -57,7 +57,7 @@ def due_deliveries() -> QuerySet[Delivery]:
 
 
 def deliver_due(organisation_id: int) -> None:
-    """At least once: a receiver tells repeats apart by `webhook-id`."""
+    """Send the deliveries that are due. Each is sent at least once, and a receiver tells repeats by `webhook-id`."""
     own = due_deliveries().filter(webhook__organisation=organisation_id)
     due = list(own.select_related("webhook").order_by("due_at")[:_AT_ONCE])
 
@@ -88,7 +88,10 @@ def _record(delivery: Delivery, failure: _Failure) -> None:
 
 
 def _asked_wait_seconds(retry_after: str) -> float:
-    """`Retry-After` is a number of seconds or a date. Anything else asks for no wait."""
+    """Return how many seconds a receiver asked to wait.
+
+    `Retry-After` is a number of seconds or a date. Anything else asks for no wait.
+    """
     if retry_after.isdecimal():
         seconds = float(retry_after)
     else:

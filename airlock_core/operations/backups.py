@@ -33,7 +33,7 @@ def _tables(registry: Any) -> dict[str, Any]:
 
 @contextmanager
 def _one_moment() -> Iterator[None]:
-    """A snapshot that holds up no writer."""
+    """Read from a snapshot that holds up no writer."""
     sql.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" if connection.vendor == "postgresql" else "BEGIN")
     try:
         yield
@@ -46,7 +46,7 @@ def _spelled(value: Any) -> str:
 
 
 def write_tables(archive: zipfile.ZipFile) -> dict[str, Any]:
-    """Returns what the manifest says of them."""
+    """Write the tables to the archive, and return what the manifest says of them."""
     counts = {}
     with _one_moment():
         for table, model in _tables(apps).items():
@@ -60,7 +60,7 @@ def write_tables(archive: zipfile.ZipFile) -> dict[str, Any]:
 
 
 def load_tables(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
-    """All of them, or none."""
+    """Load all of the archive's tables, or none."""
     if not may_migrate():
         raise BadInput("Restore as the database's owner, and then run `airlock migrate --grant ROLE`.")
     executor, made_at = MigrationExecutor(connection), [tuple(node) for node in manifest["migrations"]]

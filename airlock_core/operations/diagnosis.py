@@ -44,7 +44,7 @@ CHECKS: list[Callable[[], Iterator[Finding]]] = []
 
 
 def diagnose() -> Iterator[Finding]:
-    """After the database has opened with the service's keys."""
+    """Yield findings about the installation. Call it after the database has opened with the service's keys."""
     private = "AIRLOCK_KEYS" in os.environ or not keys_file().stat().st_mode & 0o007
     yield Finding(
         "keys", private, "they match the database", f"anyone on this machine can read {keys_file()}: chmod 600 it"

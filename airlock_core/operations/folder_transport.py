@@ -13,7 +13,10 @@ from kombu.utils.json import dumps, loads
 
 
 class Channel(filesystem.Channel):
-    """Kombu's own channel shows a message before it is written, and an empty one kills the worker."""
+    """Passes messages through a folder.
+
+    Kombu's own channel shows a message before it is written, and an empty one kills the worker.
+    """
 
     def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         file = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")

@@ -38,7 +38,10 @@ def whole_file(path: Path, *, mode: int = 0o644, replace: bool = True) -> Iterat
 
 
 def _flush_folder(folder: Path) -> None:
-    """Or a power cut could take the file's name, and with it keys that the database already relies on."""
+    """Flush a folder to disk.
+
+    Otherwise a power cut could take the file's name, and with it keys that the database already relies on.
+    """
     with suppress(OSError):  # some file systems cannot
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -50,7 +50,10 @@ def run_scheduler() -> None:
 
 
 def _end_with_parent() -> None:
-    """The parent holds the other end of standard input, so even its `kill -9` leaves no process behind."""
+    """Kill this process when its parent ends.
+
+    The parent holds the other end of standard input, so even its `kill -9` leaves no process behind.
+    """
     while os.read(0, 1):
         pass
     os.kill(os.getpid(), signal.SIGKILL)

@@ -106,6 +106,6 @@ def enqueue(task: str, *arguments: Any) -> None:
 
 
 def enqueue_each(task: str, due: QuerySet, column: str) -> None:
-    """A sweep: ask for the task once for each value that these rows have in that column."""
+    """Enqueue the task once for each distinct value that these rows have in that column."""
     for value in due.values_list(column, flat=True).distinct():
         enqueue(task, value)

@@ -36,7 +36,10 @@ class DamagedArchive(BadInput):
 
 @dataclass(frozen=True, slots=True)
 class Member:
-    """One member of an archive. With no content and no link, it is a folder, a device, a pipe or the like."""
+    """Represents one member of an archive.
+
+    With no content and no link, it is a folder, a device, a pipe or the like.
+    """
 
     path: str
     content: IO[bytes] | None = None
@@ -48,7 +51,7 @@ class Member:
 
 @dataclass(slots=True)
 class Budget:
-    """How much one input may unpack to, over all its layers. Going past it raises `TooLarge` with `refusal`."""
+    """Limits how much one input may unpack to, over all its layers. Going past it raises `TooLarge` with `refusal`."""
 
     refusal: str
     max_bytes: int
@@ -123,7 +126,7 @@ def tar_members(stream: IO[bytes], budget: Budget, *, skip_bad_blocks: bool = Fa
 
 
 class Zip:
-    """A zip whose files can be opened in any order. The stream must be able to seek."""
+    """Reads a zip whose files can be opened in any order. The stream must be able to seek."""
 
     def __init__(self, stream: IO[bytes], budget: Budget) -> None:
         with _undamaged():
@@ -154,7 +157,10 @@ def _undamaged() -> Iterator[None]:
 
 
 def _require_blank_end(stream: IO[bytes]) -> None:
-    """A tar ends in two blocks of zeros, of which `tarfile` has read one. It also stops at a damaged header."""
+    """Refuse a tar that does not end after its last readable file.
+
+    A tar ends in two blocks of zeros, of which `tarfile` has read one. It also stops at a damaged header.
+    """
     rest = stream.read(_STEP)
     while rest and not rest.strip(b"\0"):
         if not (rest := stream.read(_STEP)):
@@ -178,7 +184,7 @@ class _Metered(io.RawIOBase):
 
 
 class _TarSource:
-    """A tar's bytes, read forwards only. It bounds the headers, of which `tarfile` would hold any amount."""
+    """Reads a tar's bytes, forwards only. It bounds the headers, of which `tarfile` would hold any amount."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream, self._position = stream, 0
@@ -238,7 +244,7 @@ class _ZstdFrames:
 
 
 class _Checksummed:
-    """A zip member's content, which is compared with the zip's checksum when it ends."""
+    """Reads a zip member's content, which is compared with the zip's checksum when it ends."""
 
     def __init__(self, content: Any, item: zipfile.ZipInfo) -> None:
         self._content, self._item, self._crc = content, item, 0

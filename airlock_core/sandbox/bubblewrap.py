@@ -27,7 +27,7 @@ _ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-wit
 
 @dataclass(frozen=True, slots=True)
 class Mount:
-    """A host file or folder, seen inside at `target` or else at its own path."""
+    """Names a host file or folder, seen inside at `target` or else at its own path."""
 
     source: Path
     writable: bool = False
@@ -36,10 +36,12 @@ class Mount:
 
 @dataclass(frozen=True, slots=True)
 class Sandbox:
-    """It sees the system's programs, an empty `home` and /tmp, and `mounts`. It inherits no environment.
+    """Describes a sandbox.
 
-    `hidden` folders are covered where a mount would show them. With no `reachable` origin there is no network.
-    With `catch_all`, every name resolves to the sandbox itself, whose ports 80 and 443 lead to the proxy.
+    It sees the system's programs, an empty `home` and /tmp, and `mounts`. It inherits no environment.
+
+    `hidden` folders are covered where a mount would show them. With no `reachable` origin there is no network. With
+    `catch_all`, every name resolves to the sandbox itself, whose ports 80 and 443 lead to the proxy.
     """
 
     mounts: tuple[Mount, ...] = ()
@@ -54,7 +56,7 @@ class Sandbox:
 
 @functools.cache
 def find_bubblewrap() -> str:
-    """A bubblewrap that works here. There is no weaker fallback."""
+    """Return the path of a bubblewrap that works here. There is no weaker fallback."""
     if not (program := shutil.which("bwrap")):
         raise Unavailable("The sandbox needs bubblewrap (Linux only): apt install bubblewrap.", code="no-sandbox")
     trial = [program, *_ISOLATION, *_system(), "--proc", "/proc", "--dev", "/dev", "true"]
@@ -66,7 +68,10 @@ def find_bubblewrap() -> str:
 
 
 def arguments(sandbox: Sandbox) -> list[str]:
-    """Up to and including `--`. The environment is not among them, since anyone can list a process's arguments."""
+    """Return bubblewrap's arguments, up to and including `--`.
+
+    The environment is not among them, since anyone can list a process's arguments.
+    """
     program = find_bubblewrap()
     size = ["--size", str(SCRATCH_BYTES)] if _can_size_folders(program) else []
     built = [program, *_ISOLATION, "--hostname", "sandbox", *_system(), "--proc", "/proc", "--dev", "/dev"]
@@ -84,7 +89,7 @@ def arguments(sandbox: Sandbox) -> list[str]:
 
 
 def own_python() -> tuple[Path, tuple[Mount, ...]]:
-    """This interpreter, and the mounts with which it runs inside."""
+    """Return this interpreter, and the mounts with which it runs inside."""
     program = Path(sys.executable if sys.prefix == sys.base_prefix else getattr(sys, "_base_executable", "")).resolve()
     needed = (program, *(Path(sys.base_prefix).resolve() / name for name in ("lib", "lib64")))
     return program, tuple(Mount(path) for path in needed if path.exists() and not path.is_relative_to("/usr"))

@@ -35,7 +35,10 @@ def main(plan: dict[str, Any]) -> None:
 
 
 def open_ways(proxy_socket: str, local: list[tuple[str, int]], catch_all: bool) -> dict[str, str]:
-    """An allowed origin on the host's loopback gets the same port here, since clients skip proxies for those."""
+    """Open the local ports that lead to the proxy, and return the environment variables that name it.
+
+    An allowed origin on the host's loopback gets the same port here, since clients skip proxies for those.
+    """
     ways: dict[socket.socket, str | None] = {}
     exempt = "localhost,127.0.0.1,::1"
     for host, port in local:
@@ -68,7 +71,10 @@ def open_ways(proxy_socket: str, local: list[tuple[str, int]], catch_all: bool) 
 
 
 def answer_names(listener: socket.socket, proxy_socket: str) -> None:
-    """A name server that asks nobody. It tells the proxy each name, as a request with the method LOOKUP."""
+    """Serve DNS without asking any other server.
+
+    It tells the proxy each name, as a request with the method LOOKUP.
+    """
     while True:
         with suppress(OSError, IndexError):
             query, client = listener.recvfrom(4096)
@@ -81,7 +87,7 @@ def answer_names(listener: socket.socket, proxy_socket: str) -> None:
 
 
 def read_question(query: bytes) -> tuple[bytes, bytes]:
-    """The name that a DNS query asks for, and its answer. One that is cut short raises IndexError."""
+    """Return the name that a DNS query asks for, and its answer. A query that is cut short raises IndexError."""
     labels, at = [], 12
     while length := query[at]:
         labels.append(bytes(c if 32 < c < 127 else 63 for c in query[at + 1 : at + 1 + length]))

@@ -21,7 +21,9 @@ _LEAST_FILE_BYTES = 4096
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """None is no limit. Memory (resident, summed) and processes count over the whole tree, ten times a second.
+    """Holds a process's limits, where None means no limit.
+
+    Memory (resident, summed) and processes count over the whole tree, ten times a second.
 
     `disk_bytes` is for what `disk_folders` hold, with files that are deleted but still open.
     """
@@ -36,7 +38,10 @@ class Limits:
 
 @dataclass(frozen=True, slots=True)
 class Finished:
-    """`stdout` and `stderr` are the last `output_bytes` of each; `cut` says that there was more."""
+    """Describes a process that has ended.
+
+    `stdout` and `stderr` are the last `output_bytes` of each; `cut` says that there was more.
+    """
 
     exit_code: int
     exceeded: Exceeded | None
@@ -55,7 +60,10 @@ def run_limited(
     stdin: bytes = b"",
     pass_fds: Sequence[int] = (),
 ) -> Finished:
-    """Without `capture`, the process has this one's three streams. Its group has ended by the time this returns."""
+    """Run a command within limits.
+
+    Without `capture`, the process has this one's three streams. Its group has ended by the time this returns.
+    """
     pipe = subprocess.PIPE if capture else None
     process = subprocess.Popen(
         command,
@@ -80,7 +88,10 @@ def run_limited(
 
 
 def _watch(process: subprocess.Popen[bytes], limits: Limits) -> Exceeded | None:
-    """The disk is measured in a thread of its own, so that a slow count delays no other limit."""
+    """Watch a process, and return the limit that it exceeded, if any.
+
+    The disk is measured in a thread of its own, so that a slow count delays no other limit.
+    """
     full, over = threading.Event(), threading.Event()
     if limits.disk_bytes:
         threading.Thread(target=_watch_disk, args=(process.pid, limits, full, over), daemon=True).start()

@@ -30,7 +30,10 @@ class Origin:
 
 
 def origin_of(url: str) -> Origin | None:
-    """None for anything but a plain http or https URL, and for spellings that parsers read differently."""
+    """Return a URL's origin.
+
+    It is None for anything but a plain http or https URL, and for spellings that parsers read differently.
+    """
     if len(url) > MAX_URL_LENGTH or not url.isprintable() or url != url.strip():
         return None
     try:
@@ -54,7 +57,10 @@ def _canonical(host: str) -> str | None:
 
 
 def named_origin(url: str, place: str) -> Origin:
-    """The origin of a setting or an option. The URL is not repeated in the error, since it may hold a password."""
+    """Return the origin of a setting or an option.
+
+    The URL is not repeated in the error, since it may hold a password.
+    """
     if origin := origin_of(url):
         return origin
     raise BadInput(

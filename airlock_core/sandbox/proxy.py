@@ -24,7 +24,10 @@ Writer = asyncio.StreamWriter
 
 
 class AllowListProxy:
-    """`on_refusal` is given the `host:port` of each request that was turned away, and never its path."""
+    """Forwards requests to allowed origins only.
+
+    `on_refusal` is given the `host:port` of each request that was turned away, and never its path.
+    """
 
     def __init__(self, allowed: Iterable[Origin], on_refusal: Callable[[str], None] = lambda _: None) -> None:
         self._allowed = frozenset(allowed)
@@ -112,7 +115,7 @@ def request_in(head: bytes) -> h11.Request | None:
 
 
 def origins_meant(request: h11.Request) -> list[Origin]:
-    """A tunnel names no scheme: its first bytes show which it is."""
+    """Return the origins that a request may mean. A tunnel names no scheme: its first bytes show which it is."""
     target = request.target.decode("latin-1")
     if request.method != b"CONNECT":
         return [origin] if (origin := origin_of(target)) and origin.scheme == "http" else []
@@ -122,7 +125,10 @@ def origins_meant(request: h11.Request) -> list[Origin]:
 
 
 def head_for_origin(request: h11.Request, origin: Origin) -> bytes:
-    """One request a connection, so that each is checked."""
+    """Return the request's head as it is sent to the origin.
+
+    A connection carries only one request, so that each is checked.
+    """
     parts = urllib.parse.urlsplit(request.target.decode("latin-1"))
     path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
     lines = [request.method + f" {path} HTTP/1.1".encode("latin-1"), f"Host: {origin.authority}".encode()]
@@ -131,7 +137,10 @@ def head_for_origin(request: h11.Request, origin: Origin) -> bytes:
 
 
 async def _tunnel_opening(reader: Reader) -> tuple[bytes, str, str | None]:
-    """A tunnel's first bytes, their scheme, and the name that TLS asks for: one address may serve many sites."""
+    """Return a tunnel's first bytes, their scheme, and the name that TLS asks for.
+
+    The name matters because one address may serve many sites.
+    """
     opening = await reader.readexactly(1)
     if opening != _TLS_HANDSHAKE:
         return opening, "http", None

@@ -29,11 +29,13 @@ def run(
     tracer: Sequence[str] = (),
     gateway: Callable[[Path], AbstractContextManager[object]] | None = None,
 ) -> Finished:
-    """Nothing that the command started outlives this call. Exit code 127: the command is not there inside.
+    """Run a command in the sandbox.
+
+    Nothing that the command started outlives this call. Exit code 127 means that the command is not there inside.
 
     `on_refusal` hears of each address that the proxy turned away, and gives even a sandbox with nothing reachable a
-    proxy. `tracer` is a prefix that runs outside, such as strace; the calls that would evade it are refused.
-    `gateway` serves the Unix socket that it is given, in the proxy's place.
+    proxy. `tracer` is a prefix that runs outside, such as strace; the calls that would evade it are refused. `gateway`
+    serves the Unix socket that it is given, in the proxy's place.
     """
     python, python_mounts = own_python()
     proxied = bool(sandbox.reachable or on_refusal or gateway)

@@ -22,7 +22,10 @@ _MACHINES = {
 
 
 def tracing_filter() -> bytes:
-    """For bubblewrap's `--seccomp`. A refused call looks unimplemented, so that programs fall back on older ones."""
+    """Return the filter for bubblewrap's `--seccomp`.
+
+    A refused call looks unimplemented, so that programs fall back on older ones.
+    """
     if platform.machine() not in _MACHINES:
         raise Unavailable(f"Tracing needs x86_64 or aarch64, not {platform.machine()}.", code="no-sandbox")
     architecture, clone, refused = _MACHINES[platform.machine()]

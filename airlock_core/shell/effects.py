@@ -50,7 +50,10 @@ class Effect:
 
 @dataclass
 class Behaviour:
-    """All that one command does. Text that it only writes to a file is in the effects, and never in the lines."""
+    """Describes all that one command does.
+
+    Text that it only writes to a file is in the effects, and never in the lines.
+    """
 
     effects: list[Effect] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)

@@ -18,7 +18,10 @@ class Arguments:
 
 
 def split_arguments(words: Sequence[str], valued: str = "", *, until_operand: bool = False) -> Arguments:
-    """`valued` names the options that take a value. With `until_operand`, the first operand ends the options."""
+    """Split words into options and operands.
+
+    `valued` names the options that take a value. With `until_operand`, the first operand ends the options.
+    """
     takes_value = valued.split()
     options: list[tuple[str, str]] = []
     operands: list[str] = []

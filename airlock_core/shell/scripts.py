@@ -20,12 +20,12 @@ _WORDS = ("word", "string", "raw_string", "ansi_c_string", "concatenation", "sim
 
 
 class TooComplex(Exception):
-    """The script takes more steps to follow than one command is allowed."""
+    """Signals that the script takes more steps to follow than one command is allowed."""
 
 
 @dataclass
 class Command:
-    """A simple command, with its words expanded and its redirections read."""
+    """Represents a simple command, with its words expanded and its redirections read."""
 
     words: list[str] = field(default_factory=list)
     given: str | None = None
@@ -39,7 +39,7 @@ class Command:
 
 @dataclass
 class Context:
-    """What the scripts of one command share, however deeply they are nested."""
+    """Holds what the scripts of one command share, however deeply they are nested."""
 
     variables: dict[str, str]
     invoke: Callable[[Command], str | None]

@@ -57,7 +57,7 @@ class Session:
 
 
 class _Run:
-    """One command's way through the session."""
+    """Follows one command's way through the session."""
 
     def __init__(self, session: Session, folder: str) -> None:
         self.behaviour = Behaviour()

@@ -17,7 +17,7 @@ Row = TypeVar("Row", bound=Model)
 
 
 class Permission(Enum):
-    """What it allows, to which kinds of organisation, from which role up."""
+    """Says what a permission allows, to which kinds of organisation, and from which role up."""
 
     SIGNED_IN = "read what all members share", _EVERYONE, Role.VIEWER
     READ_ORGANISATION = "read its organisation's affairs", _EVERYONE, Role.VIEWER
@@ -59,7 +59,10 @@ _LEFT_TO_REVIEWERS = {Permission.SIGNED_IN, Permission.READ_FLAGS, Permission.RE
 
 @dataclass(frozen=True, slots=True)
 class Actor:
-    """A key or a person, acting for one organisation. `name` is how the log knows it: `key:…` or `user:…`."""
+    """Represents a key or a person, acting for one organisation.
+
+    `name` is how the log knows it: `key:…` or `user:…`.
+    """
 
     organisation: Organisation
     role: str
@@ -88,7 +91,7 @@ class Actor:
 
 
 class Sight(Enum):
-    """How far into a lab one looks."""
+    """Says how far into a lab an actor looks."""
 
     CHECKPOINTS = "its checkpoints"
     HEADERS = "its entries and reports"
@@ -137,7 +140,7 @@ def visible_alarms(actor: Actor) -> QuerySet[Alarm]:
 
 
 def one_of(visible: QuerySet[Row], what: str, **lookup: object) -> Row:
-    """What is not visible is not found: another tenant's object looks like no object."""
+    """Return the visible row that matches, or raise NotFound. Another tenant's object looks like no object."""
     found = visible.filter(**lookup).first()
     if found is None:
         raise NotFound(f"There is no such {what}.")

@@ -29,7 +29,7 @@ def check_scope(organisation: Organisation, scope: str) -> None:
 def create_key(
     organisation: Organisation, *, name: str, role: str, scope: str = Scope.FULL, expires_at: datetime | None = None
 ) -> tuple[ApiKey, str]:
-    """The key's row, and its secret, which cannot be had again."""
+    """Create an API key, and return its row and its secret, which cannot be retrieved again."""
     check_scope(organisation, scope)
     if expires_at and expires_at <= timezone.now():
         raise BadInput("expires_at is in the past.")

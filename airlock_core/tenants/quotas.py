@@ -12,7 +12,7 @@ from airlock_core.models import Allowance, Kind, Organisation
 
 
 class Quota(Enum):
-    """What it counts, for which kinds of organisation, and its limit until staff set another."""
+    """Says what a quota counts, for which kinds of organisation, and its limit until staff set another."""
 
     UPLOAD_BYTES = "bytes of uploads", tuple(Kind), 100 << 30
     RUNS = "registered runs", (Kind.LAB,), 10_000_000
@@ -35,7 +35,7 @@ class Usage:
 
 
 def charge(organisation_id: int, quota: Quota, amount: int = 1) -> None:
-    """Count it, or refuse it whole. Inside a transaction that fails, nothing is counted."""
+    """Charge a use to a quota, or refuse it whole. Inside a transaction that fails, nothing is counted."""
     today, into_day = divmod(clock.now(), clock.DAY)
     row = Allowance.objects.filter(organisation_id=organisation_id, quota=quota.key)
     # A node whose clock is behind adds to the later day, and so cannot begin a day twice.
@@ -65,7 +65,7 @@ def usage_of(organisation: Organisation) -> list[Usage]:
 
 @transaction.atomic
 def set_limits(organisation: Organisation, limits: dict[str, int | None]) -> None:
-    """By the quota's key. None puts the default back."""
+    """Set an organisation's limits, given by each quota's key. None puts the default back."""
     if strange := limits.keys() - {usage.quota.key for usage in usage_of(organisation)}:
         raise BadInput(f"The quota `{min(strange)}` does not apply to an organisation of the kind {organisation.kind}.")
     for key, limit in limits.items():

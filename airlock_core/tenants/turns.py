@@ -35,7 +35,10 @@ def _credential_of(headers: Headers) -> bytes:
 
 
 def note_tenant(scope: Scope | None, organisation_id: int) -> None:
-    """Until a key or a session has been seen to be some tenant's, it takes turns by itself."""
+    """Remember which tenant a request's credential belongs to.
+
+    Until a key or a session has been seen to be some tenant's, it takes turns by itself.
+    """
     if scope:
         if len(_tenants) >= _CREDENTIALS_KEPT:
             _tenants.clear()

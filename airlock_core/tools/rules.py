@@ -25,7 +25,7 @@ _FUNCTIONS = {
 
 
 class RuleFailed(AirlockError):
-    """A rule gave no yes or no. Callers treat that as the worse of the two."""
+    """Signals that a rule gave neither yes nor no. Callers treat that as the worse of the two."""
 
     code = "rule-failed"
 

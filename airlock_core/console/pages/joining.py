@@ -34,7 +34,10 @@ class NewAccount(UserCreationForm):
 @open_page("/join")
 @leads_to_identity_provider
 def join(request: HttpRequest) -> HttpResponse:
-    """The page's address names its invitation, so with two open each page joins the organisation that it shows."""
+    """Show an invitation, and let its holder join.
+
+    The page's address names its invitation, so with two open each page joins the organisation that it shows.
+    """
     opened = request.session.get(_OPENED, [])
     if "token" in request.GET:
         request.session[INVITATION] = found = links.find_invitation(request.GET["token"]).pk

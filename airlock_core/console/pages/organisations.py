@@ -31,7 +31,10 @@ class AdmissionForm(Form):
 
 @page("/organisations", Permission.READ_CONSORTIUM, post=Permission.GOVERN, nav=Nav("Organisations", 20))
 def organisations(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """Staff get only an invitation to pass on. A key would let them read the new organisation's runs."""
+    """List the organisations, and let staff admit one.
+
+    Staff get only an invitation to pass on. A key would let them read the new organisation's runs.
+    """
     form, link = AdmissionForm.of(request, "admit" if "again" in request.POST else None), ""
     if form.is_valid():
         with form.catching(), transaction.atomic():
@@ -49,7 +52,10 @@ def _first_invitation(request: HttpRequest, actor: Actor, organisation: Organisa
 
 @transaction.atomic
 def _invite_again(request: HttpRequest, actor: Actor, slug: str) -> str:
-    """Once an organisation has a member or a key, an invitation from staff would be a way in."""
+    """Replace an organisation's first invitation.
+
+    Once an organisation has a member or a key, an invitation from staff would be a way in.
+    """
     organisation = one_of(Organisation.objects.select_for_update(no_key=True), "organisation", slug=slug)
     if organisation.memberships.exists() or organisation.api_keys.exists():
         raise Conflict(f"{organisation.name} has a member or a key already, so staff cannot invite anyone to it.")

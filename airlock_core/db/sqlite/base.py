@@ -37,7 +37,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return self._unlocking(lambda: execute(sql, *rest))
 
     def empty_write_ahead_log(self) -> None:
-        """It waits only briefly for readers, such as a backup, since every writer waits for it."""
+        """Empty the write-ahead log.
+
+        It waits only briefly for readers, such as a backup, since every writer waits for it.
+        """
         with self.cursor() as cursor:
             cursor.execute("PRAGMA busy_timeout = 1000")
             self._flock(fcntl.LOCK_EX)
