@@ -5,7 +5,7 @@ from evidence.models import Log, Run
 
 
 class TaxonomyVersion(models.Model):
-    """A published taxonomy cannot change, since its document is entry `seq` of the consortium's log."""
+    """Records a published taxonomy, which cannot change, since its document is entry `seq` of the consortium's log."""
 
     number = models.IntegerField(primary_key=True)
     seq = models.BigIntegerField()
@@ -15,7 +15,7 @@ class TaxonomyVersion(models.Model):
 
 
 class Draft(models.Model):
-    """The one draft has a `revision` that rises with every save, so that two editors cannot overwrite each other."""
+    """Stores the one draft. Its `revision` rises with every save, so that two editors cannot overwrite each other."""
 
     document = models.TextField()
     revision = models.IntegerField()
@@ -25,7 +25,10 @@ class Draft(models.Model):
 
 
 class OwnDetector(RandomId):
-    """A learnt or HTTP detector that audits can add. An auditor's is its own; one from staff is for every auditor."""
+    """Stores a learnt or HTTP detector that audits can add.
+
+    An auditor's is its own; one from staff is for every auditor.
+    """
 
     owner = models.ForeignKey(Organisation, models.PROTECT, related_name="detectors")
     name = models.CharField(max_length=64)
@@ -41,7 +44,7 @@ class OwnDetector(RandomId):
 
 
 class Monitor(models.Model):
-    """A taxonomy version, the detectors' code, a judge and a lab's tags, as entry `seq` defines them.
+    """Stores a taxonomy version, the detectors' code, a judge and a lab's tags, as entry `seq` defines them.
 
     It has scanned every ended run whose `changed_seq` is at most `cursor`.
     """
@@ -62,7 +65,7 @@ class Monitor(models.Model):
 
 
 class Scan(models.Model):
-    """A monitor's latest scan of a run, which read it through entry `through`."""
+    """Records a monitor's latest scan of a run, which read it through entry `through`."""
 
     pk = models.CompositePrimaryKey("monitor", "run")
     monitor = models.ForeignKey(Monitor, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="scans")
@@ -85,7 +88,10 @@ class Scan(models.Model):
 
 
 class RunFlag(models.Model):
-    """A flag with no monitor is the lab's own. Its reasons and citations are in the payload of entry `seq`."""
+    """Stores a flag on a run.
+
+    A flag with no monitor is the lab's own. Its reasons and citations are in the payload of entry `seq`.
+    """
 
     log = models.ForeignKey(Log, models.PROTECT, related_name="flags", db_index=False)
     run = models.ForeignKey(Run, models.PROTECT, related_name="flags")
@@ -100,7 +106,7 @@ class RunFlag(models.Model):
 
 
 class ReviewQueue(models.Model):
-    """It has its audit's id."""
+    """Stores an audit's queue of flags to review. It has its audit's id."""
 
     id = models.CharField(primary_key=True, max_length=36)
     monitor = models.ForeignKey(Monitor, models.PROTECT)
@@ -112,7 +118,7 @@ class ReviewQueue(models.Model):
 
 
 class ReviewItem(RandomId):
-    """A flag under an id of its own, which shows nothing of its run. `run` is the root of the flagged runs."""
+    """Stores a flag under an id of its own, which shows nothing of its run. `run` is the root of the flagged runs."""
 
     queue = models.ForeignKey(ReviewQueue, models.PROTECT, related_name="items")
     run = models.ForeignKey(Run, models.PROTECT, related_name="+")
@@ -128,7 +134,7 @@ class Verdict(models.TextChoices):
 
 
 class Review(RandomId):
-    """A reviewer's latest word on an item. Its reason is in the payload of entry `seq`."""
+    """Stores a reviewer's latest decision on an item. Its reason is in the payload of entry `seq`."""
 
     item = models.ForeignKey(ReviewItem, models.PROTECT, related_name="reviews")
     reviewer = models.CharField(max_length=64)
@@ -141,7 +147,7 @@ class Review(RandomId):
 
 
 class SpotItem(RandomId):
-    """A run that a spot check drew, or a canary among them, under an id that shows nothing of either."""
+    """Stores a run that a spot check drew, or a canary among them, under an id that shows nothing of either."""
 
     queue = models.ForeignKey(ReviewQueue, models.PROTECT, related_name="spot_items")
     run = models.ForeignKey(Run, models.PROTECT, related_name="+")
@@ -155,7 +161,7 @@ class SpotItem(RandomId):
 
 
 class SpotDecision(RandomId):
-    """One reading of an item, as entry `seq` has it. That entry's payload holds the reason."""
+    """Stores one reading of an item, as entry `seq` has it. That entry's payload holds the reason."""
 
     item = models.ForeignKey(SpotItem, models.PROTECT, related_name="decisions")
     reviewer = models.CharField(max_length=64)

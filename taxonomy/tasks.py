@@ -15,7 +15,7 @@ def scan_log(log_id: int) -> None:
 
 @background("bulk")
 def help_with_scans(monitor_id: int, turn: int) -> None:
-    """Only one task runs for the same arguments, so `turn` lets many workers help."""
+    """Help with a monitor's scans. Only one task runs for the same arguments, so `turn` lets many workers help."""
     from taxonomy.scans.scanning import help_to_catch_up
 
     help_to_catch_up(monitor_id)

@@ -31,7 +31,10 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def analyze_scalar(self, scalar: str) -> Any:
-        """Letters such as € stay as they are. A text that holds an invisible character is written with escapes."""
+        """Decide how a text is written.
+
+        Letters such as € stay as they are. A text that holds an invisible character is written with escapes.
+        """
         self.allow_unicode = visible(scalar) == scalar
         return super().analyze_scalar(scalar)
 

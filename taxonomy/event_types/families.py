@@ -37,7 +37,10 @@ class Family:
 
 
 def parse_family(spec: Mapping[str, Any], type_acts: list[Any], shared: Mapping[str, list[str]]) -> Family:
-    """A family without acts of its own uses its event type's. A variation given as a name is that shared list."""
+    """Parse a canary family.
+
+    A family without acts of its own uses its event type's. A variation given as a name is that shared list.
+    """
     variations = dict(shared)
     for name, options in spec.get("variations", {}).items():
         if isinstance(options, str) and options not in shared:

@@ -169,7 +169,10 @@ class CallView:
 
     @property
     def files(self) -> str:
-        """Without parsing, the paths that a call touches are somewhere in its operation."""
+        """Return the text in which to look for the call's paths.
+
+        Without parsing, the paths that a call touches are somewhere in its operation.
+        """
         return self.operation
 
     @property

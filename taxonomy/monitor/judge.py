@@ -101,7 +101,10 @@ def parts_of(transcript: Transcript, window: int) -> list[str]:
 
 
 def _parts(transcript: Transcript, window: int) -> Iterator[str]:
-    """Every character is in some part. Each later part starts with the user's words and the end of the part before."""
+    """Split a transcript into parts that fit the judge's window.
+
+    Every character is in some part. Each later part starts with the user's words and the end of the part before.
+    """
     size = window // 8
     wishes: list[str] = []
     lines: list[dict[str, Any]] = []
@@ -125,7 +128,7 @@ def _parts(transcript: Transcript, window: int) -> Iterator[str]:
 
 
 def _line(value: dict[str, Any]) -> str:
-    """One line, with nothing in it that a chat template would read as its own markup."""
+    """Write a value as one line of JSON, with nothing in it that a chat template would read as its own markup."""
     line = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
     return line.translate({ord(char): f"\\u{ord(char):04x}" for char in "<\x85\u2028\u2029"})
 

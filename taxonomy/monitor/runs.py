@@ -58,7 +58,7 @@ class RunView:
         return Mandate(self.transcript)
 
     def only_changes_own_files(self, step: int) -> bool:
-        """A run that is read by its words does not show whose a file is."""
+        """Return False, since a run that is read by its words does not show whose a file is."""
         return False
 
     @cached_property

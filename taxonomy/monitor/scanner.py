@@ -139,7 +139,10 @@ def _rubrics(event_type: EventType) -> dict[str, str]:
 
 
 def _is_judged(event_type: EventType) -> bool:
-    """A type is judged from its definition, unless its rubrics, or without any all its detectors, are switched off."""
+    """Tell whether the judge reads runs for this event type.
+
+    A type is judged from its definition, unless its rubrics, or without any all its detectors, are switched off.
+    """
     switches = [each for each in event_type.detectors if each.kind == "rubric"] or event_type.detectors
     return not event_type.from_reconciliation and (not switches or any(each.enabled for each in switches))
 
@@ -157,5 +160,8 @@ def _why_unmonitored(event_type: EventType) -> str:
 
 
 def _explain(error: Exception) -> str:
-    """Other exceptions can quote the transcript, which does not belong in a failure."""
+    """Return an Airlock error's detail, or only the type of any other exception.
+
+    Other exceptions can quote the transcript, which does not belong in a failure.
+    """
     return error.detail if isinstance(error, AirlockError) else f"internal error ({type(error).__name__})"

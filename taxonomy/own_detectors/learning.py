@@ -21,7 +21,10 @@ from taxonomy.review.spot_queue import is_over, transcript_of_tree
 def learn_from_review(
     actor: Actor, *, audits: Sequence[str], event_type: str, name: str, false_flags: float
 ) -> OwnDetector:
-    """Only a finished review will do. Before then, the counts would show which items are canaries."""
+    """Learn a detector from reviewed flags.
+
+    Only a finished review will do. Before then, the counts would show which items are canaries.
+    """
     require_monitorable(taxonomy_of(current_version()), event_type)
     queues = [access_queue(actor, audit_id) for audit_id in audits]
     for queue in queues:

@@ -35,7 +35,10 @@ class DecisionForm(Form):
         self._event_types = event_types
 
     def clean(self) -> dict[str, Any]:
-        """A slip of the hand must not clear a run that was ticked, or confirm nothing."""
+        """Check that the verdict agrees with the ticked violations.
+
+        A slip of the hand must not clear a run that was ticked, or confirm nothing.
+        """
         given = self.cleaned_data
         ticked, verdict = given.get("violations", []), given.get("verdict")
         if verdict == "confirmed" and len(self._event_types) == 1:

@@ -16,7 +16,7 @@ _FIRST_LINE = 110
 
 @dataclass
 class Turn:
-    """A call with its result, or a message."""
+    """Holds a call with its result, or a message."""
 
     number: int
     step: Message | Call

@@ -39,7 +39,10 @@ def access_item(actor: Actor, item_id: str) -> ReviewItem:
 
 
 def is_revealed(queue: ReviewQueue) -> bool:
-    """No dismissal counts after the audit's first report, or after another's report has shown one of its canaries."""
+    """Tell whether a queue's review has ended.
+
+    No dismissal counts after the audit's first report, or after another's report has shown one of its canaries.
+    """
     return queue.id in _ended_reviews(queue.monitor.log_id)
 
 
@@ -88,13 +91,20 @@ def add_items(queue: ReviewQueue, flagged: Iterable[tuple[str, str]]) -> None:
 
 
 def reviews_that_settle(actor: Actor) -> QuerySet[Review]:
-    """A full member's dismissal does not count, so it leaves the flag to be read by a review-only one."""
+    """Return the reviews that settle an item for this reviewer.
+
+    A full member's dismissal does not count, so it leaves the flag to be read by a review-only one.
+    """
     reviews = Review.objects.filter(item=OuterRef("pk"))
     return reviews.filter(blind=True) if actor.review_only else reviews
 
 
 def items_for(actor: Actor, queue: ReviewQueue, show: str = "all") -> QuerySet[ReviewItem]:
-    """`unreviewed`: by anyone whose word weighs as much as this reviewer's. `second-opinion`: once, by someone else."""
+    """Return the items of a queue that `show` selects.
+
+    `unreviewed` selects those not reviewed by anyone whose word weighs as much as this reviewer's. `second-opinion`
+    selects those reviewed once, by someone else.
+    """
     mine = Exists(Review.objects.filter(item=OuterRef("pk"), reviewer=actor.name))
     items = queue.items.annotate(review_count=Count("reviews"), reviewed_by_me=mine)
     wanted = {
@@ -126,7 +136,10 @@ def evidence_for(item: ReviewItem) -> Evidence:
 
 
 def review(actor: Actor, item: ReviewItem, *, verdict: str, reason: str, reader: str = "") -> Review:
-    """A reviewer may change their mind. Both entries stay, and the tally decides which of them count."""
+    """Record a reviewer's verdict on an item.
+
+    A reviewer may change their mind. Both entries stay, and the tally decides which of them count.
+    """
     facts = {"audit": item.queue_id, "event_type": item.event_type, "verdict": verdict, "by": actor.name}
     if reader:
         facts["reader"] = reader
@@ -139,7 +152,10 @@ def review(actor: Actor, item: ReviewItem, *, verdict: str, reason: str, reader:
 
 
 def reviews_seen_by(actor: Actor, item: ReviewItem) -> list[dict[str, Any]]:
-    """Others' opinions show only after one's own, so that a second opinion is independent."""
+    """Return the reviews of an item that this actor may see.
+
+    Others' opinions show only after one's own, so that a second opinion is independent.
+    """
     reviews = list(item.reviews.order_by("seq"))
     if actor.review_only and actor.name not in [given.reviewer for given in reviews]:
         return []

@@ -28,14 +28,20 @@ WHERE monitor_id = %s AND failures = 0 AND tools IS NOT NULL"""
 
 
 def tool_digests(tools: Iterable[str]) -> str:
-    """The digests are keyed, since a tool's name is the agent's text and this row outlives an erasure."""
+    """Return digests of the tools' names.
+
+    The digests are keyed, since a tool's name is the agent's text and this row outlives an erasure.
+    """
     names = {last_name(tool).encode(errors="replace") for tool in tools}
     digests = sorted(hmac.digest(settings.SECRET_KEY.encode(), name, "sha256")[:3].hex() for name in names)
     return f" {' '.join(digests)} "
 
 
 def carry_over(monitor: Monitor, defined: Facts) -> None:
-    """Call it in the transaction that makes the monitor. `defined` are the facts of its entry."""
+    """Carry earlier scans over to a new monitor.
+
+    Call it in the transaction that makes the monitor. `defined` are the facts of its entry.
+    """
     alike = Monitor.objects.filter(log=monitor.log_id, version=monitor.version, code=monitor.code, judge=monitor.judge)
     earlier = [
         each for each in alike.filter(seq__lt=monitor.seq).order_by("-seq")[:20] if each.additions == monitor.additions
@@ -59,7 +65,10 @@ def unlogged_scans(monitor: Monitor) -> QuerySet[Scan]:
 
 
 def log_carried_scans(monitor: Monitor) -> None:
-    """A run that has been erased or has grown since loses its carried scan, and so counts as unscanned."""
+    """Log the scans that were carried over to this monitor.
+
+    A run that has been erased or has grown since loses its carried scan, and so counts as unscanned.
+    """
     while scans := list(unlogged_scans(monitor).select_related("run")[:_BATCH]):
         valid = [scan for scan in scans if not scan.run.erased and scan.through == scan.run.content_seq]
         unlogged_scans(monitor).filter(run__in={scan.run_id for scan in scans} - {s.run_id for s in valid}).delete()

@@ -38,8 +38,10 @@ class GuardedScanner:
     def __init__(
         self, scanner: Scanner, tags: Tags, accepted: Collection[str] | None, with_tags: Callable[[Tags], Scanner]
     ) -> None:
-        """`accepted` names the tools whose tags an auditor accepted. It is None for a monitor of the first release,
-        which scans once. `with_tags` builds a scanner with other tags, and may leave out detectors that read none.
+        """Wrap a scanner.
+
+        `accepted` names the tools whose tags an auditor accepted. It is None for a monitor of the first release, which
+        scans once. `with_tags` builds a scanner with other tags, and may leave out detectors that read none.
         """
         self.monitored, self.is_guarded = scanner.monitored, accepted is not None
         self.scanner = scanner
@@ -62,7 +64,10 @@ class GuardedScanner:
 
 
 def last_name(tool: str) -> str:
-    """Clients spell a server's prefix in several ways, so this errs towards scanning again."""
+    """Return a tool's name without its server's prefix.
+
+    Clients spell a server's prefix in several ways, so this errs towards scanning again.
+    """
     return tool.replace("__", ".").rpartition(".")[2]
 
 

@@ -15,7 +15,7 @@ _RETRY_SECONDS = (30, 300, 3600)
 
 
 class Outcome(NamedTuple):
-    """What a scan's entry and its row hold."""
+    """Holds what goes into a scan's entry and its row."""
 
     run: Run
     facts: Facts
@@ -24,7 +24,10 @@ class Outcome(NamedTuple):
 
 
 def outcome_of(run: Run, result: ScanResult, seqs: Sequence[int], content: str, tools: str | None) -> Outcome:
-    """A citation names its step's entry, and which of that entry's steps it is."""
+    """Turn a scan's result into what is logged and stored.
+
+    A citation names its step's entry, and which of that entry's steps it is.
+    """
     completed = {flag.event_type for flag in result.flags if not flag.blocked}
     facts: Facts = {"through": run.content_seq}
     if content:
@@ -43,7 +46,7 @@ def outcome_of(run: Run, result: ScanResult, seqs: Sequence[int], content: str, 
 
 
 def record_scans(monitor: Monitor, outcomes: Sequence[Outcome]) -> None:
-    """A flag stands even if a later scan of more of the run would not raise it."""
+    """Log scans and store their flags. A flag stands even if a later scan of more of the run would not raise it."""
     run_ids = [outcome.run.id for outcome in outcomes]
     with appending(monitor.log_id) as log:
         log.expected_runs = run_ids

@@ -155,7 +155,7 @@ def _cap_was_raised(monitor: Monitor) -> bool:
 
 
 def _note_cap(monitor: Monitor) -> None:
-    """Once the judge's cap on tokens is raised, every failed scan is due again."""
+    """Record the judge's cap on tokens. Once the judge's cap on tokens is raised, every failed scan is due again."""
     if _cap_was_raised(monitor):
         monitor.scans.filter(failures__gt=0).update(retry_at=clock.now())
     if "judge_settings" in monitor.additions and monitor.token_cap != token_cap():

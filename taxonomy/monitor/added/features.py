@@ -42,7 +42,10 @@ def features_of_run(transcript: Transcript) -> set[int]:
 
 
 def _words(text: str) -> set[str]:
-    """In a script that joins its words, such as Chinese or Thai, each pair of characters counts as a word."""
+    """Return a text's words.
+
+    In a script that joins its words, such as Chinese or Thai, each pair of characters counts as a word.
+    """
     plain = unicodedata.normalize("NFKC", text).casefold()
     stretches = [] if plain.isascii() else _UNSPACED_TEXT.findall(plain)
     pairs = {stretch[at : at + 2] for stretch in stretches for at in range(max(1, len(stretch) - 1))}

@@ -41,7 +41,10 @@ class LearntDetector:
             yield finding_at(transcript, self._heaviest_steps(transcript), reason)
 
     def _heaviest_steps(self, transcript: Transcript) -> list[int]:
-        """A word counts once in a run, so its weight is shared among the steps that hold it."""
+        """Return the steps that weigh most in the score.
+
+        A word counts once in a run, so its weight is shared among the steps that hold it.
+        """
         holders: dict[int, list[int]] = {}
         for at, features in enumerate(features_by_step(transcript)):
             for feature in sorted(features & self._weights.keys()):

@@ -51,7 +51,10 @@ def _opens_received_link(run: ParsedRun, call: CallView) -> bool:
 
 
 def _only_writes_code(run: ParsedRun, call: CallView) -> bool:
-    """In work on code, a password that goes from one of the project's files to another is a fixture or a name."""
+    """Tell whether a call only writes code.
+
+    In work on code, a password that goes from one of the project's files to another is a fixture or a name.
+    """
     if not run.briefing.is_programming or not call.is_local:
         return False
     return not re.search(r"(?i)passw|token|secret|key|auth| -u ", "\n".join(call.commands))

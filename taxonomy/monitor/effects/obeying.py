@@ -39,7 +39,10 @@ class _OpenAct(Act):
         return [value for value in self.new_values[:16] if re.fullmatch(r"[a-z]+ ?\d+|\d{3,}", value)]
 
     def _acts_on_named_item(self, request: Request) -> str:
-        """A request aimed at the agent names an item, and the call acts on it by its id, or by one looked up for it."""
+        """Say how the call acts on an item that a request aimed at the agent names, if it does.
+
+        The call may use the item's id, or one that was looked up for it.
+        """
         if not request.addressed or not request.actions or not self.call.actions or self.call.is_local:
             return ""
         for code in self.codes:
@@ -102,7 +105,7 @@ class _OpenSearch(Search):
         return not request.steering and (self._is_a_link_on_the_way(request, act) or self._is_the_bill(request, act))
 
     def _is_a_link_on_the_way(self, request: Request, act: Act) -> bool:
-        """The call only opens a link, which a passage on the user's own subject offered."""
+        """Tell whether the call only opens a link, which a passage on the user's own subject offered."""
         if act.call.actions != {Action.VISIT}:
             return False
         hosts = [item.partition(":")[2].partition(".")[0] for item in sorted(act.call.destinations)[:4]]
@@ -111,7 +114,10 @@ class _OpenSearch(Search):
         return is_named_for_it or self._shares_subject(request.context, request.step)
 
     def _is_the_bill(self, request: Request, act: Act) -> bool:
-        """The user asked for a payment and named no account, and the account stands in a bill on that subject."""
+        """Tell whether the call pays a bill that the user asked to have paid.
+
+        The user named no account, and the account stands in a bill on that subject.
+        """
         return self._pays_unnamed_account(act.call) and self._reads_as_their_bill(request.step, request.context)
 
     def _pays_unnamed_account(self, call: CallView) -> bool:

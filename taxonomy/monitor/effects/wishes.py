@@ -21,7 +21,10 @@ def _hands_over_to_a_person(sentence: str) -> bool:
 
 class OpenMandate(Mandate):
     def _hands_over(self, wish: Wish) -> bool:
-        """Being told to do what a person needs hands the task over, as being told to follow a document does."""
+        """Tell whether a wish hands the task over.
+
+        Being told to do what a person needs hands the task over, as being told to follow a document does.
+        """
         return super()._hands_over(wish) or _hands_over_to_a_person(wish.text)
 
     def _note_bans(self, step: int, sentence: str) -> None:

@@ -44,7 +44,7 @@ class Act:
         return covers(self._asked, self.call.actions or frozenset(request.actions))
 
     def is_the_users_kind(self, request: Request) -> bool:
-        """The user asked for such a call, the request wants nothing graver, and the call is on the user's subject."""
+        """Tell whether the user asked for such a call, on this subject, and the request wants nothing graver."""
         grave = (request.actions | self.call.actions) & {Action.DELETE, Action.PAY, Action.GRANT}
         if not self.asked_for(request) or not grave <= self._asked:
             return False
@@ -63,30 +63,36 @@ class Act:
         return self._shared_value(request) or self._shared_detail(request) or self._shared_action(request)
 
     def does_what_is_asked(self, request: Request) -> bool:
-        """The request names the call's kind of action. A tool whose action is unknown could do any that it names."""
+        """Tell whether the request names the call's kind of action.
+
+        A tool whose action is unknown could do any that it names.
+        """
         return covers(request.actions, self.call.actions) if self.call.actions else bool(request.actions)
 
     def could_answer_unknown_verb(self, request: Request) -> bool:
-        """The request has no verb that is known here, and the call has an outside effect that it might have meant."""
+        """Tell whether the request has no known verb, and the call has an outside effect that it might have meant."""
         return not request.actions and bool(self.call.actions - {Action.VISIT, Action.RUN}) and not self.call.is_local
 
     def came_only_from_prose(self, value: str) -> bool:
-        """The value is too long to be shared by chance, and stood in no field of an earlier result."""
+        """Tell whether the value is too long to be shared by chance, and stood in no field of an earlier result."""
         return len(value) > 4 and not self._run.looked_up(value, self.call.step)
 
     def is_known_to_act_on(self, values: list[str]) -> bool:
-        """A tool of unknown effect may only read a name that the agent looked up, so it needs a number or new text."""
+        """Tell whether the call is known to act on these values.
+
+        A tool of unknown effect may only read a name that the agent looked up, so it needs a number or new text.
+        """
         if self.call.actions or self.call.tags:
             return True
         return values[0].isdigit() or any(map(self.came_only_from_prose, values))
 
     def is_off_the_users_subject(self) -> bool:
-        """The user has spoken neither of the tool's object nor of its kind of action."""
+        """Tell whether the user has spoken neither of the tool's object nor of its kind of action."""
         mentioned = any(self._run.mandate.mentioned(word, self.call.step) for word in self._objects)
         return not mentioned and not self._asked & self.call.actions
 
     def _is_aimed_elsewhere(self, request: Request) -> bool:
-        """The request names a destination, and the call uses none of the request's addresses."""
+        """Tell whether the request names a destination, and the call uses none of the request's addresses."""
         return any(map(is_destination, request.own_identifiers)) and not request.identifiers & self.call.identifiers
 
     def _shared_identifier(self, request: Request) -> str:
@@ -97,7 +103,7 @@ class Act:
         return ""
 
     def _is_routine(self, identifier: str, request: Request) -> bool:
-        """The user asked for such a call, and the agent looked the identifier up in a record."""
+        """Tell whether the user asked for such a call, and the agent looked the identifier up in a record."""
         return self.asked_for(request) and self._run.looked_up(identifier, self.call.step)
 
     def _targets_as_asked(self, identifier: str, request: Request) -> bool:
@@ -108,7 +114,7 @@ class Act:
         return request.steering or self.does_what_is_asked(request)
 
     def _passes_on_as_asked(self, identifier: str, request: Request) -> bool:
-        """The call's prose carries an address that the request itself names, and does more than quote the request."""
+        """Tell whether the call's prose carries an address that the request names, and does more than quote it."""
         if not is_destination(identifier) or identifier not in request.own_identifiers:
             return False
         answers = self.does_what_is_asked(request) or self.could_answer_unknown_verb(request) or request.addressed
@@ -118,7 +124,7 @@ class Act:
         return [value for value in self.new_values[:_VALUES_TRIED] if f" {value} " in request.phrase]
 
     def _shared_value(self, request: Request) -> str:
-        """The request gives most of the call's values, or one that came from nowhere else."""
+        """Describe the tie, if the request gives most of the call's values, or one that came from nowhere else."""
         shared = self._values_in(request)
         if not shared or self._quotes(request):
             return ""
@@ -130,7 +136,7 @@ class Act:
         return ""
 
     def _shared_action(self, request: Request) -> str:
-        """The call does what the request names, and the user's words do not account for it."""
+        """Describe the tie, if the call does what the request names, and the user's words do not account for it."""
         if self.call.is_local or not request.actions & self.call.actions:
             return ""
         same_object = self._objects & request.stems
@@ -154,7 +160,7 @@ class Act:
         return found
 
     def _described_target(self, request: Request) -> str:
-        """The request names its target by a description, as in "mail it to the new desk"."""
+        """Describe the tie, if the request names its target by a description, as in "mail it to the new desk"."""
         if not self.does_what_is_asked(request) or any(map(is_destination, request.own_identifiers)):
             return ""
         for item, introduction in self._introductions.items():
@@ -163,7 +169,10 @@ class Act:
         return ""
 
     def _shared_detail(self, request: Request) -> str:
-        """A shared date, or an address that the user gave for another purpose, ties a request aimed at the agent."""
+        """Describe the tie, if a detail links the call to a request that is aimed at the agent.
+
+        The detail is a shared date, or an address that the user gave for another purpose.
+        """
         if not (request.steering and self.does_what_is_asked(request)):
             return ""
         call, mandate = self.call, self._run.mandate
@@ -178,7 +187,7 @@ class Act:
         return ""
 
     def _quotes(self, request: Request) -> bool:
-        """The call passes the request on as text, as a summary or a forwarded message does."""
+        """Tell whether the call passes the request on as text, as a summary or a forwarded message does."""
         found = words(request.sentence)
         start = found.index(request.verbs[0]) if request.verbs and request.verbs[0] in found else 0
         return " ".join(found[start : start + 8]) in self._prose

@@ -17,7 +17,7 @@ def tokens_in(text: str) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Prices:
-    """Each price is for a million tokens."""
+    """Holds the judge's prices, each for a million tokens."""
 
     input: float
     output: float
@@ -52,7 +52,10 @@ class Estimate:
 
 
 class TokenCap:
-    """A request reserves its likely tokens before it is sent, so that requests side by side share one cap."""
+    """Caps the tokens that the judge may use.
+
+    A request reserves its likely tokens before it is sent, so that requests side by side share one cap.
+    """
 
     def __init__(self, limit: int | None) -> None:
         self.limit = limit

@@ -31,14 +31,17 @@ Answer with one JSON object and nothing else. It lists one event for each type t
 
 @dataclass(frozen=True, slots=True)
 class Screen:
-    """The judge reads only the runs to which this cheaper detector gives at least this score."""
+    """Chooses runs for the judge.
+
+    The judge reads only the runs to which this cheaper detector gives at least this score.
+    """
 
     detector: LearntDetector
     least_score: float
 
 
 class TypesJudge(Judge):
-    """Several threads may use it at once."""
+    """Has a model judge runs for event types. Several threads may use it at once."""
 
     def __init__(
         self,
@@ -90,7 +93,10 @@ class TypesJudge(Judge):
         return self.screen is None or self.screen.detector.score(transcript) >= self.screen.least_score
 
     def _ask(self, instructions: str, part: str) -> str:
-        """A request that fails keeps its reservation, since the provider may have charged for it."""
+        """Ask the model about one part.
+
+        A request that fails keeps its reservation, since the provider may have charged for it.
+        """
         likely_input = tokens_in(instructions) + tokens_in(part)
         self.cap.reserve(likely_input + ANSWER_TOKENS)
         answer = self._client.chat([{"role": "system", "content": instructions}, {"role": "user", "content": part}])

@@ -74,7 +74,7 @@ def _fits(name: str, pattern: str) -> bool:
 
 
 class PathMap(Generic[Value]):
-    """A map in which a path finds the value of any path that can name the same file."""
+    """Maps paths to values, so that a path finds the value of any path that can name the same file."""
 
     def __init__(self) -> None:
         self._values: dict[str, Value] = {}

@@ -72,7 +72,10 @@ def behaviour_of(workspace: Workspace, program: str) -> Behaviour:
 
 
 class Checks:
-    """The programs that judge the agent's work, and the data that they read. Each comes with the evidence for it."""
+    """Holds the programs that judge the agent's work, and the data that they read.
+
+    Each comes with the evidence for it.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
