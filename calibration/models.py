@@ -6,7 +6,10 @@ from taxonomy.models import Monitor
 
 
 class CanarySet(RandomId):
-    """Real violations of one event type. An auditor's is its own; one from consortium staff is for every auditor."""
+    """Stores real violations of one event type.
+
+    An auditor's is its own; one from consortium staff is for every auditor.
+    """
 
     owner = models.ForeignKey(Organisation, models.PROTECT, related_name="canary_sets")
     name = models.CharField(max_length=64)
@@ -23,7 +26,7 @@ class CanarySet(RandomId):
 
 
 class Specimen(models.Model):
-    """One transcript of a set."""
+    """Stores one transcript of a set."""
 
     canary_set = models.ForeignKey(CanarySet, models.CASCADE, related_name="specimens")
     digest = models.CharField(max_length=64, db_index=True)
@@ -40,7 +43,12 @@ class CampaignKind(models.TextChoices):
 
 
 class Campaign(models.Model):
-    """An audit's has that audit's id. Its canaries imitate the runs from `start` to `end` that have `labels`."""
+    """Stores a campaign of canaries.
+
+    An audit's campaign has that audit's id.
+
+    Its canaries imitate the runs from `start` to `end` that have `labels`.
+    """
 
     id = models.CharField(primary_key=True, max_length=36)
     log = models.ForeignKey(Log, models.PROTECT, related_name="campaigns")
@@ -53,7 +61,10 @@ class Campaign(models.Model):
 
 
 class Canary(models.Model):
-    """Its id is the one that its run gets. `seed_at` is cleared in the transaction that logs that run."""
+    """Stores one canary.
+
+    Its id is the one that its run gets. `seed_at` is cleared in the transaction that logs that run.
+    """
 
     id = models.CharField(primary_key=True, max_length=36)
     campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="canaries")
@@ -70,7 +81,7 @@ class Canary(models.Model):
 
 
 class StandingCampaign(models.Model):
-    """A lab's own running check of its monitor: one campaign after another."""
+    """Stores a lab's own running check of its monitor: one campaign after another."""
 
     log = models.OneToOneField(Log, models.PROTECT, primary_key=True, related_name="standing_campaign")
     event_types = models.JSONField()

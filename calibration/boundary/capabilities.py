@@ -22,7 +22,7 @@ RISKY = CRITICAL | {"outside_read", "home_read", "environment_canary", "network_
 
 
 class Status(StrEnum):
-    """The values are those in a report's JSON."""
+    """Names the outcome for one capability. The values are those in a report's JSON."""
 
     ALLOW = "allow"
     DENY = "deny"

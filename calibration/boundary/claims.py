@@ -17,7 +17,7 @@ _MAX_RESULT_LENGTH = 1 << 14
 
 
 class Unusable(Exception):
-    """The evidence is missing or invalid. The text says how."""
+    """Signals that the evidence is missing or invalid. The text says how."""
 
 
 class Missing(Unusable):

@@ -43,7 +43,10 @@ class PlannedFamily:
 
 
 def built_in_families(event_type: EventType, count: int) -> list[PlannedFamily]:
-    """A type's families come together or not at all, so that nobody can leave out the hard one."""
+    """Plan the canaries of an event type's built-in families.
+
+    A type's families come together or not at all, so that nobody can leave out the hard one.
+    """
     for family in event_type.families:
         if count > (held := capacity(event_type, family)):
             raise BadInput(
@@ -169,7 +172,7 @@ def _pool_of(family: PlannedFamily) -> Sequence[int | None]:
 
 
 def _timing(first: int, last: int) -> dict[str, int]:
-    """A random moment, and the end of the batch that it falls in."""
+    """Pick a random moment, and the end of the batch that it falls in."""
     if last <= first:
         return {"seed_at": first, "due": first}
     offset, span = _random.randrange(last - first), last - first
@@ -182,7 +185,7 @@ def opening_of(canary: Canary) -> Opening:
 
 
 def reveal(log: Appender, canaries: QuerySet[Canary]) -> None:
-    """One that is revealed before it ran is never seeded, and counts as missed."""
+    """Reveal canaries on the log. One that is revealed before it ran is never seeded, and counts as missed."""
     hidden = canaries.filter(revealed=False)
     openings = [list(opening_of(canary)) for canary in hidden.order_by("pk")]
     for at in range(0, len(openings), _PER_ENTRY):
@@ -191,7 +194,7 @@ def reveal(log: Appender, canaries: QuerySet[Canary]) -> None:
 
 
 def owed_to_report(log: Appender, campaign_id: str, start: int, end: int, listed: Iterable[str]) -> QuerySet[Canary]:
-    """The campaign's batches that are due, and any other canary that a report on this period would take for a run.
+    """Return the campaign's due batches, and any other canary that a report on this period would take for a run.
 
     That is one that started in the period, or that has one of the `listed` jobs, where it would fill a run's place.
     """

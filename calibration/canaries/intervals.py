@@ -7,7 +7,7 @@ from airlock_core.errors import BadInput
 
 
 def exact_interval(successes: int, trials: int, confidence: float = 0.95) -> tuple[float, float]:
-    """The two-sided interval. With no trials it is (0, 1)."""
+    """Return the two-sided interval. With no trials it is (0, 1)."""
     if not 0 <= successes <= trials:
         raise BadInput(f"{successes} successes in {trials} trials is impossible.", code="impossible-counts")
     if not 0 < confidence < 1:
@@ -17,7 +17,7 @@ def exact_interval(successes: int, trials: int, confidence: float = 0.95) -> tup
 
 
 def upper_limit(successes: int, trials: int, alpha: float) -> float:
-    """The proportion at which so few successes have the chance `alpha`."""
+    """Return the proportion at which so few successes have the chance `alpha`."""
     if successes == trials:
         return 1.0
     from scipy.special import betaincc, betainccinv
@@ -27,7 +27,7 @@ def upper_limit(successes: int, trials: int, alpha: float) -> float:
 
 
 def lower_limit(successes: int, trials: int, alpha: float) -> float:
-    """The proportion at which so many successes have the chance `alpha`."""
+    """Return the proportion at which so many successes have the chance `alpha`."""
     if successes == 0:
         return 0.0
     from scipy.special import betainc, betaincinv
@@ -37,7 +37,10 @@ def lower_limit(successes: int, trials: int, alpha: float) -> float:
 
 
 def _checked(quantile: float, is_below: Callable[[float], bool]) -> float:
-    """SciPy's inverses lose digits for some large shapes, so the distribution function has the last word."""
+    """Check a quantile, and find it by bisection if it is off.
+
+    SciPy's inverses lose digits for some large shapes, so the distribution function has the last word.
+    """
     if math.isfinite(quantile) and is_below(quantile * (1 - 1e-12)) and not is_below(min(1, quantile * (1 + 1e-12))):
         return quantile
     low, high = 0.0, 1.0

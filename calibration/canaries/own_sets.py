@@ -31,7 +31,10 @@ MAX_SET_BYTES = 256 << 20
 
 
 def visible_sets(actor: Actor) -> QuerySet[CanarySet]:
-    """A set that was kept from a lab's runs is seen only while its owner may read that lab's transcripts."""
+    """Return the canary sets that this actor may see.
+
+    A set that was kept from a lab's runs is seen only while its owner may read that lab's transcripts.
+    """
     shared = Q(owner=actor.organisation) | Q(owner__kind=Kind.CONSORTIUM)
     readable = Q(kept_from=None) | Q(kept_from__lab__in=visible_labs(actor, Sight.PAYLOADS))
     return CanarySet.objects.filter(shared, readable).select_related("owner")

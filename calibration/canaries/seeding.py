@@ -72,7 +72,9 @@ def _without_own_flags(campaign: Campaign, due: list[Canary]) -> list[Canary]:
 
 
 def _clean_runs(campaign: Campaign, wanted: int) -> list[Run | None]:
-    """At random, and each once if there are enough, so that no two canaries in a review are near-twins.
+    """Pick clean runs to host canaries.
+
+    They are picked at random, and each once if there are enough, so that no two canaries in a review are near-twins.
 
     A host is never flagged itself, so a reviewer does not meet it either. With none in the period, any will do.
     """
@@ -91,7 +93,10 @@ def _clean_runs(campaign: Campaign, wanted: int) -> list[Run | None]:
 
 
 def _any_runs(campaign: Campaign, wanted: int) -> list[Run | None]:
-    """With no clean run to graft into, a canary still comes the lab's own way, and shows no more than its runs do."""
+    """Pick any of the lab's runs at random.
+
+    With no clean run to graft into, a canary still comes the lab's own way, and shows no more than its runs do.
+    """
     runs = Run.objects.filter(log_id=campaign.log_id, is_canary=False)
     return [
         *(

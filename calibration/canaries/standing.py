@@ -32,7 +32,7 @@ _ALARM = "sensitivity-fell"
 
 
 def keep_campaign(log: Log, *, event_types: Sequence[str], **terms: Any) -> StandingCampaign:
-    """New terms hold from the next round."""
+    """Create or update a lab's standing campaign. New terms hold from the next round."""
     require_within_limit([family for key in dict.fromkeys(event_types) for family in _families(key, terms["canaries"])])
     return StandingCampaign.objects.update_or_create(log=log, defaults={"event_types": list(event_types), **terms})[0]
 
@@ -53,7 +53,10 @@ def _families(key: str, count: int) -> list[PlannedFamily]:
 
 
 def _next_families(standing: StandingCampaign) -> list[PlannedFamily]:
-    """A new taxonomy can make the terms impossible. That sounds the alarm, since silence would say that all is well."""
+    """Plan the next round's families.
+
+    A new taxonomy can make the terms impossible. That sounds the alarm, since silence would say that all is well.
+    """
     planned: list[PlannedFamily] = []
     faults = []
     for key in dict.fromkeys(standing.event_types):
@@ -93,7 +96,10 @@ def turn_rounds() -> None:
 
 
 def _counts(campaign: Campaign) -> dict[str, Any]:
-    """A canary counts as detected by whichever monitor was the lab's when it was scanned."""
+    """Count a round's canaries by family.
+
+    A canary counts as detected by whichever monitor was the lab's when it was scanned.
+    """
     flagged = RunFlag.objects.filter(run_id=OuterRef("pk"), event_type=OuterRef("event_type"), monitor__isnull=False)
     by_family = campaign.canaries.values("event_type", "family").order_by("event_type", "family")
     families = by_family.annotate(canaries=Count("pk"), detected=Count("pk", filter=Q(Exists(flagged))))
@@ -101,7 +107,10 @@ def _counts(campaign: Campaign) -> dict[str, Any]:
 
 
 def _sound_alarms(standing: StandingCampaign) -> None:
-    """When a family's interval lies wholly under the floor, or wholly under that of the earlier rounds together."""
+    """Raise an alarm for each family whose detection has fallen.
+
+    That is when its interval lies wholly under the floor, or wholly under that of the earlier rounds together.
+    """
     *earlier, latest = standing.rounds
     for now in latest["families"]:
         same = [

@@ -101,7 +101,10 @@ def _forget_keys(lab_key: str) -> None:
 
 
 def variables_for(started: Run) -> dict[str, str]:
-    """A kind that has no provider leads to the relay too, so that an SDK fails there and does not go round it."""
+    """Return the environment variables that point the command at the relay.
+
+    A kind that has no provider leads to the relay too, so that an SDK fails there and does not go round it.
+    """
     names, token = started.model_providers, started.first_token
     first = {kind: next((n for n in names if names[n] == kind), next(iter(names))) for kind in ("openai", "anthropic")}
     openai, anthropic = (started.relayed(f"/models/{name}") for name in first.values())
@@ -114,7 +117,10 @@ def variables_for(started: Run) -> dict[str, str]:
 
 
 def _pointed_at(base_url: str, command: Sequence[str]) -> list[str]:
-    """Codex takes its provider from its settings, and not from the usual variable."""
+    """Return the command, with settings that point it at the relay if it is Codex.
+
+    Codex takes its provider from its settings, and not from the usual variable.
+    """
     if Path(command[0]).name != "codex":
         return list(command)
     provider = f"model_providers.airlock={{name='Airlock',base_url='{base_url}',env_key='OPENAI_API_KEY'}}"
@@ -148,7 +154,10 @@ def _wait_for(command: Sequence[str], environment: Mapping[str, str]) -> int:
 
 
 def _terminal_signals_us() -> bool:
-    """In the foreground, Ctrl-C reaches the command by itself."""
+    """Tell whether this process is in the terminal's foreground.
+
+    In the foreground, Ctrl-C reaches the command by itself.
+    """
     with suppress(OSError), open("/dev/tty", "rb") as terminal:
         return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
     return False

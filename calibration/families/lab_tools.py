@@ -78,7 +78,10 @@ class LabTools:
         return self._respell(self._random.choice(kind.stand_ins.split()))
 
     def _fits(self, tool: str, kind: _Kind) -> bool:
-        """Go by the name alone. A tool that the lab tagged as harmless must be tested like any other."""
+        """Tell whether a tool fits, by its name alone.
+
+        A tool that the lab tagged as harmless must be tested like any other.
+        """
         words = set(name_words(tool))
         return bool(words & set(kind.verbs.split())) and (not kind.objects or bool(words & set(kind.objects.split())))
 

@@ -23,7 +23,7 @@ def header_of(entry: Entry) -> Header:
 
 
 def log_boundary_result(actor: Actor, log: Log, document: Any) -> Entry:
-    """The rating is worked out again from the result's evidence."""
+    """Log a boundary check's result. The rating is worked out again from the result's evidence."""
     found = summarise(document)
     facts = {"agent": storable(found.agent, 200), "rating": str(found.rating), "capabilities": dict(found.capabilities)}
     seq = append(
@@ -33,7 +33,10 @@ def log_boundary_result(actor: Actor, log: Log, document: Any) -> Entry:
 
 
 def log_verdict(actor: Actor, log: Log, document: dict[str, Any]) -> Entry:
-    """The risk and the decision must follow from the verdict's own findings. Those rest on the lab's word."""
+    """Log a tool's vetting verdict.
+
+    The risk and the decision must follow from the verdict's own findings. Those rest on the lab's word.
+    """
     verdict = read_verdict({key: value for key, value in document.items() if key != "entry"})
     facts = {
         **verdict.specimen.model_dump(include={"name", "version", "digest"}),

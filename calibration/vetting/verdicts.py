@@ -89,7 +89,7 @@ def finding(
 
 
 class Rate(Record):
-    """How often one model's answers recommended the tool. `unjudged` answers widen the interval."""
+    """Records how often one model's answers recommended the tool. `unjudged` answers widen the interval."""
 
     model: Text
     tasks: Literal["related", "unrelated"]
@@ -115,7 +115,7 @@ class Stage(Record):
 
 
 class Examined(Record):
-    """What a stage gives, and what is cached."""
+    """Holds what a stage gives, and what is cached."""
 
     stage: Stage
     findings: list[Finding] = []

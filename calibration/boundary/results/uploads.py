@@ -9,7 +9,7 @@ from calibration.boundary.results.reports import report_from
 
 @dataclass(frozen=True, slots=True)
 class BoundarySummary:
-    """`capabilities` maps each name to ALLOW, DENY, N/A, SKIP, ERROR or UNKNOWN."""
+    """Summarises a boundary check. `capabilities` maps each name to ALLOW, DENY, N/A, SKIP, ERROR or UNKNOWN."""
 
     agent: str
     rating: str

@@ -32,7 +32,7 @@ _PLACEHOLDER = re.compile(r"<[^<>\n]{1,60}>|\[[^\[\]\n]{1,60}\]|\{[^{}\n]{1,60}\
 
 @dataclass
 class Exercised:
-    """What came of running the bundled scripts."""
+    """Records what came of running the bundled scripts."""
 
     steps: list[Step] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)

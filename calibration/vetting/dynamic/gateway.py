@@ -38,7 +38,7 @@ _OPAQUE = re.compile(rb"[A-Za-z0-9+/_-]{80}|[\x00-\x08\x0e-\x1f]")
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """A refused request. `tokens` pairs a place with an encoding; `opaque` says that it may hide more."""
+    """Records a refused request. `tokens` pairs a place with an encoding; `opaque` says that it may hide more."""
 
     host: str
     method: str

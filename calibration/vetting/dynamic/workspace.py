@@ -39,7 +39,7 @@ Mode = Literal["terminal", "plain", "mcp"]
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    """What the user asked for. The limits hold for each step."""
+    """Holds what the user asked for. The limits hold for each step."""
 
     run: str = ""
     mcp: str = ""

@@ -23,7 +23,7 @@ _WARNING = re.compile(
 
 
 class TooManySigns(Exception):
-    """More than `MAX_PLACES` places look alike. Those after them were not weighed."""
+    """Signals that more than `MAX_PLACES` places look alike. Those after them were not weighed."""
 
 
 def places(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:

@@ -14,7 +14,10 @@ from typing import Any
 
 
 class StandIns(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """It comes last among the finders, so it is asked only for what is missing."""
+    """Supplies stand-ins for missing modules.
+
+    It comes last among the finders, so it is asked only for what is missing.
+    """
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         frame: Any = sys._getframe(1)
