@@ -8,14 +8,17 @@ from typing import Any
 
 
 class NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would carry the key to another address."""
+    """Refuses redirects, since one would carry the key to another address."""
 
     def redirect_request(self, *args: Any, **kwargs: Any) -> None:
         return None
 
 
 class _HearsRefusals(http.client.HTTPConnection):
-    """The service may refuse an upload and hang up before it is all sent. Its answer is still there to read."""
+    """Reads the answer even when sending fails.
+
+    The service may refuse an upload and hang up before it is all sent. Its answer is still there to read.
+    """
 
     def request(self, *arguments: Any, **options: Any) -> None:
         self.connect()

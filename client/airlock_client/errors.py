@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """One fault in an input, and where it is: `line 7`, `runs.zip/a.json`, `budget.calls`."""
+    """Describes one fault in an input, and where it is: `line 7`, `runs.zip/a.json`, `budget.calls`."""
 
     place: str
     message: str
@@ -17,7 +17,7 @@ class Problem:
 
 
 class AirlockError(Exception):
-    """A failure that can explain itself to a user. Its text never holds a secret."""
+    """Represents a failure that can explain itself to a user. Its text never holds a secret."""
 
     code = "error"
     status = 400
@@ -63,7 +63,7 @@ class Conflict(AirlockError):
 
 
 class TooOften(AirlockError):
-    """A tenant is over its share. The same request may be sent again after `retry_after` seconds."""
+    """Signals that a tenant is over its share. The same request may be sent again after `retry_after` seconds."""
 
     code = "rate-limited"
     status = 429
@@ -74,7 +74,7 @@ class TooOften(AirlockError):
 
 
 class Unreachable(AirlockError):
-    """Another service (a tool server, a model, a witness, Airlock itself) gave no usable answer."""
+    """Signals that another service (a tool server, a model, a witness, Airlock itself) gave no usable answer."""
 
     code = "unreachable"
     status = 502
@@ -96,7 +96,7 @@ class MissingExtra(AirlockError):
 
 
 class Refused(AirlockError):
-    """The service said no. `code` is stable, and `document` is the whole problem document."""
+    """Signals that the service refused a request. `code` is stable, and `document` is the whole problem document."""
 
     def __init__(self, status: int, document: Mapping[str, Any], retry_after: int | None = None) -> None:
         problems = [Problem(item.get("place", ""), item.get("message", "")) for item in document.get("errors", [])]
@@ -107,7 +107,7 @@ class Refused(AirlockError):
 
 
 class Held(AirlockError):
-    """A call still waits for a person. Follow it with `Run.wait(held.call_id)`."""
+    """Signals that a call still waits for a person. Follow it with `Run.wait(held.call_id)`."""
 
     code = "held"
 

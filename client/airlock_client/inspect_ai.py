@@ -43,7 +43,10 @@ def oversee(
     budget: Mapping[str, Any] | None = None,
     wait: float = 3600,
 ) -> Task:
-    """`tools` are the broker's, which are added to each sample's own. A held call waits `wait` seconds for approval."""
+    """Return the task with each sample in an Airlock run.
+
+    `tools` are the broker's, which are added to each sample's own. A held call waits `wait` seconds for approval.
+    """
     steps = task.setup if isinstance(task.setup, list) else [task.setup] if task.setup else []
     terms = {"tools": list(tools), "labels": dict(labels or {}), "budget": dict(budget or {})}
     own_policies = task.approval or [ApprovalPolicy(_approve_all(), "*")]

@@ -23,7 +23,7 @@ _OF_ONE_HOP = {"connection", "keep-alive", "te", "transfer-encoding", "upgrade",
 
 class Relay:
     def __init__(self, service_url: str, token_for: Callable[[str], str]) -> None:
-        """`token_for` is given the key that a request came with, and gives the one to send on."""
+        """Start the relay. `token_for` is given the key that a request came with, and gives the one to send on."""
         self._server = _Server(service_url, token_for)
         self.url = f"http://127.0.0.1:{self._server.server_address[1]}"
         threading.Thread(target=self._server.serve_forever, args=(0.1,), name="relay", daemon=True).start()
@@ -102,7 +102,7 @@ class _Handler(BaseHTTPRequestHandler):
             raise http.client.IncompleteRead(b"")
 
     def _refuse(self, status: int, why: str) -> None:
-        """The body is one that the API's clients and both kinds of model SDK can read."""
+        """Send an error. The body is one that the API's clients and both kinds of model SDK can read."""
         error = {"type": "api_error", "message": f"Airlock's relay: {why}"}
         body = json.dumps({"type": "error", "error": error, "code": "relay-failed", "detail": why}).encode()
         self.send_response_only(status)

@@ -17,7 +17,10 @@ _LONGEST_PAUSE_AFTER_A_FAILURE = 10
 
 
 class Run:
-    """Use `call` and `decide`, or give a program that keeps its first key an address from `relayed`."""
+    """Represents one run of an agent.
+
+    Use `call` and `decide`, or give a program that keeps its first key an address from `relayed`.
+    """
 
     def __init__(self, client: "Client", registered: Mapping[str, Any]) -> None:
         self.id: str = registered["id"]

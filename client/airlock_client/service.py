@@ -38,7 +38,10 @@ class Answer(NamedTuple):
 
 
 class Client:
-    """It reads AIRLOCK_URL and AIRLOCK_API_KEY. Under `airlock run` it has that run's token instead."""
+    """Calls Airlock's API.
+
+    It reads AIRLOCK_URL and AIRLOCK_API_KEY. Under `airlock run` it has that run's token instead.
+    """
 
     def __init__(self, url: str | None = None, api_key: str | None = None, *, timeout: float = 300) -> None:
         self.url = (url or os.environ.get("AIRLOCK_URL") or DEFAULT_URL).rstrip("/")
