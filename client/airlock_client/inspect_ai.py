@@ -12,7 +12,7 @@ from inspect_ai import Task, task_with
 from inspect_ai.approval import Approval, ApprovalPolicy, Approver, approver
 from inspect_ai.model import ChatMessage
 from inspect_ai.solver import Generate, Solver, TaskState, solver
-from inspect_ai.tool import ToolCall, ToolCallView, ToolDef, mcp_server_http
+from inspect_ai.tool import Tool, ToolCall, ToolCallView, ToolDef, mcp_server_http
 
 from airlock_client.asynchronous import AsyncClient, AsyncRun
 from airlock_client.errors import Held, Refused
@@ -65,7 +65,7 @@ def in_a_run(solvers: list[Solver], terms: dict[str, Any]) -> Solver:
                     url = run.relayed("/mcp?names=portable&wait=300")
                     offered = await mcp_server_http(name="airlock", url=url, authorization=run.first_token).tools()
                     sample.brokered = {ToolDef(tool).name for tool in offered}
-                    state.tools = [*state.tools, *offered]
+                    state.tools, generate = [*state.tools, *offered], _also_offering(offered, generate)
                 for step in solvers:
                     state = state if state.completed else await step(state, generate)
                 return state
@@ -75,6 +75,17 @@ def in_a_run(solvers: list[Solver], terms: dict[str, Any]) -> Solver:
                 run.sync.add_transcript([message.model_dump(mode="json", exclude_none=True) for message in messages])
 
     return solve
+
+
+def _also_offering(tools: Sequence[Tool], generate: Generate) -> Generate:
+    """Add the tools whenever the model is asked, since a solver such as `use_tools` replaces a sample's tools."""
+
+    async def generate_with_tools(state: TaskState, *arguments: Any, **options: Any) -> TaskState:
+        present = {ToolDef(tool).name for tool in state.tools}
+        state.tools = [*state.tools, *(tool for tool in tools if ToolDef(tool).name not in present)]
+        return await generate(state, *arguments, **options)
+
+    return generate_with_tools
 
 
 @approver
