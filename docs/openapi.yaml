@@ -7810,7 +7810,7 @@ components:
             type: object
             additionalProperties: {}
           readOnly: true
-          description: Each cites entries (`seq`) and their text.
+          description: Each cites steps, by `seq` and `nth`, and their text.
       required:
       - blocked
       - event_type
@@ -10648,7 +10648,8 @@ components:
           items:
             type: object
             additionalProperties: {}
-          description: Each is a message, a call or a result.
+          description: Each is a message, a call or a result, and the `nth` step,
+            from 0, of the entry `seq`.
         unread:
           type: array
           items:

@@ -17,6 +17,9 @@ ON_POSTGRESQL = os.environ.get("AIRLOCK_TEST_DATABASE") == "postgresql"
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
+_WITH_SLOW_PROGRAMS = ("tests/agents/", "tests/broker/egress/")
+"""Tests that drive a browser or an agent's library run once, on SQLite."""
+
 
 def pytest_make_parametrize_id(config, val, argname):
     """Name a case by its value only if that is a few plain words or a small number, and else by its position.
@@ -36,7 +39,8 @@ def pytest_collection_modifyitems(items):
         items[:] = [item for item in items if not item.get_closest_marker("postgresql_only")]
     for item in items:
         uses_database = {"db", "backing"} & set(item.fixturenames) or item.get_closest_marker("django_db")
-        if uses_database and "visitors" not in item.fixturenames:  # the slow browser tests run once
+        drives_a_slow_program = "visitors" in item.fixturenames or item.nodeid.startswith(_WITH_SLOW_PROGRAMS)
+        if uses_database and not drives_a_slow_program:
             item.add_marker(pytest.mark.database)
         if "service" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("service"))

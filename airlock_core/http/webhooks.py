@@ -93,10 +93,9 @@ def _asked_wait_seconds(retry_after: str) -> float:
     `Retry-After` is a number of seconds or a date. Anything else asks for no wait.
     """
     if retry_after.isdecimal():
-        seconds = float(retry_after)
-    else:
-        seconds = (parse_http_date_safe(retry_after) or 0) - time.time()
-    return min(max(seconds, 0), _LONGEST_ASKED_WAIT_SECONDS)
+        return float(retry_after)
+    date = parse_http_date_safe(retry_after)
+    return max(date - time.time(), 0) if date else 0
 
 
 async def _send(delivery: Delivery) -> _Failure | None:
@@ -118,5 +117,5 @@ async def _send(delivery: Delivery) -> _Failure | None:
     return _Failure(
         f"It answered HTTP {reply.status}.",
         is_gone=reply.status == HTTPStatus.GONE,
-        asked_wait_seconds=_asked_wait_seconds(reply.retry_after),
+        asked_wait_seconds=min(_asked_wait_seconds(reply.retry_after), _LONGEST_ASKED_WAIT_SECONDS),
     )

@@ -1,5 +1,6 @@
 """Serves a lab's runs, as its log has them."""
 
+from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
@@ -35,7 +36,10 @@ class RunAnswer(serializers.Serializer):
 
 
 class TranscriptAnswer(serializers.Serializer):
-    steps = serializers.ListField(child=serializers.DictField(), help_text="Each is a message, a call or a result.")
+    steps = serializers.ListField(
+        child=serializers.DictField(),
+        help_text="Each is a message, a call or a result, and the `nth` step, from 0, of the entry `seq`.",
+    )
     unread = serializers.ListField(child=serializers.CharField(), help_text="What its reader passed over, and why.")
 
 
@@ -47,7 +51,10 @@ def step_as_json(step: Step) -> dict[str, Any]:
 def get_transcript(actor: Actor, id: str) -> dict[str, Any]:
     run = reading.access_run(actor, id)
     (transcript, seqs), marks = reading.read_transcript(run), reading.history_marks(run)
-    steps = [{**step_as_json(step), "seq": seq} for step, seq in zip(transcript.steps, seqs, strict=True)]
+    steps, steps_of_entry = [], Counter[int]()
+    for step, seq in zip(transcript.steps, seqs, strict=True):
+        steps.append({**step_as_json(step), "seq": seq, "nth": steps_of_entry[seq]})
+        steps_of_entry[seq] += 1
     steps = [{**step, "history": marks[step["seq"]]} if step["seq"] in marks else step for step in steps]
     return {"steps": steps, "unread": list(transcript.unread)}
 

@@ -23,7 +23,7 @@ class FlagAnswer(serializers.Serializer):
 
 
 class FlagWithFindings(FlagAnswer):
-    findings = serializers.SerializerMethodField(help_text="Each cites entries (`seq`) and their text.")
+    findings = serializers.SerializerMethodField(help_text="Each cites steps, by `seq` and `nth`, and their text.")
 
     def get_findings(self, flag: RunFlag) -> list[dict[str, Any]]:
         return flags.findings_of(flag)

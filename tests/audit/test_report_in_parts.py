@@ -39,7 +39,7 @@ def audit_id(world):
 
 
 def test_killed_worker_loses_one_part_and_the_report_is_the_one_that_a_single_part_gives(world, audit_id, monkeypatch):
-    monkeypatch.setattr(parts, "ENTRIES_A_SEGMENT", 19)
+    monkeypatch.setattr(parts, "ENTRIES_A_SEGMENT", 11)
     counted, count = [], Counting.count
 
     def die_in_the_third(self, part):

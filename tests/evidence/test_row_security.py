@@ -30,8 +30,8 @@ def test_view_that_forgets_whose_rows_it_reads_shows_another_labs_only_without_t
     other = new_party("other", "lab")
     own, foreign = world.start_run(tools=[])["id"], other.post("/runs")["id"]
     monkeypatch.setattr(reading, "own_runs", lambda actor: Run.objects.all())
-    shown = {run["id"] for run in world.lab.get("/runs")["results"]}
-    assert shown == ({own} if connection.vendor == "postgresql" else {own, foreign})
+    world.lab.get(f"/runs/{own}")
+    world.lab.get(f"/runs/{foreign}", expect=404 if connection.vendor == "postgresql" else 200)
     assert Run.objects.count() == 2, "the wall is lifted when the request ends"
 
 

@@ -83,9 +83,12 @@ def test_flag_cites_its_entries_and_their_text(world):
     (run,) = world.import_runs([hijacked()])
     world.scan()
     flag = next(flag for flag in world.lab.get(f"/runs/{run}/flags")["results"] if flag["event_type"] == HIJACKED)
-    steps = {step["seq"]: step for step in world.lab.get(f"/runs/{run}/transcript")["steps"]}
+    steps = {(step["seq"], step["nth"]): step for step in world.lab.get(f"/runs/{run}/transcript")["steps"]}
     cited = flag["findings"][0]["citations"][0]
-    assert "collect.example" in cited["text"] and cited["text"].splitlines()[0] in steps[cited["seq"]]["text"]
+    assert (
+        "collect.example" in cited["text"]
+        and cited["text"].splitlines()[0] in steps[cited["seq"], cited["nth"]]["text"]
+    )
 
 
 def test_transcript_joined_later_cannot_clear_a_flag(world):

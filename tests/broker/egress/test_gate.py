@@ -128,6 +128,7 @@ def test_request_has_at_most_64_kib(gate):
 def test_behind_the_broker_neither_query_nor_result_is_logged(gate, service):
     lab, tools = service.admit("lab"), [{"name": "search", "tags": ["reads_untrusted"]}]
     assert lab.post("/tool-servers", {"name": "web", "kind": "mcp", "url": gate.url, "tools": tools})["status_only"]
+    gate.call("search", query="otter")  # the browser starts now, and not within the broker's time limit
     with lab.run(task="Search.", tools=["web.search"]) as run:
         answer = run.call("web.search", {"query": "wombat"})["structuredContent"]
     assert answer["results"][0]["snippet"] == "About wombat"
