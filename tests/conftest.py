@@ -17,8 +17,18 @@ ON_POSTGRESQL = os.environ.get("AIRLOCK_TEST_DATABASE") == "postgresql"
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
-_WITH_SLOW_PROGRAMS = ("tests/agents/", "tests/broker/egress/")
-"""Tests that drive a browser or an agent's library run once, on SQLite."""
+_ON_SQLITE_ALONE = (
+    "tests/agents/",
+    "tests/audit/spot_checks/test_blindness.py",
+    "tests/audit/spot_checks/test_machine_review.py",
+    "tests/audit/test_cheating_labs.py",
+    "tests/audit/test_counting_rules.py",
+    "tests/audit/test_what_a_lab_controls.py",
+    "tests/broker/egress/",
+    "tests/broker/test_mcp.py",
+    "tests/test_guides.py",
+)
+"""These are slow, and test another program, a protocol or the pure tally, not the database. So are browser tests."""
 
 
 def pytest_make_parametrize_id(config, val, argname):
@@ -39,8 +49,8 @@ def pytest_collection_modifyitems(items):
         items[:] = [item for item in items if not item.get_closest_marker("postgresql_only")]
     for item in items:
         uses_database = {"db", "backing"} & set(item.fixturenames) or item.get_closest_marker("django_db")
-        drives_a_slow_program = "visitors" in item.fixturenames or item.nodeid.startswith(_WITH_SLOW_PROGRAMS)
-        if uses_database and not drives_a_slow_program:
+        runs_once = "visitors" in item.fixturenames or item.nodeid.startswith(_ON_SQLITE_ALONE)
+        if uses_database and not runs_once:
             item.add_marker(pytest.mark.database)
         if "service" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("service"))
