@@ -1,5 +1,7 @@
 """An audit whose pinned monitor can no longer run says so, and goes on once it can."""
 
+import inspect
+
 import pytest
 
 from airlock_core.errors import Conflict
@@ -13,7 +15,7 @@ from tests.world import counts
 
 
 def alarms(world):
-    sweep_audits()
+    inspect.unwrap(sweep_audits.run)()  # as a task it would close the connection that holds the test's transaction
     return [(alarm["kind"], alarm["subject"]) for alarm in world.auditor.get("/alarms")["results"]]
 
 
@@ -61,6 +63,6 @@ def test_audits_page_and_the_labs_home_page_say_that_the_monitor_cannot_run(worl
     audit_id, auditor = world.open_audit(), person("assay")
     assert "cannot run" not in words(auditor.get(f"/audits/{audit_id}"))
     Monitor.objects.update(code="withdrawn")
-    sweep_audits()
+    inspect.unwrap(sweep_audits.run)()  # as a task it would close the connection that holds the test's transaction
     assert "does not have the monitor's version withdrawn" in words(auditor.get(f"/audits/{audit_id}"))
     assert f"The monitor of audit {audit_id} cannot run" in words(person("acme").get("/"))
