@@ -1,6 +1,5 @@
 """Serves a lab's runs, as its log has them."""
 
-from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
@@ -51,10 +50,8 @@ def step_as_json(step: Step) -> dict[str, Any]:
 def get_transcript(actor: Actor, id: str) -> dict[str, Any]:
     run = reading.access_run(actor, id)
     (transcript, seqs), marks = reading.read_transcript(run), reading.history_marks(run)
-    steps, steps_of_entry = [], Counter[int]()
-    for step, seq in zip(transcript.steps, seqs, strict=True):
-        steps.append({**step_as_json(step), "seq": seq, "nth": steps_of_entry[seq]})
-        steps_of_entry[seq] += 1
+    placed = zip(transcript.steps, seqs, reading.positions_in_entries(seqs), strict=True)
+    steps = [{**step_as_json(step), "seq": seq, "nth": nth} for step, seq, nth in placed]
     steps = [{**step, "history": marks[step["seq"]]} if step["seq"] in marks else step for step in steps]
     return {"steps": steps, "unread": list(transcript.unread)}
 

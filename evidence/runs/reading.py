@@ -1,6 +1,7 @@
 """Finds runs, and reads them from the log."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 
 import orjson
 from django.db import connection
@@ -87,3 +88,12 @@ def history_marks(run: Run) -> dict[int, str]:
 def add_note(actor: Actor, run: Run, text: str) -> int:
     """Append a note to a run. A note never changes what an audit covers."""
     return append(run.log_id, Kind.RUN_NOTED, {"by": actor.name}, run=run.id, payload={"text": text})
+
+
+def positions_in_entries(seqs: Iterable[int]) -> list[int]:
+    """Given each step's entry, return each step's position among the steps of that entry, which is its `nth`."""
+    positions, earlier = [], Counter[int]()
+    for seq in seqs:
+        positions.append(earlier[seq])
+        earlier[seq] += 1
+    return positions

@@ -8,6 +8,7 @@ from airlock_core.http.webhooks import announce
 from evidence.formats.headers import Facts, Kind
 from evidence.log.appending import appending
 from evidence.models import Run
+from evidence.runs.reading import positions_in_entries
 from taxonomy.models import Monitor, RunFlag, Scan
 from taxonomy.monitor.results import ScanResult
 
@@ -37,9 +38,9 @@ def outcome_of(run: Run, result: ScanResult, seqs: Sequence[int], content: str, 
     if result.failures:
         facts["failed"] = sorted(result.failures)
     flags = list(map(asdict, result.flags))
+    positions = positions_in_entries(seqs)
     for citation in (citation for flag in flags for citation in flag["citations"]):
-        seq = seqs[citation["step"]]
-        citation |= {"seq": seq, "nth": seqs[: citation["step"]].count(seq)}
+        citation |= {"seq": seqs[citation["step"]], "nth": positions[citation["step"]]}
     return Outcome(
         run, facts, {"flags": flags, "failures": result.failures} if flags or result.failures else None, tools
     )
