@@ -54,6 +54,9 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.database)
         if "service" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("service"))
+    # Files whose tests start a service go first, so that no worker ends up alone with a slow one.
+    slow_files = {item.path for item in items if {"backing", "chromium"} & set(item.fixturenames)}
+    items.sort(key=lambda item: item.path not in slow_files)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -17,3 +17,4 @@ from airlock_core.settings import *  # noqa: E402, F403
 
 del os.environ["DATABASE_URL"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or each test client would index every static file before its first request

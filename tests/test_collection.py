@@ -1,17 +1,19 @@
-import os
-import subprocess
-import sys
+"""`make test` has two workers, which refuse to start if they collect different ids. These tests say why they do not."""
 
-from tests.support import ROOT
+import gzip
+import time
+import uuid
 
+import pytest
 
-def collected(hash_seed):
-    command = [sys.executable, "-m", "pytest", "--collect-only", "-q", "-p", "no:cacheprovider"]
-    env = {**os.environ, "PYTHONHASHSEED": hash_seed}
-    done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, check=True)
-    return [line for line in done.stdout.splitlines() if "::" in line]
+CHANGING_VALUES = [gzip.compress(b"x"), time.time(), time.time_ns(), time.ctime(), f"0{uuid.uuid4()}", object(), {"a"}]
 
 
-def test_two_processes_collect_the_same_tests_in_the_same_order():
-    first = collected("1")
-    assert len(first) > 1000 and first == collected("2")
+@pytest.mark.parametrize("value", CHANGING_VALUES)
+def test_value_that_may_hold_a_time_chance_or_bytes_is_named_by_its_position(request, value):
+    assert request.node.callspec.id == f"value{CHANGING_VALUES.index(value)}"
+
+
+@pytest.mark.parametrize("value", ["plain words", 12, None])
+def test_plain_value_names_its_case(request, value):
+    assert request.node.callspec.id == str(value)
