@@ -10,6 +10,7 @@ from typing import Any
 from django.db import connection, transaction
 
 from airlock_core.db import sql
+from airlock_core.db.scripts import Script
 
 Read = tuple[str, Sequence[Any]]
 Rows = list[tuple[Any, ...]]
@@ -26,6 +27,10 @@ def beginning_with(reads: Sequence[Read]) -> Iterator[tuple[list[Rows], bool]]:
         # The driver then sends no BEGIN of its own. Its commit and rollback still end a transaction that is open.
         connection.connection.autocommit = True
         with connection.cursor() as cursor, connection.wrap_database_errors:
-            cursor.execute("; ".join(["BEGIN", *(cursor.mogrify(*read) for read in reads)]))
+            script = Script(cursor)
+            script.add("BEGIN")
+            for statement, values in reads:
+                script.add(statement, values)
+            script.send()
             found = [cursor.fetchall() for _ in reads if cursor.nextset()]
         yield found, True

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from django.db import connection
 
 from airlock_core.db import sql
+from airlock_core.db.scripts import Script
 
 Row = Sequence[Any]
 _ROWS_WORTH_ARRAYS = 16
@@ -25,6 +26,10 @@ class _Insert(NamedTuple):
     def head(self) -> str:
         names = ", ".join(f'"{column}"' for column in self.columns)
         return f"INSERT INTO {self.table} ({names})"
+
+    @property
+    def statement(self) -> str:
+        return f"{self.head} VALUES ({sql.marks(self.columns)})"
 
 
 class _Change(NamedTuple):
@@ -59,28 +64,20 @@ class Writes:
 
 def _to_sqlite(cursor: Any, steps: list[_Insert | _Change]) -> None:
     for step in steps:
-        statement = f"{step.head} VALUES ({sql.marks(step.columns)})" if isinstance(step, _Insert) else step.statement
-        cursor.executemany(statement, step.rows)
+        cursor.executemany(step.statement, step.rows)
 
 
 def _to_postgresql(cursor: Any, steps: list[_Insert | _Change]) -> None:
-    script: list[str] = []
+    script = Script(cursor)
     for step in steps:
-        if isinstance(step, _Change):
-            script += [cursor.mogrify(step.statement, row) for row in step.rows]
-        elif len(step.rows) < _ROWS_WORTH_ARRAYS:
-            marks = f"({sql.marks(step.columns)})"
-            script.append(f"{step.head} VALUES {', '.join(cursor.mogrify(marks, row) for row in step.rows)}")
-        else:
-            _run(cursor, script)
+        if isinstance(step, _Insert) and len(step.rows) >= _ROWS_WORTH_ARRAYS:
+            script.send()
             _insert_arrays(step)
-    _run(cursor, script)
-
-
-def _run(cursor: Any, script: list[str]) -> None:
-    if script:
-        cursor.execute("; ".join(script))
-        script.clear()
+        else:
+            statement = step.statement
+            for row in step.rows:
+                script.add(statement, row)
+    script.send()
 
 
 def _insert_arrays(step: _Insert) -> None:
