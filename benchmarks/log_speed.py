@@ -107,6 +107,17 @@ def checks(log_id, entries):
     from evidence.runs.rows import Private
     from evidence.runs.transcripts import Call, Result
 
+    def check():
+        assert check_log(log_id)[1] is None
+
+    def one_round(sample, size):
+        """Bare hashing is timed just before and after the check, since the machine's speed drifts."""
+        hashing = [seconds(lambda: bare_tree(sample)) for _ in range(10)]
+        rate = size / seconds(check)
+        hashing += [seconds(lambda: bare_tree(sample)) for _ in range(10)]
+        bare = len(sample) / median(hashing)
+        return bare, rate, rate / bare
+
     steps = tuple(
         step
         for n in range(9)
@@ -122,15 +133,10 @@ def checks(log_id, entries):
                         log.append(kind, {}, run=run, payload=payload)
                     log.append("run.finished", {"outcome": "finished"}, run=run)
         sample = list(leaves(log_id, 0, 20_000))
-        bare = [len(sample) / seconds(lambda sample=sample: bare_tree(sample)) for _ in range(10)]
-        outcome = []
-        rate = size / seconds(lambda outcome=outcome: outcome.extend(check_log(log_id)))
-        assert outcome[1] is None
+        rounds = [one_round(sample, size) for _ in range(3)]
+        bare, rate, ratio = map(median, zip(*rounds, strict=True))
         memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-        print(
-            f"checking {size:,} entries: {rate:,.0f} a second, "
-            f"{rate / median(bare):.2f} of bare hashing's {median(bare):,.0f}; {memory} MiB"
-        )
+        print(f"checking {size:,} entries: {rate:,.0f} a second, {ratio:.2f} of bare hashing's {bare:,.0f}; {memory} MiB")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,17 @@ def rows(statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         return cursor.fetchall()
 
 
+def rows_of_bytes(statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """Do as `rows` does, for rows that are mostly bytes. PostgreSQL would otherwise spell those in hexadecimal."""
+    if connection.vendor != "postgresql":
+        return rows(statement, values)
+    from psycopg import Cursor
+
+    connection.ensure_connection()
+    with connection.wrap_database_errors, Cursor(connection.connection) as cursor:
+        return cursor.execute(statement, values, binary=True).fetchall()
+
+
 def execute(statement: str, values: Sequence[Any] = ()) -> int:
     with connection.cursor() as cursor:
         cursor.execute(statement, values)

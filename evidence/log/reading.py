@@ -75,7 +75,7 @@ def pages(log_id: int, start: int, end: int, columns: str = "header", page: int 
     """Yield the entries from `start` up to `end`, in short queries, so that no transaction stays open."""
     query = f"SELECT {columns} FROM evidence_entry WHERE log_id = %s AND seq >= %s AND seq < %s ORDER BY seq"
     for first in range(start, end, page):
-        yield sql.rows(query, [log_id, first, min(first + page, end)])
+        yield sql.rows_of_bytes(query, [log_id, first, min(first + page, end)])
 
 
 def leaves(log_id: int, start: int, end: int) -> Iterator[bytes]:
