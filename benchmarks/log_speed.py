@@ -136,7 +136,9 @@ def checks(log_id, entries):
         rounds = [one_round(sample, size) for _ in range(3)]
         bare, rate, ratio = map(median, zip(*rounds, strict=True))
         memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-        print(f"checking {size:,} entries: {rate:,.0f} a second, {ratio:.2f} of bare hashing's {bare:,.0f}; {memory} MiB")
+        print(
+            f"checking {size:,} entries: {rate:,.0f} a second, {ratio:.2f} of bare hashing's {bare:,.0f}; {memory} MiB"
+        )
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from django.db import connection, connections
 from django.db.models import F, Max
 
 from airlock_core.db.roles import owns_the_log
+from airlock_core.db.sqlite.statistics import fix_statistics
 from airlock_core.models import Engagement, Organisation
 from airlock_core.models import Kind as OrganisationKind
 from airlock_core.operations.diagnosis import Finding
@@ -24,6 +25,7 @@ def protect_log(sender: Any, using: str, **_: Any) -> None:
     if sender.label == "evidence":
         protect(connections[using])
         enable_row_security(connections[using])
+        fix_statistics(connections[using])
 
 
 def notice_rollback(**_: Any) -> None:

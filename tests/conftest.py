@@ -19,6 +19,7 @@ hypothesis_settings.load_profile("seeded")
 
 _ON_SQLITE_ALONE = (
     "tests/agents/",
+    "tests/airlock_core/test_sqlite_plans.py",
     "tests/audit/spot_checks/test_blindness.py",
     "tests/audit/spot_checks/test_machine_review.py",
     "tests/audit/test_cheating_labs.py",
@@ -28,7 +29,7 @@ _ON_SQLITE_ALONE = (
     "tests/broker/test_mcp.py",
     "tests/test_guides.py",
 )
-"""These are slow, and test another program, a protocol or the pure tally, not the database. So are browser tests."""
+"""These test SQLite itself, or are slow and test another program, a protocol or the pure tally, as browser tests do."""
 
 
 def pytest_make_parametrize_id(config, val, argname):
