@@ -149,10 +149,11 @@ def _write_bundle(bundle: bundles.BundleWriter, report: Report) -> tuple[dict[st
     log, terms = audit.log, audits.terms_of(audit)
     checkpoint = log.checkpoints.get(size=size).note
     head, cosigned = TreeHead.of(Note.parse(checkpoint)), _cosignatures(log, size)
-    bundle.add(bundles.LOG, (b"".join(leaf + b"\n" for (leaf,) in rows) for rows in pages(log.pk, 0, size)))
     if root_at(log, size) != head.root:
         raise BadInput("the log's entries do not give the root of its checkpoint")
     read = _sorted_log(report)
+    # Other workers go on to the inventories meanwhile, each of which only one worker can read.
+    bundle.add(bundles.LOG, (b"".join(leaf + b"\n" for (leaf,) in rows) for rows in pages(log.pk, 0, size)))
     for _, upload in uploads_to_read(read.ledger, terms, read.ledger.fixed_size):
         bundle.add(name := bundles.inventory_member(upload["upload"]), blobs.chunks(stored_slice(log, upload).rows))
         if bundle.digests[name] != upload["sha256"]:
