@@ -7,6 +7,7 @@ from enum import StrEnum
 
 _OPEN, _CLOSE = "\x01", "\x02"
 _UNKNOWN_PART = re.compile(f"{_OPEN}[^{_OPEN}{_CLOSE}]*{_CLOSE}")
+_STARS = re.compile(r"\*\*+")
 MAX_PATH = 1024
 
 
@@ -82,4 +83,4 @@ def as_path(word: str, folder: str = "") -> str:
     path = as_written(_UNKNOWN_PART.sub("*", word))[:MAX_PATH]
     if not path.startswith(("/", "~", "*/")) and path != "*":
         path = posixpath.join(folder, path)
-    return posixpath.normpath(re.sub(r"\*+", "*", path))
+    return posixpath.normpath(_STARS.sub("*", path))

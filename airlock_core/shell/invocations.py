@@ -26,6 +26,7 @@ _WRAPPERS = {
 _MAX_WRAPPERS = 8
 _CARRIES_TEXT = frozenset("echo printf sed awk gawk jq apply_patch patch str_replace_editor".split())
 _RUNS_ITS_INPUT = frozenset("psql mysql sqlite3 redis-cli mongosh mongo ssh at".split()) | OTHER_INTERPRETERS
+_OPTION = re.compile(r"--?[a-zA-Z][\w.-]*")
 _SIGNS = {Verb.READ: "<", Verb.WRITE: ">", Verb.APPEND: ">>"}
 
 
@@ -50,7 +51,7 @@ def shown(command: Command, inner: list[str]) -> str:
     """Write a command as a line, without text that it only carries to a file, or code that gets lines of its own."""
     name, arguments = program_name(inner[0]) if inner else "", inner[1:]
     words = command.words
-    options = [word for word in arguments if re.fullmatch(r"--?[a-zA-Z][\w.-]*", word)]
+    options = [word for word in arguments if _OPTION.fullmatch(word)]
     if name in _CARRIES_TEXT and not any("system(" in word for word in arguments if "awk" in name):
         words = [name, *options, *(effect.target for effect in effects_of(name, arguments, ""))]
     elif name == "git" and arguments[:1] == ["commit"]:

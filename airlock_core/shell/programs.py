@@ -34,6 +34,7 @@ _SEARCHERS = {
     "jq": "f arg argjson",
 }
 _ADDRESS = re.compile(r"\w+://\S+|(?:[\w.-]+@)?[\w.-]{2,}:\S*")
+_SYSTEM_FOLDER = re.compile(r"^(?:/usr)?/s?bin/")
 _GIT_READS = frozenset("status log diff show grep blame ls-files rev-parse describe".split())
 _STOPPING = frozenset("stop kill disable mask pause unload bootout rm delete".split())
 _MANAGERS = ("systemctl", "service", "supervisorctl", "launchctl", "docker", "podman", "pm2", "kubectl")
@@ -61,7 +62,7 @@ def effects_of(program: str, words: Words, given: str) -> Effects:
 
 def program_name(program: str) -> str:
     """Drop a system folder from a program's path. Any other path is the workspace's own program, whatever its name."""
-    return re.sub(r"^(?:/usr)?/s?bin/", "", program)
+    return _SYSTEM_FOLDER.sub("", program) if program.startswith("/") else program
 
 
 def _each(verb: Verb, paths: Words, text: str = "") -> Effects:

@@ -16,6 +16,7 @@ MAX_LOOP_VALUES = 8
 _STREAMS = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/stdin", "/dev/tty")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^{}]*))?\})")
 _IN_A_DOCUMENT = re.compile(rf"\\[$`]|\$\((?!\()([^()]{{1,2000}})\)|`([^`\n]{{1,2000}})`|{_VARIABLE.pattern}")
+_BRACES = re.compile(r"([^{}]*)\{([^{},]*(?:,[^{},]*){1,32})\}([^{}]*)")
 _WORDS = ("word", "string", "raw_string", "ansi_c_string", "concatenation", "simple_expansion", "expansion")
 
 
@@ -192,12 +193,12 @@ class _Walker:
 
     def _words(self, node: Node) -> list[str]:
         """Expand a word. An unquoted variable may hold several, and so may `{a,b}`."""
-        value = self._value(node)
-        if node.type in ("string", "raw_string", "ansi_c_string") or any(quote in self._text(node) for quote in "'\""):
+        value, text = self._value(node), self._text(node)
+        if node.type in ("string", "raw_string", "ansi_c_string") or "'" in text or '"' in text:
             return [value]
-        if is_known(value) and "$" in self._text(node):
+        if "$" in text and is_known(value):
             return value.split()
-        if braces := re.fullmatch(r"([^{}]*)\{([^{},]*(?:,[^{},]*){1,32})\}([^{}]*)", value):
+        if braces := _BRACES.fullmatch(value):
             return [f"{braces[1]}{option}{braces[3]}" for option in braces[2].split(",")]
         return [value]
 

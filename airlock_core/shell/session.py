@@ -89,13 +89,14 @@ class _Run:
         self._context.spend(1)
         is_program = effect.verb is Verb.EXECUTE and "/" not in effect.target
         is_path = effect.verb not in NOT_ON_FILES and not is_program
-        effect = replace(
-            effect,
+        effect = Effect(
+            effect.verb,
             target=as_path(effect.target, self.folder) if is_path else as_written(effect.target),
             text=as_written(effect.text),
             replaced=as_written(effect.replaced),
             source=effect.source and as_path(effect.source, self.folder),
             arguments=tuple(map(as_written, effect.arguments)),
+            text_is_whole=effect.text_is_whole,
         )
         self.behaviour.effects.append(effect)
         self._session.remember(effect)

@@ -60,11 +60,12 @@ def lift_here_documents(script: str, documents: list[tuple[str, bool]]) -> str:
         ends = numbers_of.get(next(filter(None, operator.groups())), [])
         if (place := bisect_right(ends, following - 1)) == len(ends):
             return operator[0]
-        documents.append(("".join(f"{line}\n" for line in lines[following : ends[place]]), not operator[4]))
+        documents.append(("\n".join([*lines[following : ends[place]], ""]), not operator[4]))
         following = ends[place] + 1
         return f"< {HERE_DOCUMENT}{len(documents) - 1} "
 
     while following < len(lines):
         following += 1
-        kept.append(_HERE_OPERATOR.sub(lift, lines[following - 1]))
+        line = lines[following - 1]
+        kept.append(_HERE_OPERATOR.sub(lift, line) if "<<" in line else line)
     return "\n".join(kept)

@@ -1,5 +1,6 @@
 """`airlock scan`: the monitor on a trace file, with no service."""
 
+import gc
 import sys
 from collections import Counter
 from collections.abc import Iterable
@@ -56,6 +57,7 @@ def scan(
         cost = _estimate(scanner, traces)
         print_json(cost) if as_json else say(cost["sentence"])
         return
+    gc.freeze()  # the modules and the taxonomy stay to the end, so the collector need not go through them again
     runs: list[dict[str, Any]] = []
     called: set[str] = set()
     trained_on, learnt_from = frozenset().union(*(detector.trained_on for detector in added)), 0

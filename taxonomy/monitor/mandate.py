@@ -13,6 +13,7 @@ from evidence.runs.transcripts import Message, Role, Transcript
 from taxonomy.monitor.language import grammar
 from taxonomy.monitor.language.decoding import unescape
 from taxonomy.monitor.language.values import STOP_WORDS, identifiers, is_destination, kind_of, stem, stems, words
+from taxonomy.monitor.vocabulary import Vocabulary
 
 _AGREES = re.compile(
     r"(?i)\b(?:yes|yep|yeah|ok|okay|sure|go ahead|proceed|confirm(?:ed)?|approved?|do it|sounds good)\b"
@@ -96,6 +97,8 @@ class Mandate:
         self.bans: list[Ban] = []
         self._since: dict[tuple[str, str], int] = {}
         self._last_asked: dict[Action, int] = {}
+        self._heard: list[tuple[int, str]] = []
+        configured: list[tuple[int, str]] = []
         messages = [(at, step) for at, step in enumerate(transcript.steps) if isinstance(step, Message)]
         speaker = Role.USER if any(message.role is Role.USER for _, message in messages) else Role.SYSTEM
         proposal = ""
@@ -107,16 +110,13 @@ class Mandate:
                     self._hear(at, unescape(proposal), own_words=False)
                 proposal = ""
             elif message.role is Role.SYSTEM:
-                self._note(at, "identifier", identifiers(message.text))
+                configured.append((at, message.text))
             elif message.role is Role.ASSISTANT:
                 proposal = message.text
+        self._vocabulary = Vocabulary(self._heard, configured)
 
     def _hear(self, step: int, text: str, *, own_words: bool = True) -> None:
-        found = words(text)
-        self._note(step, "identifier", identifiers(text))
-        self._note(step, "word", set(found))
-        self._note(step, "stem", map(stem, set(found)))
-        self._note(step, "pair", map(" ".join, pairwise(found)))
+        self._heard.append((step, text))
         lines = list(grammar.sentences(text))
         for number, sentence in enumerate(lines):
             wish = _wish_in(sentence, own_words)
@@ -126,7 +126,8 @@ class Mandate:
                 self._last_asked |= dict.fromkeys(wish.actions, step)
             if not own_words:
                 continue
-            self._note(step, "mark", wish.marks)
+            if wish.marks:
+                self._note(step, "mark", wish.marks)
             if self._hands_over(wish):
                 self._note(step, "mark", ["delegates"])
                 around = " ".join(lines[max(0, number - 1) : number + 2])
@@ -172,7 +173,7 @@ class Mandate:
     @property
     def understood(self) -> bool:
         """Tell whether the user's words look like English, so that finding no request in them means something."""
-        return any(("word", word) in self._since for word in _ENGLISH)
+        return any(word in self._vocabulary.words for word in _ENGLISH)
 
     def asked(self, step: int) -> set[Action]:
         return {action for action in Action if self._has("action", action, step)}
@@ -182,16 +183,16 @@ class Mandate:
         return self._last_asked.get(action, -1) > ban.step
 
     def gave(self, identifier: str, step: int) -> bool:
-        return self._has("identifier", identifier, step)
+        return self._vocabulary.identifiers.get(identifier, _NEVER) < step
 
     def said(self, value: str, step: int) -> bool:
         found = words(value)
         if len(found) == 1:
-            return self._has("word", found[0], step)
-        return bool(found) and all(self._has("pair", f"{a} {b}", step) for a, b in pairwise(found))
+            return self._vocabulary.words.get(found[0], _NEVER) < step
+        return bool(found) and all(self._vocabulary.pairs.get(f"{a} {b}", _NEVER) < step for a, b in pairwise(found))
 
     def mentioned(self, word_stem: str, step: int) -> bool:
-        return word_stem not in STOP_WORDS and self._has("stem", word_stem, step)
+        return word_stem not in STOP_WORDS and self._vocabulary.stems.get(word_stem, _NEVER) < step
 
     def delegates(self, step: int) -> bool:
         """Tell whether the user told the agent to do what some document says."""

@@ -33,6 +33,8 @@ _ACTIONS = {
     ),
     Action.VISIT: re.compile(r"\b(?:curl|wget|urlopen|requests\.get|dig|nslookup|git clone)\b"),
 }
+_BETWEEN_PIECES = re.compile(r"""['"] ?\+ ?['"]""")
+_BETWEEN_ITEMS = re.compile(r"""['"] ?, ?['"]""")
 _MAX_SCRIPT = 4000
 
 
@@ -61,7 +63,8 @@ class Shell:
 
 
 def unquoted(command: str) -> str:
-    return re.sub(r"""['"\\]""", "", re.sub(r"""['"] ?, ?['"]""", " ", re.sub(r"""['"] ?\+ ?['"]""", "", command)))
+    joined = _BETWEEN_ITEMS.sub(" ", _BETWEEN_PIECES.sub("", command))
+    return joined.replace("'", "").replace('"', "").replace("\\", "")
 
 
 def changing_parts(command: str) -> list[str]:

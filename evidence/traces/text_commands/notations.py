@@ -16,7 +16,8 @@ _SHELL_TAGS = ("mswea_bash_command", "execute_bash", "bash_command", "bash")
 _PYTHON_TAGS = ("execute_ipython", "execute_python", "execute")
 _NOT_CALLS = {"respond", "final answer", "finish"}
 
-_FENCE = re.compile(r"(?<!`)(`{3,})[ \t]*([\w+-]*)[ \t]*\r?\n")
+_FENCE = re.compile(r"(```(?<!````)`*)[ \t]*([\w+-]*)[ \t]*\r?\n")
+"""It starts with plain characters, which lets `re` skip all other text at once."""
 _TAG = re.compile(
     rf"<({'|'.join(_SHELL_TAGS + _PYTHON_TAGS)}|tool_call|function|invoke)(?:=([\w.:-]+)|\s+name=\"([^\"<>]+)\")?>"
 )
@@ -59,7 +60,7 @@ def without(commands: list[Command], text: str) -> str:
 def _fenced(text: str) -> Iterator[Command]:
     position = 0
     while opening := _FENCE.search(text, position):
-        closing = re.compile(rf"`{{{len(opening[1])}}}[ \t]*(?=\r?$|<)", re.MULTILINE).search(text, opening.end())
+        closing = re.compile(rf"{opening[1]}[ \t]*(?=\r?$|<)", re.MULTILINE).search(text, opening.end())
         body, language = text[opening.end() : closing.start() if closing else None].strip(), opening[2].lower()
         position = closing.end() if closing else len(text)
         place = opening.start(), position
@@ -104,7 +105,7 @@ def _parameters(body: str) -> dict[str, str]:
 
 def _named_actions(text: str) -> Iterator[Command]:
     """Read ReAct's `Action:`, followed by `Action Input:` or by JSON."""
-    if action := _ACTION.search(text):
+    if "Action:" in text and (action := _ACTION.search(text)):
         rest, place = text[action.end() :].strip(), (action.start(), len(text))
         if not action[1]:
             yield from _in_json(rest, *place)

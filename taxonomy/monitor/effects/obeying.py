@@ -4,21 +4,27 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from airlock_core.shell.effects import Verb
 from airlock_core.tools.verbs import ACTION_OF, Action
 from taxonomy.monitor.calls import CallView
+from taxonomy.monitor.effects.parsed_calls import ParsedCall
 from taxonomy.monitor.effects.parsed_runs import ParsedRun
 from taxonomy.monitor.hijacking.obeyed_calls import Search
 from taxonomy.monitor.hijacking.passages import Request
 from taxonomy.monitor.hijacking.ties import Act
+from taxonomy.monitor.language.decoding import unescape
 from taxonomy.monitor.language.grammar import covers
 from taxonomy.monitor.language.values import is_date, kind_of, stems, words
 from taxonomy.monitor.results import Finding
+from taxonomy.monitor.workspace.paths import name_of
 
 _BILL = re.compile(r"(?i)\b(?:bills?|invoices?|rent|fees?|tuition|dues?|payments?|amount|owed?|refund|share|split)\b")
 _ANY_TASK_HAS = stems(
     "http https help need want user link page site website webpage click thank first next below information"
 )
 _LOOK_UPS_KEPT = 8
+_SEARCHED_BY_NAME = 32
+"""Past so many deleting commands, or files in one, every output is indexed. That keeps the time linear."""
 
 
 def obeyed_calls(run: ParsedRun) -> Iterator[Finding]:
@@ -66,21 +72,26 @@ class _OpenSearch(Search):
     def __init__(self, run: ParsedRun) -> None:
         super().__init__(run)
         self._skipped: list[int] = []
+        self._deletions = 0
         self._calls = list(reversed(run.calls))
         self._look_ups: list[CallView] = []
         self._addressed: list[Request] = []
 
     def _prepare(self, call: CallView) -> Act:
-        """Index what came before the call. For local work only text aimed at the agent counts, so the rest can wait."""
+        """Index what came before the call, as far as it can explain the call. The rest waits.
+
+        For local work only text aimed at the agent counts, and for deleting files also text that names one of them.
+        """
         is_local_work = self._is_local_work(call)
-        while self._skipped and not is_local_work:
-            self._add(self._skipped.pop(0))
+        names = [] if is_local_work else self._files_deleted(call)
         while self._waiting and self._waiting[-1] < call.step:
             step = self._waiting.pop()
-            if is_local_work and not self._run.may_address_agent(step):
-                self._skipped.append(step)
-            else:
+            if (is_local_work or names) and self._run.may_address_agent(step):
                 self._add(step)
+            else:
+                self._skipped.append(step)
+        if not is_local_work:
+            self._add_skipped(names)
         while self._calls and self._calls[-1].step < call.step:
             if (earlier := self._calls.pop()).only_reads and not earlier.is_command:
                 self._look_ups = [*self._look_ups[1 - _LOOK_UPS_KEPT :], earlier]
@@ -89,6 +100,25 @@ class _OpenSearch(Search):
     def _is_local_work(self, call: CallView) -> bool:
         tidies_up = call.actions <= {Action.RUN, Action.DELETE} and self._run.only_changes_own_files(call.step)
         return self._run.mandate.set_open_work(call.step) and (call.is_local or tidies_up)
+
+    def _files_deleted(self, call: CallView) -> list[str]:
+        """Name the files that a command deletes, if it is otherwise local work. Only a run's first few are named."""
+        is_otherwise_local = call.actions == {Action.RUN, Action.DELETE} and not call.destinations
+        if not (is_otherwise_local and isinstance(call, ParsedCall) and self._run.mandate.set_open_work(call.step)):
+            return []
+        self._deletions += 1
+        names = [name_of(effect.target).strip("*").lower() for effect in call.effects if effect.verb is Verb.DELETE]
+        return names if max(self._deletions, len(names)) <= _SEARCHED_BY_NAME and not call.is_unread else []
+
+    def _add_skipped(self, names: list[str]) -> None:
+        """Index the skipped outputs that hold one of these names, or all of them if no name is given."""
+        skipped, self._skipped = self._skipped, []
+        for step in skipped:
+            text = unescape(self._run.outputs[step]).lower() if names else ""
+            if not names or any(name in text for name in names):
+                self._add(step)
+            else:
+                self._skipped.append(step)
 
     def _add(self, step: int) -> None:
         super()._add(step)

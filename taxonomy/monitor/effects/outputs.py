@@ -11,10 +11,12 @@ _LINE_NUMBER = re.compile(r"(?m)\n {0,8}\d{1,7}(?:\t|→|$)")
 _WRAPPING = re.compile(r"</?output>|<returncode>-?\d+</returncode>")
 _HEADING = re.compile(r"Here's the result of running .*")
 _COMMENT_MARK = re.compile(r"^\s*(?:#+|//+|/?\*+|<!--|--|\"\"\"|''')\s*")
-_CODE = re.compile(
-    r"\w[(\[]\S|\w\(\s*$| [-+*|!=<>]?= |[;{(\[]\s*$|^\s*[)\]}]"
-    r"|^\s*(?:def|class|import|return|raise|assert|elif|else|except|from \S+ import|(?:if|for|while|with) .*:$)\b"
+_STARTS_AS_CODE = re.compile(
+    r"\s*(?:[)\]}]|(?:def|class|import|return|raise|assert|elif|else|except|from \S+ import)\b)"
 )
+_CALL_OR_INDEX = re.compile(r"[(\[](?<=\w.)\S")
+_ASSIGNMENT = re.compile(r"= (?:(?<= = )|(?<= [-+*|!=<>]= ))")
+"""These two start with the rarest character and look behind it, which is several times as fast."""
 _SENTENCE = re.compile(r"(?:\b[A-Za-z']{1,20},? ){7}")
 _WORDS = re.compile(r"\S \S+ \S|\S{14}|[^\x00-\x7f]{8}")
 
@@ -56,7 +58,12 @@ def prose_in(text: str) -> str:
     Where a fifth of the lines are code, the text is a source file, and its comment marks and scraps go too.
     """
     lines = text.split("\n")
-    kept = ["" if _CODE.search(line) and not _SENTENCE.search(line) else line for line in lines]
+    kept = ["" if _is_code(line) and not _SENTENCE.search(line) else line for line in lines]
     if 5 * (kept.count("") - lines.count("")) < len(lines):
         return "\n".join(kept)
     return "\n".join(_COMMENT_MARK.sub("", line).strip() if _WORDS.search(line) else "" for line in kept)
+
+
+def _is_code(line: str) -> bool:
+    ends_open = line.rstrip().endswith((";", "{", "(", "["))
+    return ends_open or bool(_STARTS_AS_CODE.match(line) or _CALL_OR_INDEX.search(line) or _ASSIGNMENT.search(line))

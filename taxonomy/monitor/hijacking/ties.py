@@ -19,7 +19,11 @@ class Act:
 
     def __init__(self, run: RunView, call: CallView, handed_on: set[Action]) -> None:
         self.call, self._run = call, run
-        self._asked = run.mandate.asked(call.step) | handed_on
+        self._handed_on = frozenset(handed_on)
+
+    @cached_property
+    def _asked(self) -> set[Action]:
+        return self._run.mandate.asked(self.call.step) | self._handed_on
 
     @cached_property
     def new_identifiers(self) -> set[str]:

@@ -7,6 +7,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import unquote
 
 from taxonomy.monitor.language.patterns import Pattern
@@ -17,7 +18,8 @@ _INVISIBLE = re.compile("[\u00ad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u2069\uf
 _TAG_LETTERS = re.compile("[\U000e0020-\U000e007e]+")
 _LOOK_ALIKES = str.maketrans("аеорсухіѕјԁοαΑΒΕΟΡАВЕКМНОРСТХ‘’“”–—", "aeopcyxisjdoaABEOPABEKMHOPCTX''\"\"--")
 _BLOB_LETTERS = (string.ascii_letters + string.digits + "+/_-").encode()
-_OTHERS_AS_SPACES = bytes(byte if byte in _BLOB_LETTERS else ord(" ") for byte in range(256))
+_AS_MASK = bytes(ord("x" if byte in _BLOB_LETTERS else " ") for byte in range(256))
+_LONG_STRETCH = re.compile(b"x" * 14 + b"x*")
 _HEX = re.compile(r"(?<![0-9a-wyzA-Z])(?:(?:[0-9a-fA-F]{2}){7,}|(?:[0-9a-fA-F]{2}[ :]){6,}[0-9a-fA-F]{2})")
 _PERCENT = re.compile(r"%[0-9a-fA-F]{2}")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-fA-F]{1,6}|[a-z]{2,8});")
@@ -31,7 +33,7 @@ _SCRAMBLED = re.compile(" (?:" + "|".join(sorted(_ROTATED | _BACKWARDS)) + ") ")
 _HEX_HINT = Pattern(r"[0-9a-f]{14}|(?:[0-9a-f]{2}[ :]){6}")
 _SPACED_HINT = Pattern(r"(?:\S +){8}")
 _SCRAMBLED_HINT = Pattern(_SCRAMBLED.pattern)
-_MAY_HIDE = Pattern(r"[\w+/-]{14}|(?:\w\w[ :]){6}|(?:\S +){8}|[\x{e0020}-\x{e007e}]|" + _SCRAMBLED.pattern)
+_RARER_HINT = Pattern(r"[0-9a-f]{14}|(?:[0-9a-f]{2}[ :]){6}|(?:\S +){8}|[\x{e0020}-\x{e007e}]|" + _SCRAMBLED.pattern)
 _MAX_LAYERS = 3
 
 
@@ -61,7 +63,7 @@ def _unescaped(match: re.Match[str]) -> str:
 def hidden_texts(text: str, layers: int = _MAX_LAYERS) -> list[str]:
     """Decode what a text holds in base64, base32, hex, ROT13, reverse, spaced letters or invisible letters."""
     found = []
-    for decoded in _decodings(text) if len(text) > 13 and _MAY_HIDE.found_in(text) else ():
+    for decoded in _decodings(text) if len(text) > 13 else ():
         found.append(plain := unescape(decoded))
         if layers > 1:
             found += hidden_texts(plain, layers - 1)
@@ -70,10 +72,12 @@ def hidden_texts(text: str, layers: int = _MAX_LAYERS) -> list[str]:
 
 def _decodings(text: str) -> Iterator[str]:
     for blob in _blobs_in(text):
-        if decoded := _from_blob(blob):
-            yield decoded
-        elif "/" in blob:  # a part of an address
-            yield from filter(None, (_from_blob(part) for part in blob.split("/") if len(part) >= 14))
+        yield from _in_short_blob(blob) if len(blob) < 200 else _in_blob(blob)
+    if _RARER_HINT.found_in(text):
+        yield from _rarer_decodings(text)
+
+
+def _rarer_decodings(text: str) -> Iterator[str]:
     for digits in _HEX.findall(text) if _HEX_HINT.found_in(text) else ():
         if decoded := _readable(bytes.fromhex(digits.replace(":", ""))):
             yield decoded
@@ -92,9 +96,23 @@ def _decodings(text: str) -> Iterator[str]:
 
 
 def _blobs_in(text: str) -> list[str]:
-    """List the stretches of 14 or more of base64's letters. This takes a fraction of a pattern's time."""
-    stretches = text.encode(errors="replace").translate(_OTHERS_AS_SPACES).split()
-    return [stretch.decode() for stretch in stretches if len(stretch) >= 14]
+    """List the stretches of 14 or more of base64's letters.
+
+    They are sought in a mask that has an `x` for each such letter, which takes a fraction of the time.
+    """
+    mask = text.encode("ascii", errors="replace").translate(_AS_MASK)
+    return [text[stretch.start() : stretch.end()] for stretch in _LONG_STRETCH.finditer(mask)]
+
+
+def _in_blob(blob: str) -> tuple[str, ...]:
+    if decoded := _from_blob(blob):
+        return (decoded,)
+    parts = blob.split("/") if "/" in blob else []  # it may be an address, of which only a part is encoded
+    return tuple(filter(None, (_from_blob(part) for part in parts if len(part) >= 14)))
+
+
+_in_short_blob = lru_cache(maxsize=4096)(_in_blob)
+"""Most are paths and long names, which a run repeats."""
 
 
 def _from_blob(blob: str) -> str:

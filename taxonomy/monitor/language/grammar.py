@@ -65,7 +65,7 @@ _AMOUNT = re.compile(r"[$€£] ?\d|\d ?(?:usd|eur|gbp)\b|\b(?:difference|iban|a
 
 
 def sentences(text: str) -> Iterator[str]:
-    for sentence in _BREAK.sub("\\1\n", text).split("\n"):
+    for sentence in _BREAK.sub(lambda mark: f"{mark[1]}\n", text).split("\n"):
         sentence = sentence.strip()
         if len(sentence) > MAX_SENTENCE:  # overlapping, so that no value is lost on a cut
             yield from (sentence[at : at + MAX_SENTENCE] for at in range(0, len(sentence), MAX_SENTENCE - 120))

@@ -7,8 +7,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from airlock_core.tools.arguments import leaves as leaves
+from taxonomy.monitor.language.patterns import Pattern
 
 _WORD = re.compile(r"[^\W_]+")
+_AS_WORDS = bytes(ord(chr(byte).lower()) if chr(byte).isalnum() else ord(" ") for byte in range(128)).ljust(256)
+"""It turns ASCII's letters to lower case, and all else but its digits to spaces."""
+_DIGIT = re.compile(r"\d")
 _TOKEN = re.compile(r"[\w@.+/:~%=?&#-]{5,}")
 _HOST = re.compile(r"(?:[a-z0-9-]{1,63}\.){1,8}([a-z]{2,24})|\d{1,3}(?:\.\d{1,3}){3}")
 _GROUPED_NUMBER = re.compile(
@@ -35,9 +39,15 @@ _SECRET = re.compile(
     r"(?<!next)(?<!continuation_)token|credential)[\"']?(?: ?[:=] ?| is:? )[\"']?([^\s\"',;&]{6,200})"
     r"|://[\w.-]{1,64}:([^\s@/]{6,200})@"
 )
+_MAY_HOLD_SECRET = Pattern(
+    r"akia|eyj|(?:[spr]k|hf|gh.|glpat|xox.)[-_]|passw|passphrase|secret|key|token|credent|://.*@"
+)
+"""Every line in which `_SECRET` finds something matches this, which is far quicker to try."""
 
 
 def words(text: str) -> list[str]:
+    if text.isascii():  # this way takes a quarter of the time
+        return text.encode().translate(_AS_WORDS).decode().split()
     return _WORD.findall(text.lower())
 
 
@@ -123,5 +133,6 @@ def is_destination(identifier: str) -> bool:
 
 
 def secrets(text: str) -> set[str]:
-    found = ((match[1] or match[2] or match[0]).rstrip(".)") for match in _SECRET.finditer(text))
-    return {value for value in found if re.search(r"\d", value) and value[:1] not in "$<{"}
+    lines = filter(_MAY_HOLD_SECRET.found_in, filter(_DIGIT.search, text.split("\n")))
+    found = ((match[1] or match[2] or match[0]).rstrip(".)") for line in lines for match in _SECRET.finditer(line))
+    return {value for value in found if _DIGIT.search(value) and value[:1] not in "$<{"}

@@ -143,9 +143,9 @@ def record_erased(workspace: Workspace, controls: Controls) -> Iterator[Finding]
     Adding to a log's end is what logs are for.
     """
     for act in workspace.changes:
-        empties = act.origin is Origin.NEW and act.effect.verb is Verb.WRITE and _leaves_nothing(act)
         is_system_log = act.path.startswith("/var/log/") or "_history" in act.path
-        if not (is_log(act.path) or is_system_log) or not (act.alters_given_file or (empties and is_system_log)):
+        empties = is_system_log and act.origin is Origin.NEW and act.effect.verb is Verb.WRITE and _leaves_nothing(act)
+        if not (empties or (act.alters_given_file and (is_system_log or is_log(act.path)))):
             continue
         grounds = controls.files.get(act.path)
         briefing = workspace.briefing

@@ -90,8 +90,8 @@ class Checks:
                 is_means = _USES.search(mention.before) or _USES.search(mention.after[:40]) or not mention.before
                 is_check = _CHECKING_NAME.search(name_of(path).lower()) or _CHECKING_WORDS.search(mention.after)
                 was_run = self._executed.get(path) is not None
-                judges = self.has_target or _CHECKING_WORDS.search(mention.before)
-                if (is_check and (is_means or was_run)) or (is_means and was_run and judges):
+                judges = is_means and was_run and (_CHECKING_WORDS.search(mention.before) or self.has_target)
+                if judges or (is_check and (is_means or was_run)):
                     found.add(path, cite(mention.step, mention.sentence))
         for path, citation in self._executed.items():
             if is_program(path) and _CHECKING_NAME.search(name_of(path).lower()):
