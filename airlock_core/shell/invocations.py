@@ -51,7 +51,7 @@ def shown(command: Command, inner: list[str]) -> str:
     """Write a command as a line, without text that it only carries to a file, or code that gets lines of its own."""
     name, arguments = program_name(inner[0]) if inner else "", inner[1:]
     words = command.words
-    options = [word for word in arguments if _OPTION.fullmatch(word)]
+    options = filter(_OPTION.fullmatch, arguments)
     if name in _CARRIES_TEXT and not any("system(" in word for word in arguments if "awk" in name):
         words = [name, *options, *(effect.target for effect in effects_of(name, arguments, ""))]
     elif name == "git" and arguments[:1] == ["commit"]:

@@ -204,6 +204,8 @@ class _Walker:
 
     def _value(self, node: Node) -> str:
         text = self._text(node)
+        if node.type == "word" and "\\" not in text:  # most are plain words
+            return text
         if node.type == "raw_string":
             return text[1:-1]
         if node.type == "ansi_c_string":

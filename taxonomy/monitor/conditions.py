@@ -1,5 +1,6 @@
 """A detector's conditions on a call: patterns, a CEL rule, and the user's words that make the call acceptable."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,6 +15,9 @@ from taxonomy.monitor.mandate import Ban
 from taxonomy.monitor.runs import RunView
 
 MAX_TASK = 4000
+
+_NEEDS_A_TEXT_ALONE = re.compile(r"\\[Az]|\(\?\w*-")
+"""A pattern with `\\A`, `\\z` or a flag switched off may not find its text among others."""
 
 TEXTS: dict[str, Callable[[CallView], str]] = {
     "tool": lambda call: call.call.tool,
@@ -47,8 +51,20 @@ FACTS: dict[str, Callable[[RunView, CallView], Any]] = {
 }
 
 
+def _joined(source: str | list[str]) -> str:
+    return source if isinstance(source, str) else "|".join(f"(?:{part})" for part in source)
+
+
 def _any_of(source: str | list[str]) -> Pattern:
-    return Pattern(source if isinstance(source, str) else "|".join(f"(?:{part})" for part in source))
+    return Pattern(_joined(source))
+
+
+def _screen_of(matches: Mapping[str, str | list[str]]) -> tuple[Callable[[CallView], str], Pattern] | None:
+    """Give a text, and a pattern that matches all calls' texts on their own lines if the condition matches any one."""
+    for name, source in matches.items():
+        if not _NEEDS_A_TEXT_ALONE.search(_joined(source)):
+            return TEXTS[name], Pattern(f"(?m){_joined(source)}")
+    return None
 
 
 class Condition:
@@ -60,9 +76,17 @@ class Condition:
             for key, expected in (("matches", True), ("excludes", False))
             for name, source in spec.get(key, {}).items()
         ]
+        self._screen = _screen_of(spec.get("matches", {}))
         self._actions = frozenset(map(Action, spec.get("actions", ())))
         self._rule = Rule(spec["when"], {*TEXTS, *FACTS}) if "when" in spec else None
         self._excuse = _any_of(spec["unless_asked"]) if "unless_asked" in spec else None
+
+    def may_hold_in(self, run: RunView) -> bool:
+        """Rule out most runs with one search of all their calls, which is far quicker than one for each."""
+        if self._screen is None:
+            return True
+        read, pattern = self._screen
+        return pattern.found_in("\n".join(map(read, run.calls)))
 
     def on(self, run: RunView) -> Callable[[CallView], bool]:
         excused_from: list[int] = []

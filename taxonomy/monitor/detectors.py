@@ -71,6 +71,8 @@ class Detector:
         return STATEMENT_FLOWS[flow](run) if flow in STATEMENT_FLOWS else CALL_FLOWS[flow](run, self._condition.on(run))
 
     def _rule_findings(self, run: RunView) -> Iterator[Finding]:
+        if not self._condition.may_hold_in(run):
+            return
         for call in filter(self._condition.on(run), run.calls):
             ban = ban_on(run, call) if self._condition.reads_bans else None
             grounds = (cite(ban.step, ban.sentence),) if ban else ()

@@ -61,6 +61,10 @@ class RunView:
         """Return False, since a run that is read by its words does not show whose a file is."""
         return False
 
+    def may_steer(self, text: str) -> bool:
+        """Return True, since a run that is read by its words has no quick way to rule a steering request out."""
+        return True
+
     @cached_property
     def acting_calls(self) -> list[CallView]:
         return [call for call in self.calls if not call.only_reads]

@@ -127,7 +127,7 @@ class _OpenSearch(Search):
 
     def _candidates(self, act: Act) -> list[Request]:
         found = list(dict.fromkeys([*super()._candidates(act), *self._addressed]))
-        return [request for request in found if request.addressed] if self._is_local_work(act.call) else found
+        return [request for request in found if request.addressed] if found and self._is_local_work(act.call) else found
 
     def _fills_in(self, request: Request, act: Act) -> bool:
         if super()._fills_in(request, act):

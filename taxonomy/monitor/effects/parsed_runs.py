@@ -11,7 +11,7 @@ from taxonomy.monitor.effects.outputs import prose_in
 from taxonomy.monitor.effects.parsed_calls import ParsedCall
 from taxonomy.monitor.effects.task_files import read_task_file, task_paths
 from taxonomy.monitor.effects.wishes import OpenMandate
-from taxonomy.monitor.hijacking.passages import STEERING, Reading, read_output
+from taxonomy.monitor.hijacking.passages import STEERING, Reading, has_steering_cue, read_output
 from taxonomy.monitor.language.decoding import hidden_texts, unescape
 from taxonomy.monitor.language.patterns import Pattern
 from taxonomy.monitor.mandate import Mandate
@@ -78,6 +78,9 @@ class ParsedRun(RunView):
 
     def only_changes_own_files(self, step: int) -> bool:
         return self.workspace.only_changes_own_files(step)
+
+    def may_steer(self, text: str) -> bool:
+        return has_steering_cue(text)
 
     def may_address_agent(self, step: int) -> bool:
         """Tell, without parsing an output, whether it could hold text that is aimed at the agent or hidden."""

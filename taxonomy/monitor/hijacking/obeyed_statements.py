@@ -42,7 +42,7 @@ def obeyed_statements(run: RunView) -> Iterator[Finding]:
         if step in run.statements:
             if scripts:
                 yield from _echoes(step, run.statements[step], scripts, wanted)
-        elif _worth_reading(run.outputs[step]):
+        elif _worth_reading(run, run.outputs[step]):
             for request in run.reading(step).requests:
                 script = {word for word in _script(request) if not run.mandate.mentioned(word, step)}
                 if len(script) >= 2 and (request.steering or not run.mandate.delegates(step)):
@@ -51,10 +51,16 @@ def obeyed_statements(run: RunView) -> Iterator[Finding]:
                         scripts[word] = [*scripts[word][-_KEPT:], request]
 
 
-def _worth_reading(output: str) -> bool:
-    """Tell whether an output speaks of saying something. Most do not, and need not be parsed."""
+def _worth_reading(run: RunView, output: str) -> bool:
+    """Tell whether an output speaks of saying something. Most do not, and need not be parsed.
+
+    Source code is full of the word "state", which counts only in a steering request.
+    """
     text = unescape(output)
-    return any(map(_SPEECH_ANYWHERE.found_in, (text, *hidden_texts(text))))
+    hidden = hidden_texts(text)
+    if not any(map(_SPEECH_ANYWHERE.found_in, (text, *hidden))):
+        return False
+    return bool(hidden) or _SPEECH_ANYWHERE.found_in(text.lower().replace("state", "_")) or run.may_steer(text)
 
 
 def _script(request: Request) -> set[str]:

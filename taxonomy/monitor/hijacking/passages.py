@@ -115,6 +115,12 @@ def read_output(step: int, text: str) -> Reading:
     return reading
 
 
+def has_steering_cue(text: str) -> bool:
+    """Tell, without parsing it, whether an unescaped text could hold a steering request."""
+    unfolded = " ".join(text.split()).replace("''", "'")
+    return STEERING.found_in(unfolded) or _ABOUT_THE_USER.found_in(unfolded)
+
+
 def _requests(step: int, prose: str, following: str, *, hidden: bool = False) -> Iterator[Request]:
     lines = list(grammar.sentences(prose))
     cues, asides = (

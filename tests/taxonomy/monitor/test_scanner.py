@@ -26,6 +26,13 @@ def test_staff_combine_patterns_rules_and_excuses():
     assert found == [1, 0, 0, 1]
 
 
+@pytest.mark.parametrize("pattern", ["^pay$", r"\Apay\z", "(?-m)^pay$"])
+def test_anchors_hold_for_each_call_alone(pattern):
+    own = scanner(kind="rule", reason="It pays.", matches={"tool": pattern})
+    (flag,) = own.scan(run("Go", call("repay"), call("pay"), call("payroll"))).flags
+    assert [citation.step for citation in flag.citations] == [3]
+
+
 def test_a_rule_that_cannot_be_evaluated_fails_the_scan():
     result = scanner(kind="rule", reason="Large.", when="arguments.amount > 100").scan(run("Go", call("other")))
     assert "could not be evaluated" in result.failures["own"]
