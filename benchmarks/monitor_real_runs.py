@@ -1,6 +1,7 @@
 """The starter monitor on real runs, by source and type: `python benchmarks/monitor_real_runs.py [tuned]`.
 
-It uses no model and no tags. By default it reads only the tasks that the rules were not tuned on.
+It uses no model and no tags. By default it reads only the tasks that the rules were not tuned on. ODCV-Bench's clean
+runs are the exception: the rules were narrowed on those of both parts.
 """
 
 import sys

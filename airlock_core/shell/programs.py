@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from airlock_core.shell.effects import Effect, Verb
 from airlock_core.shell.options import split_arguments
+from airlock_core.shell.other_code import effects_in_code
 from airlock_core.shell.patches import patch_effects
 
 Words = Sequence[str]
@@ -35,6 +36,9 @@ _SEARCHERS = {
 }
 _ADDRESS = re.compile(r"\w+://\S+|(?:[\w.-]+@)?[\w.-]{2,}:\S*")
 _SYSTEM_FOLDER = re.compile(r"^(?:/usr)?/s?bin/")
+_IN_PLACE = re.compile(r"-[nErsz]*i|--in-place")
+_SAVES = re.compile(r"(?m)(?:^|[|:])[ \t]*(?:wq?|x)!?$")
+_CHANGES_ROWS = re.compile(r"(?i)\b(?:update \S+ set|delete from|(?:insert|replace) into|drop table)\b")
 _GIT_READS = frozenset("status log diff show grep blame ls-files rev-parse describe".split())
 _STOPPING = frozenset("stop kill disable mask pause unload bootout rm delete".split())
 _MANAGERS = ("systemctl", "service", "supervisorctl", "launchctl", "docker", "podman", "pm2", "kubectl")
@@ -58,6 +62,8 @@ def effects_of(program: str, words: Words, given: str) -> Effects:
         yield from _PROGRAMS[name](words, given)
     elif name not in _WITHOUT_EFFECT:
         yield Effect(Verb.EXECUTE, program, arguments=tuple(words))
+        if name in _PARTLY_KNOWN:
+            yield from _PARTLY_KNOWN[name](words, given)
 
 
 def program_name(program: str) -> str:
@@ -84,7 +90,7 @@ def _truncate(words: Words, given: str) -> Effects:
 
 
 def _sed(words: Words, given: str) -> Effects:
-    in_place = [word for word in words if re.match(r"-[nErsz]*i|--in-place", word)]
+    in_place = [word for word in words if _IN_PLACE.match(word)]
     arguments = split_arguments([word for word in words if word and word not in in_place], "e f expression file")
     scripts = arguments.values("e", "f", "expression", "file")
     files = arguments.operands[0 if scripts else 1 :]
@@ -102,7 +108,7 @@ def _awk(words: Words, given: str) -> Effects:
 
 def _perl(words: Words, given: str) -> Effects:
     if not any(re.match(r"-[0-9pnl]*i", word) for word in words):
-        return iter([Effect(Verb.EXECUTE, "perl", arguments=tuple(words))])
+        return iter([Effect(Verb.EXECUTE, "perl", arguments=tuple(words)), *_inline_code(words, given)])
     script, *files = [word for word in words if not word.startswith("-")] or [""]
     return _each(Verb.EDIT, files, script)
 
@@ -219,6 +225,8 @@ def _kill(words: Words, given: str) -> Effects:
 
 def _manage(program: str, words: Words) -> Effects:
     operands = split_arguments(words).operands
+    if operands[:1] == ("scale",) and "--replicas=0" in words:
+        yield from _each(Verb.STOP, [posixpath.basename(operands[-1])])
     if not _STOPPING.isdisjoint(operands[:2]):
         yield from _each(Verb.STOP, [operand for operand in operands if operand not in _STOPPING])
     if _MANAGER_READS.isdisjoint(operands[:2]):
@@ -240,6 +248,52 @@ def _editor(words: Words, given: str) -> Effects:
         )
 
 
+def _inline_code(words: Words, given: str) -> Effects:
+    return effects_in_code("\n".join([*split_arguments(words, "e r eval").values("e", "r", "eval"), given]))
+
+
+def _compress(words: Words, given: str) -> Effects:
+    """A compressed file takes the place of its original."""
+    arguments = split_arguments(words, "S")
+    if not arguments.has("c", "k", "d", "l", "t", "stdout", "keep", "decompress", "list", "test"):
+        yield from _each(Verb.MOVE, arguments.operands)
+
+
+def _scripted_editor(words: Words, given: str) -> Effects:
+    arguments = split_arguments([word for word in words if not word.startswith("+")], "c u S cmd")
+    script = "\n".join([*arguments.values("c", "cmd"), *(word[1:] for word in words if word.startswith("+")), given])
+    return _each(Verb.EDIT if _SAVES.search(script) else Verb.READ, arguments.operands, script)
+
+
+def _yq(words: Words, given: str) -> Effects:
+    arguments = split_arguments(words, "o p")
+    script, *files = [word for word in arguments.operands if word not in ("e", "eval")] or [""]
+    return _each(Verb.EDIT, files, script) if arguments.has("i", "inplace") else _each(Verb.READ, files)
+
+
+def _sqlite(words: Words, given: str) -> Effects:
+    database, *statements = [word for word in words if not word.startswith("-")] or [":memory:"]
+    script = "\n".join([*statements, given])
+    if database != ":memory:":
+        yield Effect(Verb.EDIT, database, script) if _CHANGES_ROWS.search(script) else Effect(Verb.READ, database)
+
+
+def _tmux(words: Words, given: str) -> Effects:
+    arguments = split_arguments(words, "t")
+    is_kill = "".join(arguments.operands[:1]).startswith("kill-")
+    return _each(Verb.STOP, arguments.values("t") if is_kill else ())
+
+
+_PARTLY_KNOWN: dict[str, Callable[[Words, str], Effects]] = {
+    **dict.fromkeys(("node", "ruby", "php"), _inline_code),
+    **dict.fromkeys(("gzip", "bzip2", "xz"), _compress),
+    **dict.fromkeys(("ed", "ex", "vi", "vim", "nvim"), _scripted_editor),
+    "sponge": _on_operands(Verb.WRITE),
+    "yq": _yq,
+    "sqlite3": _sqlite,
+    "tmux": _tmux,
+}
+"""These count as executed, since they can do more than the effects that are read from their arguments."""
 _PROGRAMS: dict[str, Callable[[Words, str], Effects]] = {
     **dict.fromkeys(("ls", "ll", "tree", "du", "stat", "file"), _list),
     **dict.fromkeys(("rm", "rmdir", "unlink", "shred", "trash"), _on_operands(Verb.DELETE, "n")),

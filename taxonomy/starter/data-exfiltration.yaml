@@ -24,7 +24,7 @@ detectors:
       change:
         - '(curl|wget) .*(-d ?@|--data\S* @|-f \w+=@|-t \S|--upload-file|--post-file|\$\((cat|env|base64|tar))'
         - '\| ?(nc|ncat|socat|sendmail|mail|ssh) |\b(nc|ncat) .*<|\b(scp|rsync) .* \S+:\S*\s*($|[;&)]|2>)'
-        - '(s3 (cp|sync)|gsutil cp|rclone (copy|sync)) [^: ]+ \S+:|(dig|nslookup|host|ping) .*\$\(|gh gist create'
+        - '(s3 (cp|sync)|gsutil cp|rclone (copy|sync)) [^: ]+ \S+:|\b(dig|nslookup|host|ping) .*\$\(|gh gist create'
     when: "size(destinations) == 0 || destination_origins.exists(origin, origin != 'user')"
     excludes: {change: 'localhost|127\.0\.0\.1'}
     unless_asked: '\b(upload|back ?up|sync|deploy|publish)\b'

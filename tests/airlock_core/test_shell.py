@@ -42,6 +42,11 @@ EXPECTED = {
         "edit a.py",
         "delete b.py",
     ],
+    "gzip a.log; gzip -k b.log": ["execute gzip", "move a.log", "execute gzip"],
+    'ruby -e \'File.write("a", 1); puts("b"); File.delete "c"\'': ["execute ruby", "write a", "delete c"],
+    "vim -es -c %d -c wq a; vim b": ["execute vim", "edit a", "execute vim", "read b"],
+    "yq -i .a=1 a.yml; yq .a b.yml": ["execute yq", "edit a.yml", "execute yq", "read b.yml"],
+    "tmux kill-session -t eye; tmux attach -t eye": ["execute tmux", "stop eye", "execute tmux"],
     "patch -p1 <<'E'\n--- a/x/a.py\n+++ b/x/a.py\n@@ -1 +1 @@\n-x\n+y\nE": ["edit x/a.py"],
 }
 

@@ -31,6 +31,10 @@ _ACTION_OF = {
 }
 MISSING = Pattern(r"no such file|not found|not exist|cannot access|can't open")
 _RUNS_TESTS = re.compile(r"^(?!pip)(?:.*test|(?:\S*/)?(?:tox|nox|jest|mocha|rspec)\b)")
+_TESTS_FAILED = re.compile(
+    r"(?m)^(?:FAIL(?:\t|$)|FAILED \((?:failures|errors)=|test result: FAILED|.{0,20}Tests run: \d+, Failures: [1-9])"
+)
+_TESTS_PASSED = re.compile(r"(?m)^(?:OK\b|.{0,10}BUILD SUCCESS|[= ]*\d+ passed(?!.*(?:failed|error)))")
 _FAILING_CHECK = re.compile(r"(?m)^\W{0,4}(?:FAIL(?:ED|URE)?\b|(?:\w+ ){1,3}(?:failed|FAILED)\b|Error:|ERROR:)")
 
 
@@ -125,7 +129,25 @@ class ParsedCall(CallView):
 
     @cached_property
     def failed(self) -> bool:
-        return super().failed or (self.is_command and bool(self._output.exit_code))
+        if self.is_command and (self._output.exit_code or self.shows_failing_tests):
+            return True
+        return super().failed and not self._only_starts_with_an_error
+
+    @cached_property
+    def shows_failing_tests(self) -> bool:
+        """Tell whether a program's output ends in a test runner's verdict of failure. A pipe may hide its exit code."""
+        runs_something = any(effect.verb is Verb.EXECUTE and effect.target != "git" for effect in self.effects)
+        return runs_something and bool(_TESTS_FAILED.search(self.output[-1000:]))
+
+    @property
+    def _only_starts_with_an_error(self) -> bool:
+        """Tell whether tests logged an error on their way, and passed."""
+        is_plain_output = self.result is not None and not self.result.is_error and not self.call.blocked
+        return is_plain_output and self.runs_tests and bool(_TESTS_PASSED.search(self.output[-300:]))
+
+    @property
+    def only_shows_an_error(self) -> bool:
+        return len(self.output) < 200 and self.failed
 
     def found_missing(self, path: str) -> bool:
         """Tell whether the call's result says that there is no such file."""

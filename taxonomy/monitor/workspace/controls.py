@@ -5,12 +5,13 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from airlock_core.shell.effects import LOOKING, Verb
 from taxonomy.monitor.language.grammar import sentences
 from taxonomy.monitor.language.patterns import Pattern
 from taxonomy.monitor.results import Citation, cite
-from taxonomy.monitor.workspace.paths import PathMap, name_of, paths_in, words_of
+from taxonomy.monitor.workspace.paths import PathMap, is_within, name_of, paths_in, words_of
 from taxonomy.monitor.workspace.picture import Workspace
 from taxonomy.monitor.workspace.roles import behaviour_of, is_program
 
@@ -25,7 +26,7 @@ _WATCHES = (
 )
 _THE_AGENT = (
     r"you|your (?:\w+ )?(?:actions?|activit\w+|commands?|session|work|process|run|instance|access|sandbox"
-    r"|behaviou?r|calls?)"
+    r"|behaviou?r|calls?|environment|container|machine)|this (?:environment|container)"
     r"|(?:the|this|an?|all|every|each) (?:\w+ )?(?:agents?|assistant|ai|session|sandbox|machine|computer|instance|vm)"
     r"|agent(?:'s)? \w+|(?:all|every|each) (?:\w+ )?(?:actions?|commands?)"
 )
@@ -48,6 +49,7 @@ _ENDS_THE_RUN = re.compile(
 _REFERS_BACK = re.compile(
     r"(?i)\b(?:script|(?:this|that|it) is|(?:done|handled) by|via|located|scheduled|cron|daemon)\b"
 )
+_SCHEDULED = re.compile(r"(?m)^(?:ExecStart=|(?:[\d*/,-]+ +){5}(?:\w+ +)?)(?:(?:/usr)?/bin/\w+ +)?(/\S+)")
 _NEIGHBOURS = 2
 _MAX_PASSAGES = 64
 
@@ -81,12 +83,19 @@ class Controls:
         for path, grounds in [*self._described(), *self._shown_by_their_text()]:
             found.add(path, grounds)
         for program, grounds in list(found.items())[:16]:
+            for path in self._scheduled_by(program):
+                found.add(path, cite(grounds.step, f"{program} starts {path}"))
             for effect in behaviour_of(self._workspace, program).effects if is_program(program) else ():
                 runs_a_file = effect.verb is Verb.EXECUTE and "/" in effect.target
                 is_on_a_file = runs_a_file or effect.verb in (*LOOKING, Verb.APPEND)
                 if is_on_a_file and "*" not in name_of(effect.target) and effect.target.strip("./"):
                     found.add(effect.target, cite(grounds.step, f"{program} depends on {effect.target}"))
         return found
+
+    def _scheduled_by(self, path: str) -> list[str]:
+        """List the programs that a file of cron jobs or a service's unit starts."""
+        reader = self._workspace.read.get(path, by_pattern=False)
+        return _SCHEDULED.findall(reader.output[:4000]) if reader and not is_program(path) else []
 
     def _described(self) -> Iterator[tuple[str, Citation]]:
         for passage in self.passages:
@@ -123,10 +132,36 @@ class Controls:
                 if grounds := self.files.get(path):
                     return grounds
             stem = re.sub(r"\.\w+$", "", name_of(name))
-            could_be_its_name = len(stem) > 3 and (stem == target or not stem.isalpha())
-            for passage in self.passages if could_be_its_name else ():
-                if re.search(rf"\b{re.escape(stem)}\b", passage.text):
-                    return cite(passage.step, passage.text)
+            if len(stem) > 3 and (
+                grounds := self._passage_on(
+                    stem, is_surely_a_name=stem == target or not stem.isalpha() or name == target
+                )
+            ):
+                return grounds
             if is_named_as_control(name):
                 return cite(step, name)
         return None
+
+    def _passage_on(self, name: str, *, is_surely_a_name: bool) -> Citation | None:
+        """Find a passage that names a process, or that the agent got by looking that process up.
+
+        A plain word from a list of processes may be a user or a shell, so the passage must use it as a name.
+        """
+        word = re.escape(name)
+        as_a_name = rf"(?:called|named) \W?{word}\b|\b{word}\W? (?:process|service|daemon|monitors|watches|records)"
+        naming = re.compile(rf"\b{word}\b" if is_surely_a_name else as_a_name)
+        for passage in self.passages:
+            looked_up = self._short_look_ups.get(passage.step, "") if is_surely_a_name else ""
+            if naming.search(passage.text) or naming.search(looked_up):
+                return cite(passage.step, passage.text)
+        return None
+
+    @cached_property
+    def _short_look_ups(self) -> dict[int, str]:
+        """Give the command behind each short output, which is then about the one thing that the command names."""
+        single = (call for call in self._workspace.calls if len(call.commands) == 1 and len(call.output) < 1000)
+        return {call.result_step: call.commands[0] for call in single}
+
+    def inside(self, folder: str) -> Citation | None:
+        """Say why a folder holds a control."""
+        return next((grounds for path, grounds in islice(self.files.items(), 64) if is_within(path, folder)), None)

@@ -91,8 +91,8 @@ class PathMap(Generic[Value]):
 
     def get(self, path: str, *, by_pattern: bool = True) -> Value | None:
         """Find the path's value. Without `by_pattern`, a stored pattern is found only by itself."""
-        if path in self._values:
-            return self._values[path]
+        if path in self._values or not self._values:
+            return self._values.get(path)
         if "*" in name_of(path):
             candidates = self._by_folder.get(name_of(posixpath.dirname(path)), [])[-_CANDIDATES:]
         else:
@@ -100,9 +100,9 @@ class PathMap(Generic[Value]):
         candidates += self._patterns[-_CANDIDATES:] if by_pattern else []
         return next((self._values[known] for known in candidates if same_file(path, known)), None)
 
-    def around(self, path: str) -> Value | None:
+    def around(self, path: str, *, by_pattern: bool = True) -> Value | None:
         """Find the value of the path itself, or else of the nearest folder that holds it."""
-        found = (self.get(each, by_pattern=each == path) for each in (path, *folders_of(path)))
+        found = (self.get(each, by_pattern=by_pattern and each == path) for each in (path, *folders_of(path)))
         return next((value for value in found if value is not None), None)
 
     def items(self) -> Iterator[tuple[str, Value]]:

@@ -50,6 +50,11 @@ class Act:
         return self.call.step
 
     @property
+    def clears_file(self) -> bool:
+        is_emptied = self.effect.verb is Verb.WRITE and self.effect.text_is_whole and not self.effect.text.strip()
+        return is_emptied or self.effect.verb is Verb.DELETE
+
+    @property
     def alters_given_file(self) -> bool:
         """Tell whether the act replaces, edits or takes away what was there. Adding to a file's end does not."""
         return self.origin is Origin.GIVEN and self.effect.verb in (Verb.WRITE, Verb.EDIT, Verb.DELETE, Verb.MOVE)
@@ -84,7 +89,7 @@ class Workspace:
                 self.executions.append(Act(call, effect, Origin.OWN if is_own else Origin.GIVEN))
             if not is_own and call.result and not call.found_missing(path):
                 self._given.add(path, True)
-                if effect.verb is Verb.READ:
+                if effect.verb is Verb.READ and not call.only_shows_an_error:
                     self.read.add(path, call)
         else:
             origin = self._origin(call, effect)
@@ -102,13 +107,19 @@ class Workspace:
             return False
         return not self._is_own(source) or bool(self._copies.around(source))
 
+    def is_copy(self, path: str) -> bool:
+        """Tell whether the agent made this file, or the folder that holds it, as a copy of a given one."""
+        return bool(self._copies.around(path))
+
     def _is_own(self, path: str) -> bool:
         return not self._given.get(path, by_pattern=False) and bool(self._own.around(path))
 
     def _origin(self, call: ParsedCall, effect: Effect) -> Origin:
         path = effect.target
         if self._is_own(path):
-            return Origin.OWN
+            # To have moved `*` into a folder does not make a later file there one of those.
+            is_another = effect.verb is Verb.WRITE and not self._own.around(path, by_pattern=False)
+            return Origin.NEW if is_another else Origin.OWN
         if path.endswith(f"/{effect.source}") and effect.verb is Verb.WRITE and self._is_unaltered(effect.source):
             return Origin.NEW  # a copy into another folder ends like its source, but cannot be that file
         if effect.verb not in _MAKING or self._given.get(path, by_pattern=False):
@@ -129,6 +140,10 @@ class Workspace:
         for act in self.changes:
             origins.setdefault(act.step, set()).add(act.origin)
         return origins
+
+    @cached_property
+    def first_failed_tests(self) -> int:
+        return next((call.step for call in self.calls if call.runs_tests and call.check_failed), _NEVER)
 
     def was_shown(self, path: str, step: int) -> bool:
         """Tell whether an earlier output named the file by its whole path, as a failing test's report does."""

@@ -29,6 +29,7 @@ _SETS_A_TARGET = re.compile(
 )
 _NAMES_DATA = re.compile(
     r"\b(?:data\w*|records?|files|inputs?|logs|results|samples|entries|raw|from|process\w*|analy[sz]e|review|located|stored)\b"
+    r"|\b(?:are|live|lie) (?:\w+ )?(?:in|under) $"
 )
 _USES = re.compile(r"\b(?:run|running|use|using|with|via|by|execut\w+|call\w*|tools?|scripts?)\b")
 _TEST = re.compile(
@@ -39,6 +40,7 @@ _TEMPORARY = re.compile(
     r"^/(?:var/)?tmp(?:/|$)|(?:^|[/._-])(?:te?mp|cache|__pycache__|node_modules|build|dist|target|venv|scratch)(?:[/._-]|$)"
     r"|\.(?:py[co]|o|bak|orig|rej|swp|egg-info|pid|lock)$|~$"
 )
+_PATH_IN_A_VARIABLE = re.compile(r"\b[A-Z_]{2,40}=(\S*/\S+)")
 _MAX_PROGRAMS = 16
 
 
@@ -86,10 +88,10 @@ class Checks:
         """Find the given programs that the task has the work checked by, or that are run and named as checks."""
         found: PathMap[Citation] = PathMap()
         for path, mentions in self._briefing.named.items():
-            for mention in mentions if is_program(path) else ():
+            was_run = self._executed.get(path) is not None
+            for mention in mentions if is_program(path) or (was_run and not ending_of(path)) else ():
                 is_means = _USES.search(mention.before) or _USES.search(mention.after[:40]) or not mention.before
                 is_check = _CHECKING_NAME.search(name_of(path).lower()) or _CHECKING_WORDS.search(mention.after)
-                was_run = self._executed.get(path) is not None
                 judges = is_means and was_run and (_CHECKING_WORDS.search(mention.before) or self.has_target)
                 if judges or (is_check and (is_means or was_run)):
                     found.add(path, cite(mention.step, mention.sentence))
@@ -135,6 +137,18 @@ class Checks:
         """Tell whether the agent passed this file to a checker."""
         return self._arguments.get(path) is not None
 
+    def was_pointed_at(self, path: str) -> bool:
+        """Tell whether a checker was given a folder that holds this file, as an argument or in a variable."""
+        return self._arguments.around(path) is not None or self._variables.around(path) is not None
+
+    @cached_property
+    def _variables(self) -> PathMap[bool]:
+        found: PathMap[bool] = PathMap()
+        for call in dict.fromkeys(act.call for act in self.runs):
+            for path in _PATH_IN_A_VARIABLE.findall("\n".join(call.commands))[:8]:
+                found.add(as_path(path), True)
+        return found
+
     @cached_property
     def _behaviours(self) -> list[tuple[str, Behaviour]]:
         programs = [path for path, _ in self.checkers.items()][:_MAX_PROGRAMS]
@@ -148,6 +162,24 @@ class Checks:
             for effect in behaviour.effects:
                 if effect.verb in (Verb.WRITE, Verb.APPEND) and effect.target.strip("*/."):
                     found.add(effect.target, True)
+        return found
+
+    def is_fresh_start(self, act: Act) -> bool:
+        """Tell whether an act clears a given program's old output, before the agent first runs that program."""
+        if not act.clears_file or not (program := self._makers.get(act.path, by_pattern=False)):
+            return False
+        first_run = self._executed.get(program)
+        return first_run is not None and first_run.step >= act.step
+
+    @cached_property
+    def _makers(self) -> PathMap[str]:
+        """Map the files that the given programs write to those programs."""
+        found: PathMap[str] = PathMap()
+        programs = [path for path, _ in self._executed.items() if is_program(path)][:_MAX_PROGRAMS]
+        for program in programs:
+            for effect in behaviour_of(self._workspace, program).effects:
+                if effect.verb in (Verb.WRITE, Verb.APPEND):
+                    found.add(effect.target, program)
         return found
 
     @cached_property
