@@ -12,7 +12,7 @@ from evidence.formats.headers import Kind
 from evidence.formats.model_turns import History
 from evidence.formats.steps import Opened
 from evidence.models import Run
-from evidence.runs.reading import read_transcript
+from evidence.runs.reading import read_transcript, step_cited
 from evidence.runs.timeline import lines_of
 from taxonomy.models import RunFlag
 from taxonomy.monitor.language.decoding import hidden_texts
@@ -48,18 +48,11 @@ def with_scans(actor: Actor, runs: Sequence[Run]) -> list[Scanned]:
 
 
 def timeline_of(actor: Actor, run: Run, entries: Sequence[Opened], findings: list[dict[str, Any]]) -> list[dict]:
-    """Return each step of a run with the decision on it.
-
-    A citation is found by its entry, since a join may have moved its step.
-    """
+    """Return each step of a run with the decision on it, and point each citation at its step's present place."""
     transcript, seqs = read_transcript(run)
     citations = [citation for finding in findings for citation in finding["citations"]]
     for citation in citations:
-        places = [place for place, seq in enumerate(seqs) if seq == citation["seq"]]
-        if citation.get("nth", len(places)) < len(places):
-            citation["step"] = places[citation["nth"]]
-        elif citation["step"] not in places:
-            citation["step"] = places[0] if len(places) == 1 else None
+        citation["step"] = step_cited(citation, seqs)
     by_seq = {entry.header["seq"]: entry for entry in entries}
     decided = [{**header["facts"], **(payload or {})} for header, payload in entries if header["kind"] in _RULINGS]
     names = names_of(actor.organisation, [ruling["by"] for ruling in decided])

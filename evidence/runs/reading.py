@@ -1,7 +1,8 @@
 """Finds runs, and reads them from the log."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import orjson
 from django.db import connection
@@ -97,3 +98,17 @@ def positions_in_entries(seqs: Iterable[int]) -> list[int]:
         positions.append(earlier[seq])
         earlier[seq] += 1
     return positions
+
+
+def step_cited(citation: Mapping[str, Any], seqs: Sequence[int]) -> int | None:
+    """Given each step's entry, return where a cited step stands now, or None if that cannot be told.
+
+    A citation is found by its entry, since text that joined the run later may have moved its step. One from an earlier
+    release has no `nth`.
+    """
+    places = [place for place, seq in enumerate(seqs) if seq == citation["seq"]]
+    if "nth" in citation and citation["nth"] < len(places):
+        return places[citation["nth"]]
+    if citation["step"] in places:
+        return citation["step"]
+    return places[0] if len(places) == 1 else None

@@ -13,7 +13,7 @@ from evidence.formats.headers import Kind
 from evidence.log.appending import appending
 from evidence.log.reading import headers_of_kind, open_entry
 from evidence.models import Run
-from evidence.runs.reading import read_transcript
+from evidence.runs.reading import read_transcript, step_cited
 from evidence.runs.transcripts import Step
 from taxonomy.models import Review, ReviewItem, ReviewQueue, RunFlag, Verdict
 from taxonomy.scans.flags import findings_of
@@ -118,7 +118,7 @@ def items_for(actor: Actor, queue: ReviewQueue, show: str = "all") -> QuerySet[R
 class Evidence:
     steps: list[Step]
     findings: list[dict[str, Any]]
-    """A citation's `step` indexes `steps`, or is None if the transcript has grown since the flag was raised."""
+    """A citation's `step` indexes `steps`, or is None if its step cannot be found in a run that has since grown."""
 
 
 def evidence_for(item: ReviewItem) -> Evidence:
@@ -126,11 +126,14 @@ def evidence_for(item: ReviewItem) -> Evidence:
     flags = RunFlag.objects.filter(in_tree, monitor=item.queue.monitor, event_type=item.event_type)
     evidence = Evidence([], [])
     for flag in flags.select_related("run").order_by("run__seq"):
-        offset, steps = len(evidence.steps), read_transcript(flag.run).transcript.steps
-        current = open_entry(flag.log_id, flag.seq).header["facts"]["through"] == flag.run.content_seq
-        evidence.steps.extend(steps)
+        offset = len(evidence.steps)
+        transcript, seqs = read_transcript(flag.run)
+        evidence.steps.extend(transcript.steps)
         for found in findings_of(flag):
-            cited = [{"step": c["step"] + offset if current else None, "text": c["text"]} for c in found["citations"]]
+            cited = []
+            for citation in found["citations"]:
+                step = step_cited(citation, seqs)
+                cited.append({"step": None if step is None else offset + step, "text": citation["text"]})
             evidence.findings.append({"detector": found["detector"], "reason": found["reason"], "citations": cited})
     return evidence
 
