@@ -76,7 +76,8 @@ def submit_checkpoints(log_id: int) -> None:
         except AirlockError as error:
             Witness.objects.filter(pk=witness.pk).update(error=error.detail)
             if isinstance(error, Conflict):
-                raise_alarm(log.lab_id, "witness-refused", witness.id, f"{witness.url}: {error.detail}")
+                detail = f"The witness at {witness.url} refuses the log. {error.detail}"
+                raise_alarm(log.lab_id, "witness-refused", witness.id, detail)
 
 
 def _add_checkpoint(witness: Witness, log: Log, checkpoint: Checkpoint) -> str:
