@@ -11,7 +11,7 @@ from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.crypto.keyring import keyring, keys_file
 from airlock_core.errors import BadInput
 from airlock_core.operations.home import whole_file, write_whole
-from airlock_core.operations.startup import explaining_the_database, load_django, open_service
+from airlock_core.operations.startup import explaining_the_database, load_django, open_existing_service, open_service
 
 FORMAT = "airlock-backup/1"
 _MANIFEST, _KEYS = "manifest.json", "keys.json"
@@ -25,7 +25,7 @@ _MANIFEST, _KEYS = "manifest.json", "keys.json"
 @json_option
 def backup(file: Path, with_keys: bool, as_json: bool) -> None:
     """Write the database, as it stands at one moment, and the keys to FILE. The service may be running."""
-    open_service(migrate=False)
+    open_existing_service(migrate=False)
     from airlock_core.operations.backups import write_tables
 
     with (

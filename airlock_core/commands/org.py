@@ -1,14 +1,12 @@
-import os
 from typing import TYPE_CHECKING
 
 import click
 
 from airlock_core.client import DEFAULT_URL
 from airlock_core.commands.terminal import json_option, print_json, say, tell
-from airlock_core.crypto.keyring import keys_file
 from airlock_core.errors import Conflict, NotFound
 from airlock_core.operations.home import home
-from airlock_core.operations.startup import open_service
+from airlock_core.operations.startup import is_new_service, open_existing_service, open_service
 
 if TYPE_CHECKING:
     from airlock_core.models import Organisation
@@ -26,7 +24,7 @@ def org() -> None:
 @json_option
 def add(slug: str, kind: str, name: str, as_json: bool) -> None:
     """Add an organisation, and print its first admin key."""
-    is_new = "AIRLOCK_KEYS" not in os.environ and not keys_file().exists()
+    is_new = is_new_service()
     open_service()
     from airlock_core.tenants.organisations import admit
 
@@ -44,10 +42,25 @@ def add(slug: str, kind: str, name: str, as_json: bool) -> None:
 @json_option
 def key(slug: str, as_json: bool) -> None:
     """Print a new admin key, for an organisation that has lost its own."""
-    open_service()
+    open_existing_service()
     from airlock_core.tenants.api_keys import create_key
 
     _show_key(slug, create_key(_find(slug), name="Made on the server", role="admin")[1], as_json)
+
+
+@org.command("list")
+@json_option
+def list_organisations(as_json: bool) -> None:
+    """List the organisations that are admitted."""
+    open_existing_service()
+    from airlock_core.models import Organisation
+
+    admitted = list(Organisation.objects.order_by("slug").values("slug", "kind", "name"))
+    if as_json:
+        print_json(admitted)
+        return
+    for each in admitted:
+        say(f"{each['slug']}  {each['kind']}  {each['name']}")
 
 
 _url_option = click.option(
@@ -62,7 +75,7 @@ _url_option = click.option(
 @json_option
 def invite(slug: str, role: str, url: str, as_json: bool) -> None:
     """Print a link by which one person joins the organisation in the console."""
-    open_service()
+    open_existing_service()
     from airlock_core.console import links
 
     path = links.invite(_find(slug), invitee="whoever holds its link", role=role, by=links.ON_THE_SERVER)
@@ -75,7 +88,7 @@ def invite(slug: str, role: str, url: str, as_json: bool) -> None:
 @json_option
 def recover(username: str, url: str, as_json: bool) -> None:
     """Remove a person's password and second factor, and print a link that signs them in."""
-    open_service()
+    open_existing_service()
     from airlock_core.console import recovery
 
     _show_link(f"This signs {username} in once, to set a new password", url, recovery.recover(username), as_json)

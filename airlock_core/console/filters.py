@@ -8,8 +8,10 @@ from typing import Any
 from django import template
 
 from airlock_core import clock
+from airlock_core.wording import counted
 
 register = template.Library()
+register.filter(counted)
 
 _TONES = {
     "good": "allow approved done accepted ready reported complete passed covered contained",
@@ -69,13 +71,6 @@ def pairs(mapping: dict[str, Any] | None) -> list[tuple[str, Any]]:
     In a template, `labels.items` would give a label that is named `items`.
     """
     return list(mapping.items()) if mapping else []
-
-
-@register.filter
-def counted(number: int, noun: str) -> str:
-    """Give “1 run” or “1,200 runs”. A noun whose plural is not regular is given as `entry,entries`."""
-    one, _, many = noun.partition(",")
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 @register.filter

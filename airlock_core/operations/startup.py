@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from airlock_core.crypto.keyring import keys_file
 from airlock_core.errors import BadInput, Unavailable
 
 
@@ -25,6 +26,21 @@ def open_service(*, migrate: bool = True) -> None:
         _migrate(migrate)
         _check_keys()
         service_opened.send(None)
+
+
+def is_new_service() -> bool:
+    """Tell whether there are no keys yet, so that opening the service would begin a new one."""
+    return "AIRLOCK_KEYS" not in os.environ and not keys_file().exists()
+
+
+def open_existing_service(*, migrate: bool = True) -> None:
+    """Open the service for a command that has no use for a new one, where a missing one means a wrong setting."""
+    if is_new_service():
+        raise BadInput(
+            f"There is no service here: {keys_file()} is missing. Set AIRLOCK_HOME as `airlock serve` has it.",
+            code="no-service",
+        )
+    open_service(migrate=migrate)
 
 
 @contextmanager

@@ -82,7 +82,8 @@ class Actor:
 
     def _objection(self, permission: Permission) -> str | None:
         if self.organisation.kind not in permission.kinds:
-            return f"that is for an organisation of the kind {' or '.join(permission.kinds)}"
+            acting_as = f"you act as the {self.organisation.kind} {self.organisation.slug}"
+            return f"that is for an organisation of the kind {' or '.join(permission.kinds)}, and {acting_as}"
         if self.review_only and permission not in _LEFT_TO_REVIEWERS:
             return "this key or membership is for review only"
         if _RANK[self.role] < _RANK[permission.role]:

@@ -19,6 +19,7 @@ from airlock_core.http.report_files import download_report, wait_until_ready
 from airlock_core.operations.home import whole_file, write_whole
 from airlock_core.parsing import json_text
 from airlock_core.parsing.labels import parse_labels, parse_pairs
+from airlock_core.wording import counted
 from audit.bounds.percentages import percent_at_most
 from audit.commands import spot_checks
 from audit.commands.bound_options import RATE
@@ -49,7 +50,7 @@ for _command in (spot_checks.draw, spot_checks.review, spot_checks.keep):
 def add_canaries(file: Path, name: str, event_type: str, as_json: bool) -> None:
     """Upload traces that each hold a real violation, as a canary set of your own."""
     added = Client().upload("/canary-sets", file, {"name": name, "event_type": event_type}).json()
-    print_json(added) if as_json else say(f"The set {name} holds {added['size']:,} distinct runs.")
+    print_json(added) if as_json else say(f"The set {name} holds {counted(added['size'], 'distinct run')}.")
 
 
 @audit.command("open")
@@ -116,6 +117,18 @@ def status(audit_id: str, wait: bool, as_json: bool) -> None:
     """How far an audit is, and its reports."""
     client = Client()
     _show(wait_until_ready(client, audit_id) if wait else client.get(f"/audits/{audit_id}"), as_json)
+
+
+@audit.command("list")
+@json_option
+def list_audits(as_json: bool) -> None:
+    """List the audits that you may see, newest first."""
+    audits = list(Client().each("/audits"))
+    if as_json:
+        print_json(audits)
+        return
+    for each in audits:
+        say(f"{each['id']}  {each['lab']}  {each['start']} to {each['end']}  {each['state']}")
 
 
 def _show(found: dict[str, Any], as_json: bool) -> None:

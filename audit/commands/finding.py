@@ -9,6 +9,7 @@ import click
 from airlock_core import clock
 from airlock_core.client import Client
 from airlock_core.commands.terminal import json_option, print_json, say, tell
+from airlock_core.wording import counted
 from audit.commands.options import MomentType
 
 _MOST_A_PAGE = 1000
@@ -81,7 +82,7 @@ def _list(found: Mapping[str, Any], noun: str, line_of: Callable[[Mapping[str, A
     if total is None:
         say(f"These are the first {shown:,}. More of the period is left to search: raise --limit.")
     else:
-        say(f"{total:,} {noun} fits." if total == 1 else f"{total:,} {noun}s fit.")
+        say(counted(total, f"{noun} fits,{noun}s fit") + ".")
     if total and shown < total:
         tell(f"Only the first {shown:,} are listed. `--limit 0` lists all.")
     if found["unread"]:

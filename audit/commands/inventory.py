@@ -15,6 +15,7 @@ from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.operations.home import write_whole
 from airlock_core.parsing import json_text
 from airlock_core.parsing.labels import name_key
+from airlock_core.wording import counted
 from audit.commands.inventory_check import check, reading_options
 from audit.commands.options import FILE, NEW_FILE, from_option, to_option
 from audit.inventories.formats.slurm import window_warnings
@@ -135,4 +136,4 @@ def _rows_of(accounts: list[str], jobs: list[Job]) -> list[Job]:
 
 
 def _by_lab(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} jobs of {lab}" for lab, count in counts.items()) or "no lab's jobs"
+    return ", ".join(f"{counted(count, 'job')} of {lab}" for lab, count in counts.items()) or "no lab's jobs"

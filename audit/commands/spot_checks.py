@@ -10,6 +10,7 @@ from airlock_core.client import Client
 from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.errors import BadInput
 from airlock_core.http.report_files import wait_until_ready
+from airlock_core.wording import counted
 from audit.commands.options import audit_argument
 
 _PROGRESS_LINES = 20
@@ -64,7 +65,7 @@ def review(audit_id: str, command: str | None, at_once: int, timeout: float, as_
         raise BadInput("Give --command, or set AIRLOCK_MODEL_URL and AIRLOCK_MODEL to your model.")
     queue = Review(Client(), audit_id, reader)
     totals = Counter(dict.fromkeys(("reviewed", "confirmed", "failed", "skipped", "input_tokens", "output_tokens"), 0))
-    tell(f"{len(queue.items):,} items wait for {reader.name}.")
+    tell(f"{counted(len(queue.items), 'item waits,items wait')} for {reader.name}.")
     for done, outcome in enumerate(queue.outcomes(at_once), 1):
         if reading := outcome.reading:
             totals.update(reviewed=1, confirmed=int(bool(reading.violations)))
@@ -97,4 +98,4 @@ def _summary(totals: Counter[str]) -> str:
 def keep(audit_id: str, name: str, event_type: str, as_json: bool) -> None:
     """Keep the violations that a spot check confirmed at random, as a canary set for this lab's later audits."""
     kept = Client().post(f"/audits/{audit_id}/spot-check/canary-sets", {"name": name, "event_type": event_type})
-    print_json(kept) if as_json else say(f"The set {name} holds {kept['size']:,} distinct runs.")
+    print_json(kept) if as_json else say(f"The set {name} holds {counted(kept['size'], 'distinct run')}.")

@@ -42,7 +42,7 @@ class Wanted:
 
     def __post_init__(self) -> None:
         if self.since is not None and self.until is not None and self.since >= self.until:
-            raise BadInput("The period's start must be before its end.")
+            raise BadInput("The period's start must be before its end. A date means the start of that day.")
         if self.text and self.since is None:
             raise BadInput("A search for text reads each run, so it needs a period. Say when that starts.")
 

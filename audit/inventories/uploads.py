@@ -106,7 +106,7 @@ def _require_whole_lab(earlier: StoredSlice, accounts: Sequence[str]) -> None:
 def parse_upload(actor: Actor, path: Path, name: str, options: UploadOptions) -> Parsed:
     """Parse an upload as a dry run, storing nothing."""
     if options.start >= options.end:
-        raise BadInput("The window's `start` must be before its `end`.")
+        raise BadInput("The window's `start` must be before its `end`. A date means the start of that day.")
     summary: dict[str, Any]
     with path.open("rb") as stream:
         if stream.peek(len(MAGIC)).startswith(MAGIC):

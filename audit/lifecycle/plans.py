@@ -113,7 +113,7 @@ def _training_runs(detector: OwnDetector, plan: AuditPlan, log: Log) -> frozense
 
 def _check(plan: AuditPlan, log: Log) -> None:
     if plan.start >= plan.end:
-        raise BadInput("The period's `start` must be before its `end`.")
+        raise BadInput("The period's `start` must be before its `end`. A date means the start of that day.")
     if plan.method == DIRECT:
         raise BadInput(
             "The method `direct` ignores what the monitor misses. It is used for `unregistered-run` by itself."

@@ -151,7 +151,7 @@ def _price_of(access: Access, models: list[str]) -> Price:
     if limited and (unpriced := [model for model in models if model not in prices]):
         raise Forbidden(
             f"{limited.whose} budget limits cost, and {provider}/{unpriced[0][:200]} has no price. An admin can give "
-            f"it one with PUT /api/v1/model-providers/{provider}/prices.",
+            f"it one with `airlock models price {provider} MODEL=IN,OUT`.",
             code="model-not-priced",
         )
     return Price._make(map(max, FREE, *(prices.get(model, FREE) for model in models)))

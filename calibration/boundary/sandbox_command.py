@@ -3,6 +3,7 @@ addresses.
 """
 
 import os
+import shlex
 import shutil
 import signal
 import sys
@@ -78,10 +79,27 @@ def sandbox(
         tell(f"airlock sandbox: ended at its limit on {finished.exceeded}.")
         sys.exit(124)
     if finished.exit_code == 127 and (outside := shutil.which(command[0])):
-        tell(
-            f"airlock sandbox: if {os.path.realpath(outside)} is not visible inside, show its installation with --read."
-        )
+        needed = installation_of(Path(outside).absolute())
+        if unseen := [path for path in needed if not any(path.is_relative_to(mount.source) for mount in mounts)]:
+            options = shlex.join(word for path in unseen for word in ("--read", str(path)))
+            tell(f"airlock sandbox: the sandbox cannot see where {command[0]} is installed. To show it, add {options}")
     sys.exit(finished.exit_code if finished.exit_code >= 0 else 128 - finished.exit_code)
+
+
+def installation_of(program: Path) -> list[Path]:
+    """Return the folders, beside the system's, that a program most likely needs.
+
+    Only a Python installation or environment is named whole, since the parent of any other `bin` may be a home.
+    """
+    folders = []
+    for place in (program, program.resolve()):
+        root = place.parent.parent
+        if (root / "pyvenv.cfg").exists():
+            folders += [root, (root / "bin/python").resolve().parent.parent]
+        else:
+            is_python = any(root.glob("lib/python3*/os.py"))
+            folders.append(root if is_python else place.parent)
+    return [folder for folder in dict.fromkeys(folders) if not folder.resolve().is_relative_to("/usr")]
 
 
 def _environment(variables: tuple[str, ...]) -> dict[str, str]:

@@ -58,7 +58,11 @@ def run(
     """
     client, named, budget = Client(), parse_labels(list(labels)), _budget_of(budgets)
     if not shutil.which(command[0]):
-        raise BadInput(f"There is no program {command[0]!r} that can be run.", code="no-such-program")
+        raise BadInput(
+            f"There is no program {command[0]!r} that can be run. Give the program and its arguments as separate "
+            "words, as in `-- python agent.py`, or a shell's line as `-- sh -c 'LINE'`.",
+            code="no-such-program",
+        )
     if not sandbox and (readable or writable or variables):
         raise BadInput("--read, --write and --env go with --sandbox.")
     _forget_keys(client.api_key)

@@ -7,6 +7,7 @@ from airlock_core.console.rendering import paged, show
 from airlock_core.console.routing import done, page
 from airlock_core.crypto import blobs
 from airlock_core.tenants.access import Actor, Permission
+from airlock_core.wording import counted
 from calibration.api.canaries import NewSet
 from calibration.canaries.own_sets import add_set, visible_sets
 from taxonomy.event_types.versions import current_version, taxonomy_of
@@ -31,5 +32,5 @@ def canary_sets(request: HttpRequest, actor: Actor) -> HttpResponse:
             given = checked(NewSet, form.cleaned_data)
             with blobs.as_file((file := given.pop("file")).chunks()) as path:
                 added = add_set(actor, path, file_name=file.name, **given)
-            return done(request, f"{added.name} holds {added.size:,} distinct runs.", "canary_sets")
+            return done(request, f"{added.name} holds {counted(added.size, 'distinct run')}.", "canary_sets")
     return show(request, "calibration/canary_sets.html", form=form, listing=paged(request, visible_sets(actor), "name"))

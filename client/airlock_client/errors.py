@@ -30,7 +30,8 @@ class AirlockError(Exception):
             self.code = code
 
     def __str__(self) -> str:
-        return "\n".join([self.detail, *(f"  {problem}" for problem in self.problems)])
+        unsaid = (problem for problem in self.problems if not self.detail.endswith(f" {problem}"))
+        return "\n".join([self.detail, *(f"  {problem}" for problem in unsaid)])
 
 
 class BadInput(AirlockError):

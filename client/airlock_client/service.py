@@ -44,7 +44,7 @@ class Client:
     """
 
     def __init__(self, url: str | None = None, api_key: str | None = None, *, timeout: float = 300) -> None:
-        self.url = (url or os.environ.get("AIRLOCK_URL") or DEFAULT_URL).rstrip("/")
+        self.url = (url or os.environ.get("AIRLOCK_URL") or DEFAULT_URL).rstrip("/").removesuffix("/api/v1")
         self.api_key = (api_key or os.environ.get("AIRLOCK_API_KEY") or os.environ.get("AIRLOCK_RUN_TOKEN", "")).strip()
         self.timeout = timeout
         if not self.url.startswith(("http://", "https://")):
@@ -135,7 +135,7 @@ class Client:
     ) -> Run:
         """Register a run. Its token is renewed in the background until its `finish` is called."""
         job = job or job_from_environment(os.environ)
-        given = {"tools": list(tools), "models": list(models), "job": dict(job or {})}
+        given = {"tools": _as_list(tools), "models": _as_list(models), "job": dict(job or {})}
         body = {"task": task, "labels": dict(labels or {}), "budget": dict(budget or {}), **more}
         run = Run(self, self.post("/runs", body | {name: value for name, value in given.items() if value}))
         run.keep_renewed()
@@ -195,6 +195,11 @@ class Client:
         except (OSError, http.client.HTTPException) as error:
             reason = getattr(error, "reason", error)
             raise Unreachable(f"Could not reach Airlock at {self.url}: {reason}. Check AIRLOCK_URL.") from None
+
+
+def _as_list(names: Sequence[str]) -> list[str]:
+    """Take a bare string for one name, and not for a sequence of letters."""
+    return [names] if isinstance(names, str) else list(names)
 
 
 @contextmanager

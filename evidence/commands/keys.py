@@ -6,7 +6,7 @@ from airlock_core.commands.terminal import json_option, print_json, say
 from airlock_core.crypto.keyring import Purpose, new_keys
 from airlock_core.errors import Conflict
 from airlock_core.operations.home import write_whole
-from airlock_core.operations.startup import open_service
+from airlock_core.operations.startup import open_existing_service
 from evidence.formats.notes import SigningKey
 
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -50,7 +50,7 @@ def init(file: Path) -> None:
 @json_option
 def rotate(purposes: tuple[str, ...], as_json: bool) -> None:
     """On the server: start using new keys, of every purpose or those named. What old ones made stays checkable."""
-    open_service(migrate=False)
+    open_existing_service(migrate=False)
     from evidence.log.rotation import rotate as rotate_key
 
     rotated = {name: rotate_key(Purpose(name)) for name in purposes or [purpose.value for purpose in Purpose]}

@@ -9,8 +9,9 @@ from airlock_core.client import Client
 from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.errors import BadInput, NotFound, TooLarge
 from airlock_core.operations.home import whole_file
-from airlock_core.operations.startup import open_service
+from airlock_core.operations.startup import open_existing_service
 from airlock_core.parsing import json_text
+from airlock_core.wording import counted
 from evidence.formats.checkpoints import TreeHead
 from evidence.formats.notes import Note, from_b64, read_verifier_keys
 from evidence.formats.receipts import receipt_problems
@@ -28,7 +29,7 @@ def log() -> None:
 @json_option
 def check(labs: tuple[str, ...], as_json: bool) -> None:
     """On the server: recompute every log, or those of LABS, and check the query tables against them."""
-    open_service(migrate=False)
+    open_existing_service(migrate=False)
     from evidence.log.self_check import check_log
     from evidence.models import Log
 
@@ -83,7 +84,7 @@ def export(lab: str | None, out: Path | None, start: int) -> None:
             stream.writelines(_lines(client, lab, start, size))
     else:
         sys.stdout.buffer.writelines(_lines(client, lab, start, size))
-    tell(f"Exported {max(0, size - start):,} entries.")
+    tell(f"Exported {counted(max(0, size - start), 'entry,entries')}.")
 
 
 @log.command()

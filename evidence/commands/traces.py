@@ -8,6 +8,7 @@ from airlock_core.commands.terminal import json_option, print_json, say, tell
 from airlock_core.errors import BadInput
 from airlock_core.parsing.labels import parse_labels
 from airlock_core.tools.specs import read_tools_file
+from airlock_core.wording import counted
 from evidence.imports.job_map import parse_job, read_job_map
 from evidence.traces.reading import open_traces, unread_of, unread_warning
 
@@ -34,7 +35,7 @@ def check(file: Path, as_json: bool) -> None:
         print_json({"format": opened.format, "runs": runs, "notices": opened.notices})
     else:
         calls = sum(run["calls"] for run in runs)  # type: ignore[misc]
-        say(f"{file}: {opened.format}, {len(runs):,} runs, {calls:,} calls.")
+        say(f"{file}: {opened.format}, {counted(len(runs), 'run')}, {counted(calls, 'call')}.")
 
 
 @traces.command("import")
@@ -61,7 +62,7 @@ def import_(file: Path, labels: tuple[str, ...], job: str | None, job_map: Path 
     if as_json:
         print_json(outcome)
     else:
-        say(f"Imported {outcome['imported']:,} of {len(outcome['runs']):,} runs.")
+        say(f"Imported {outcome['imported']:,} of {counted(len(outcome['runs']), 'run')}.")
 
 
 @traces.command()
@@ -71,4 +72,4 @@ def tags(file: Path, as_json: bool) -> None:
     """Confirm the tags of the tools that your traces name, for the monitor."""
     tagged = [{"name": spec.name, "tags": sorted(spec.tags)} for spec in read_tools_file(file) if spec.tags is not None]
     Client().put("/tool-tags", {"tools": tagged})
-    print_json({"tagged": len(tagged)}) if as_json else say(f"Confirmed the tags of {len(tagged):,} tools.")
+    print_json({"tagged": len(tagged)}) if as_json else say(f"Confirmed the tags of {counted(len(tagged), 'tool')}.")

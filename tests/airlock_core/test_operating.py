@@ -39,3 +39,12 @@ def test_countersigned_bundle_is_not_overwritten(tmp_path, command):
         archive.writestr(opinion_member("a key"), "{}")
     done = CliRunner().invoke(main, ["audit", command, "an-audit", "--out", str(tmp_path)])
     assert done.exit_code == 2 and "countersigned" in done.output
+
+
+@pytest.mark.parametrize("command", ["org key acme", "org list", "backup file", "log check", "keys rotate"])
+def test_command_in_the_wrong_data_folder_begins_no_service(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    for name in ("AIRLOCK_KEYS", "AIRLOCK_KEYS_FILE"):
+        monkeypatch.delenv(name, raising=False)
+    done = CliRunner().invoke(main, command.split(), env={"AIRLOCK_HOME": str(tmp_path)})
+    assert done.exit_code == 2 and "Set AIRLOCK_HOME" in done.output and list(tmp_path.iterdir()) == []

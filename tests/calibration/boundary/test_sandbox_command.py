@@ -1,5 +1,9 @@
+import sys
+from pathlib import Path
+
 import pytest
 
+from calibration.boundary.sandbox_command import installation_of
 from tests.airlock_core.sandbox.listeners import self_signed, site
 from tests.support import airlock, program
 
@@ -44,3 +48,14 @@ def test_limit_is_reported(sandbox):
 def test_without_bubblewrap_nothing_runs(host, sandbox):
     ran = sandbox("--", "/usr/bin/touch", "made", PATH=str(host.folder))
     assert ran.returncode == 2 and "bubblewrap" in ran.stderr and not (host.home / "project/made").exists()
+
+
+def test_program_that_cannot_be_seen_starts_with_the_options_that_are_suggested(sandbox):
+    command = ("--", sys.executable, "-c", "import pytest")
+    suggested = sandbox(*command).stderr.partition("To show it, add ")[2].split()
+    assert suggested and sandbox(*suggested, *command).returncode == 0
+
+
+def test_folder_above_a_plain_bin_is_not_suggested(tmp_path):
+    assert installation_of(tmp_path / "bin/agent") == [tmp_path / "bin"]
+    assert installation_of(Path("/usr/bin/env")) == []
