@@ -1,0 +1,1 @@
+"""Holds the tags that every template has."""
