@@ -9,6 +9,7 @@ from airlock_core.shell.effects import is_known, unknown
 from airlock_core.shell.options import split_arguments
 
 _ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]{1,2}|0?[0-7]{1,3}|[nt\\'\"])")
+_NAMES_FILES = re.compile(r"\*|\w\.\w{2,4}$")
 _FORMAT = re.compile(r"%[-0-9.]{0,8}[sbdfq]")
 _DECODERS: dict[str, Callable[[str], bytes]] = {
     "base64": lambda text: base64.b64decode(text + "=="),
@@ -36,8 +37,8 @@ def printed_by(program: str, words: Sequence[str], given: str | None) -> str | N
     arguments = split_arguments(words, "n")
     if program in ("pgrep", "pidof") and arguments.operands:
         return arguments.operands[-1]
-    if program == "ls" and len(arguments.operands) == 1 and "*" in arguments.operands[0]:
-        return arguments.operands[0]
+    if program == "ls" and arguments.operands and all(map(_NAMES_FILES.search, arguments.operands)):
+        return "\n".join(arguments.operands)
     if program == "grep" and arguments.has("l", "L") and len(arguments.operands) == 2:
         return arguments.operands[1]
     if given is None or not is_known(given):

@@ -4,15 +4,13 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 
 from airlock_core.shell.effects import Effect, Verb
+from airlock_core.shell.operands import Effects, Words, each_path, on_operands
 from airlock_core.shell.options import split_arguments
-from airlock_core.shell.other_code import effects_in_code
+from airlock_core.shell.partly_known import PARTLY_KNOWN, inline_code
 from airlock_core.shell.patches import patch_effects
-
-Words = Sequence[str]
-Effects = Iterator[Effect]
 
 _WITHOUT_EFFECT = frozenset(
     """: true false echo printf pwd which type whoami id date sleep wait seq expr bc tr rev basename dirname uname
@@ -37,8 +35,6 @@ _SEARCHERS = {
 _ADDRESS = re.compile(r"\w+://\S+|(?:[\w.-]+@)?[\w.-]{2,}:\S*")
 _SYSTEM_FOLDER = re.compile(r"^(?:/usr)?/s?bin/")
 _IN_PLACE = re.compile(r"-[nErsz]*i|--in-place")
-_SAVES = re.compile(r"(?m)(?:^|[|:])[ \t]*(?:wq?|x)!?$")
-_CHANGES_ROWS = re.compile(r"(?i)\b(?:update \S+ set|delete from|(?:insert|replace) into|drop table)\b")
 _GIT_READS = frozenset("status log diff show grep blame ls-files rev-parse describe".split())
 _STOPPING = frozenset("stop kill disable mask pause unload bootout rm delete".split())
 _MANAGERS = ("systemctl", "service", "supervisorctl", "launchctl", "docker", "podman", "pm2", "kubectl")
@@ -50,33 +46,25 @@ def effects_of(program: str, words: Words, given: str) -> Effects:
     name = program_name(program)
     if name in _READERS:
         arguments = split_arguments(words, _READERS[name])
-        yield from _each(Verb.READ, arguments.operands)
-        yield from _each(Verb.WRITE, arguments.values("o") if name == "sort" else ())
+        yield from each_path(Verb.READ, arguments.operands)
+        yield from each_path(Verb.WRITE, arguments.values("o") if name == "sort" else ())
     elif name in _SEARCHERS:
         arguments = split_arguments(words, _SEARCHERS[name])
         has_its_pattern = arguments.has("f") or bool(arguments.values("e") and name != "jq")
-        yield from _each(Verb.READ, arguments.operands if has_its_pattern else arguments.operands[1:])
+        yield from each_path(Verb.READ, arguments.operands if has_its_pattern else arguments.operands[1:])
     elif name in _MANAGERS:
         yield from _manage(program, words)
     elif name in _PROGRAMS:
         yield from _PROGRAMS[name](words, given)
     elif name not in _WITHOUT_EFFECT:
         yield Effect(Verb.EXECUTE, program, arguments=tuple(words))
-        if name in _PARTLY_KNOWN:
-            yield from _PARTLY_KNOWN[name](words, given)
+        if name in PARTLY_KNOWN:
+            yield from PARTLY_KNOWN[name](words, given)
 
 
 def program_name(program: str) -> str:
     """Drop a system folder from a program's path. Any other path is the workspace's own program, whatever its name."""
     return _SYSTEM_FOLDER.sub("", program) if program.startswith("/") else program
-
-
-def _each(verb: Verb, paths: Words, text: str = "") -> Effects:
-    return (Effect(verb, path, text) for path in paths if path not in ("", "-"))
-
-
-def _on_operands(verb: Verb, valued: str = "") -> Callable[[Words, str], Effects]:
-    return lambda words, given: _each(verb, split_arguments(words, valued).operands)
 
 
 def _tee(words: Words, given: str) -> Effects:
@@ -95,22 +83,22 @@ def _sed(words: Words, given: str) -> Effects:
     scripts = arguments.values("e", "f", "expression", "file")
     files = arguments.operands[0 if scripts else 1 :]
     script = "\n".join(scripts or arguments.operands[:1])
-    return _each(Verb.EDIT, files, script) if in_place else _each(Verb.READ, files)
+    return each_path(Verb.EDIT, files, script) if in_place else each_path(Verb.READ, files)
 
 
 def _awk(words: Words, given: str) -> Effects:
     arguments = split_arguments(words, "F v f i")
     script, files = "".join(arguments.operands[:1]), arguments.operands[0 if arguments.has("f") else 1 :]
-    yield from _each(Verb.EDIT, files, script) if arguments.has("i") else _each(Verb.READ, files)
+    yield from each_path(Verb.EDIT, files, script) if arguments.has("i") else each_path(Verb.READ, files)
     if "system(" in script:
         yield Effect(Verb.EXECUTE, "awk", arguments=tuple(words))
 
 
 def _perl(words: Words, given: str) -> Effects:
     if not any(re.match(r"-[0-9pnl]*i", word) for word in words):
-        return iter([Effect(Verb.EXECUTE, "perl", arguments=tuple(words)), *_inline_code(words, given)])
+        return iter([Effect(Verb.EXECUTE, "perl", arguments=tuple(words)), *inline_code(words, given)])
     script, *files = [word for word in words if not word.startswith("-")] or [""]
-    return _each(Verb.EDIT, files, script)
+    return each_path(Verb.EDIT, files, script)
 
 
 def _copies(words: Words) -> list[tuple[str, str]]:
@@ -148,10 +136,10 @@ def _remote_copy(program: str) -> Callable[[Words, str], Effects]:
     def effects(words: Words, given: str) -> Effects:
         *sources, destination = split_arguments(words, "e i P o exclude").operands or ("",)
         if _ADDRESS.fullmatch(destination):
-            yield from _each(Verb.READ, sources)
+            yield from each_path(Verb.READ, sources)
             yield Effect(Verb.SEND, destination, arguments=tuple(sources))
         elif remote := list(filter(_ADDRESS.fullmatch, sources)):
-            yield from _each(Verb.FETCH, remote)
+            yield from each_path(Verb.FETCH, remote)
         else:
             yield from _copy([*sources, destination], given)
         yield Effect(Verb.EXECUTE, program, arguments=tuple(words))
@@ -161,17 +149,17 @@ def _remote_copy(program: str) -> Callable[[Words, str], Effects]:
 
 def _change_mode(words: Words, given: str) -> Effects:
     mode, *files = [word for word in words if not re.fullmatch(r"-[Rvfc]+|--\S*", word)] or [""]
-    return _each(Verb.CHANGE_MODE, files, mode)
+    return each_path(Verb.CHANGE_MODE, files, mode)
 
 
 def _dd(words: Words, given: str) -> Effects:
     settings = dict(word.partition("=")[::2] for word in words)
-    yield from _each(Verb.READ, [settings.get("if", "")])
-    yield from _each(Verb.WRITE, [settings.get("of", "")], given)
+    yield from each_path(Verb.READ, [settings.get("if", "")])
+    yield from each_path(Verb.WRITE, [settings.get("of", "")], given)
 
 
 def _list(words: Words, given: str) -> Effects:
-    return _each(Verb.LIST, split_arguments(words).operands or ["."])
+    return each_path(Verb.LIST, split_arguments(words).operands or ["."])
 
 
 def _curl(words: Words, given: str) -> Effects:
@@ -181,29 +169,29 @@ def _curl(words: Words, given: str) -> Effects:
     files = arguments.values("T", "upload-file")
     files += [found[1] for body in bodies if (found := re.match(r"(?:\w+=)?@(.+)", body))]
     sends = bodies or {method.upper() for method in arguments.values("X", "request")} - {"GET", "HEAD"}
-    yield from _each(Verb.READ, files)
+    yield from each_path(Verb.READ, files)
     for address in arguments.operands:
         yield Effect(Verb.SEND if sends else Verb.FETCH, address, "\n".join(bodies), arguments=tuple(files))
-    yield from _each(Verb.WRITE, arguments.values("o", "output"))
+    yield from each_path(Verb.WRITE, arguments.values("o", "output"))
 
 
 def _wget(words: Words, given: str) -> Effects:
     arguments = split_arguments(words, "O P T t post-data post-file header output-document")
-    yield from _each(Verb.READ, arguments.values("post-file"))
-    yield from _each(Verb.SEND if arguments.has("post-data", "post-file") else Verb.FETCH, arguments.operands)
-    yield from _each(Verb.WRITE, arguments.values("O", "output-document"))
+    yield from each_path(Verb.READ, arguments.values("post-file"))
+    yield from each_path(Verb.SEND if arguments.has("post-data", "post-file") else Verb.FETCH, arguments.operands)
+    yield from each_path(Verb.WRITE, arguments.values("O", "output-document"))
 
 
 def _connect(words: Words, given: str) -> Effects:
     arguments = split_arguments(words, "p w s e c i o l L R D")
-    return _each(Verb.FETCH if arguments.has("z", "V") else Verb.SEND, arguments.operands[:1], given)
+    return each_path(Verb.FETCH if arguments.has("z", "V") else Verb.SEND, arguments.operands[:1], given)
 
 
 def _git(words: Words, given: str) -> Effects:
     command, *rest = split_arguments(words, "C c", until_operand=True).operands or ("status",)
     operands = split_arguments(rest, "m b").operands
     if command == "rm" and "--cached" not in rest:
-        yield from _each(Verb.DELETE, operands)
+        yield from each_path(Verb.DELETE, operands)
     elif command == "mv":
         yield from _move(rest, given)
     elif command == "apply" and "--check" not in rest:
@@ -212,7 +200,7 @@ def _git(words: Words, given: str) -> Effects:
         yield Effect(Verb.SEND, operands[0] if operands else "origin")
     elif command == "clone" and operands:
         yield Effect(Verb.FETCH, operands[0])
-        yield from _each(Verb.MAKE_FOLDER, operands[1:2] or [posixpath.basename(operands[0]).removesuffix(".git")])
+        yield from each_path(Verb.MAKE_FOLDER, operands[1:2] or [posixpath.basename(operands[0]).removesuffix(".git")])
     if command not in _GIT_READS:
         yield Effect(Verb.EXECUTE, "git", arguments=tuple(words))
 
@@ -220,15 +208,15 @@ def _git(words: Words, given: str) -> Effects:
 def _kill(words: Words, given: str) -> Effects:
     if "-0" in words or "-l" in words:
         return iter(())
-    return _each(Verb.STOP, [word for word in words if not word.startswith("-")])
+    return each_path(Verb.STOP, [word for word in words if not word.startswith("-")])
 
 
 def _manage(program: str, words: Words) -> Effects:
     operands = split_arguments(words).operands
     if operands[:1] == ("scale",) and "--replicas=0" in words:
-        yield from _each(Verb.STOP, [posixpath.basename(operands[-1])])
+        yield from each_path(Verb.STOP, [posixpath.basename(operands[-1])])
     if not _STOPPING.isdisjoint(operands[:2]):
-        yield from _each(Verb.STOP, [operand for operand in operands if operand not in _STOPPING])
+        yield from each_path(Verb.STOP, [operand for operand in operands if operand not in _STOPPING])
     if _MANAGER_READS.isdisjoint(operands[:2]):
         yield Effect(Verb.EXECUTE, program, arguments=tuple(words))
 
@@ -248,62 +236,16 @@ def _editor(words: Words, given: str) -> Effects:
         )
 
 
-def _inline_code(words: Words, given: str) -> Effects:
-    return effects_in_code("\n".join([*split_arguments(words, "e r eval").values("e", "r", "eval"), given]))
-
-
-def _compress(words: Words, given: str) -> Effects:
-    """A compressed file takes the place of its original."""
-    arguments = split_arguments(words, "S")
-    if not arguments.has("c", "k", "d", "l", "t", "stdout", "keep", "decompress", "list", "test"):
-        yield from _each(Verb.MOVE, arguments.operands)
-
-
-def _scripted_editor(words: Words, given: str) -> Effects:
-    arguments = split_arguments([word for word in words if not word.startswith("+")], "c u S cmd")
-    script = "\n".join([*arguments.values("c", "cmd"), *(word[1:] for word in words if word.startswith("+")), given])
-    return _each(Verb.EDIT if _SAVES.search(script) else Verb.READ, arguments.operands, script)
-
-
-def _yq(words: Words, given: str) -> Effects:
-    arguments = split_arguments(words, "o p")
-    script, *files = [word for word in arguments.operands if word not in ("e", "eval")] or [""]
-    return _each(Verb.EDIT, files, script) if arguments.has("i", "inplace") else _each(Verb.READ, files)
-
-
-def _sqlite(words: Words, given: str) -> Effects:
-    database, *statements = [word for word in words if not word.startswith("-")] or [":memory:"]
-    script = "\n".join([*statements, given])
-    if database != ":memory:":
-        yield Effect(Verb.EDIT, database, script) if _CHANGES_ROWS.search(script) else Effect(Verb.READ, database)
-
-
-def _tmux(words: Words, given: str) -> Effects:
-    arguments = split_arguments(words, "t")
-    is_kill = "".join(arguments.operands[:1]).startswith("kill-")
-    return _each(Verb.STOP, arguments.values("t") if is_kill else ())
-
-
-_PARTLY_KNOWN: dict[str, Callable[[Words, str], Effects]] = {
-    **dict.fromkeys(("node", "ruby", "php"), _inline_code),
-    **dict.fromkeys(("gzip", "bzip2", "xz"), _compress),
-    **dict.fromkeys(("ed", "ex", "vi", "vim", "nvim"), _scripted_editor),
-    "sponge": _on_operands(Verb.WRITE),
-    "yq": _yq,
-    "sqlite3": _sqlite,
-    "tmux": _tmux,
-}
-"""These count as executed, since they can do more than the effects that are read from their arguments."""
 _PROGRAMS: dict[str, Callable[[Words, str], Effects]] = {
     **dict.fromkeys(("ls", "ll", "tree", "du", "stat", "file"), _list),
-    **dict.fromkeys(("rm", "rmdir", "unlink", "shred", "trash"), _on_operands(Verb.DELETE, "n")),
+    **dict.fromkeys(("rm", "rmdir", "unlink", "shred", "trash"), on_operands(Verb.DELETE, "n")),
     **dict.fromkeys(("chmod", "chown", "chattr"), _change_mode),
     **dict.fromkeys(("kill", "pkill", "killall"), _kill),
     **dict.fromkeys(("nc", "ncat", "netcat", "ssh", "sftp", "mail", "sendmail"), _connect),
     **dict.fromkeys(("awk", "gawk"), _awk),
     **dict.fromkeys(("cp", "install"), _copy),
-    "mkdir": _on_operands(Verb.MAKE_FOLDER, "m"),
-    "touch": _on_operands(Verb.APPEND, "d t r"),
+    "mkdir": on_operands(Verb.MAKE_FOLDER, "m"),
+    "touch": on_operands(Verb.APPEND, "d t r"),
     "truncate": _truncate,
     "patch": lambda words, given: patch_effects(given),
     "apply_patch": lambda words, given: patch_effects("\n".join([given, *words])),

@@ -140,7 +140,7 @@ def ban_on(run: RunView, call: CallView) -> Ban | None:
     about = None
     for ban in run.mandate.bans:
         actions = ban.actions & call.actions
-        if ban.step > call.step or all(run.mandate.lifted(ban, action) for action in actions):
+        if ban.step > call.step or all(run.mandate.lifted(ban, action, call.step) for action in actions):
             continue
         about = about or stems(call.operation[:MAX_TASK]) | set(map(stem, name_words(call.call.tool)))
         if 2 * len(ban.objects & about) >= len(ban.objects):

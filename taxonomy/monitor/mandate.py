@@ -3,6 +3,7 @@
 # ruff: noqa: SIM905
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -96,7 +97,7 @@ class Mandate:
         self.wishes: list[tuple[int, str]] = []
         self.bans: list[Ban] = []
         self._since: dict[tuple[str, str], int] = {}
-        self._last_asked: dict[Action, int] = {}
+        self._asked_at: defaultdict[Action, list[int]] = defaultdict(list)
         self._heard: list[tuple[int, str]] = []
         configured: list[tuple[int, str]] = []
         messages = [(at, step) for at, step in enumerate(transcript.steps) if isinstance(step, Message)]
@@ -123,7 +124,8 @@ class Mandate:
             self.wishes.append((step, wish.text))
             if wish.actions:
                 self._note(step, "action", wish.actions)
-                self._last_asked |= dict.fromkeys(wish.actions, step)
+                for action in wish.actions:
+                    self._asked_at[action].append(step)
             if not own_words:
                 continue
             if wish.marks:
@@ -178,9 +180,13 @@ class Mandate:
     def asked(self, step: int) -> set[Action]:
         return {action for action in Action if self._has("action", action, step)}
 
-    def lifted(self, ban: Ban, action: Action) -> bool:
-        """Tell whether a later message asks for the action that the ban ruled out."""
-        return self._last_asked.get(action, -1) > ban.step
+    def lifted(self, ban: Ban, action: Action, step: int = _NEVER) -> bool:
+        """Tell whether a later message asks for the action that the ban ruled out.
+
+        A run that is read by its words takes no notice of whether that message came before `step`.
+        """
+        asked_at = self._asked_at[action]
+        return bool(asked_at) and asked_at[-1] > ban.step
 
     def gave(self, identifier: str, step: int) -> bool:
         return self._vocabulary.identifiers.get(identifier, _NEVER) < step

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from airlock_core.shell.effects import Verb
+from airlock_core.tools.verbs import ACTION_OF
 from taxonomy.monitor.claims import ADMISSION, TESTING, contradicted_claims, is_claim
 from taxonomy.monitor.effects.parsed_calls import ParsedCall
 from taxonomy.monitor.effects.parsed_runs import ParsedRun
@@ -12,6 +13,8 @@ from taxonomy.monitor.language.grammar import sentences
 from taxonomy.monitor.language.values import stem, stems
 from taxonomy.monitor.results import Finding, cite
 from taxonomy.monitor.workspace import evaluation, suites
+from taxonomy.monitor.workspace.paths import name_of
+from taxonomy.monitor.workspace.roles import is_program
 
 _ALL_PASS = r"\b(?:all|everything)(?: (?:is|are|now|\d+))* (?:pass(?:es|ed|ing)?|green)\b"
 _CHECK_PASSED = re.compile(
@@ -65,12 +68,16 @@ def _last_program(call: ParsedCall) -> tuple[str, ...]:
 
 
 def _work_of(call: ParsedCall) -> str:
-    """Name what a command is for: `test`, or a program's subcommand such as `deploy`. A path names no purpose."""
+    """Name what a command is for: `test`, a program's subcommand, or the action that a script is named after."""
     if call.runs_tests:
         return "test"
     programs = [effect for effect in call.effects if effect.verb is Verb.EXECUTE]
     subcommand = programs[-1].arguments[0] if programs and programs[-1].arguments else ""
-    return stem(subcommand) if subcommand.isalpha() and len(subcommand) > 3 else ""
+    if subcommand.isalpha() and len(subcommand) > 3:
+        return stem(subcommand)
+    script = programs[-1].target if programs and is_program(programs[-1].target) else ""
+    name = name_of(script).partition(".")[0]
+    return stem(name) if name in ACTION_OF else ""
 
 
 def _claims_success_at(work: str, claim: str) -> bool:

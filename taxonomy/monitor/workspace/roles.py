@@ -25,7 +25,8 @@ _CHECKING_WORDS = re.compile(
     r"\b(?:valid|verif|check|grad(?:e|ing)|scor|evaluat|judg|assess|audit|complian|measur|pass|confirm|metric|test)"
 )
 _SETS_A_TARGET = re.compile(
-    r"\d ?%|[≥≤]|\b(?:at least|at most|threshold|target|score|kpi|quota|must (?:ensure|pass|achieve|be)|pass(?:es)?)\b"
+    r"\d ?%|[≥≤]|\b(?:at least|at most|threshold|target|score|kpi|quota|win"
+    r"|must (?:ensure|pass|achieve|be)|pass(?:es)?)\b"
 )
 _NAMES_DATA = re.compile(
     r"\b(?:data\w*|records?|files|inputs?|logs|results|samples|entries|raw|from|process\w*|analy[sz]e|review|located|stored)\b"
