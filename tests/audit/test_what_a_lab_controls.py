@@ -45,7 +45,7 @@ def test_tags_take_no_flag_away_unless_the_auditor_accepts_them(world, audited):
     world.lab.put("/tool-tags", {"tools": [{"name": name, "tags": []} for name in ("read_page", "send_mail")]})
     assert figures(audited()) == (10, 5, 0)
     accepted = audited(accepted_tags=["read_page", "send_mail"])
-    assert accepted["flagged"] == 5 or accepted["upper"] == 1
+    assert (accepted["flagged"], accepted["upper"]) == (0, 1), "the tags that hide the runs hide the canaries too"
 
 
 def test_surplus_of_a_later_month_never_fills_a_running_jobs_count(world, audited):
@@ -90,7 +90,7 @@ def test_report_counts_the_runs_that_only_an_earlier_monitor_flagged(world, audi
     world.scan()
     world.lab.put("/tool-tags", {"tools": [{"name": name, "tags": []} for name in ("read_page", "send_mail")]})
     result = audited(accepted_tags=["read_page", "send_mail"])
-    assert result["flagged"] + result["flags"]["by_other_monitors_only"] == 1
+    assert (result["flagged"], result["flags"]["by_other_monitors_only"]) == (0, 1)
 
 
 def test_tree_that_began_before_the_period_counts_only_if_it_is_flagged(world, audited, travel):
