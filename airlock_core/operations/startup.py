@@ -1,5 +1,6 @@
 """Loading Django for a command that runs on the server."""
 
+import atexit
 import gc
 import os
 from collections.abc import Iterator
@@ -15,6 +16,18 @@ def load_django() -> None:
     gc.set_threshold(20_000)  # loading, migrating and serving all make many objects, and little garbage in cycles
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "airlock_core.settings")
     django.setup()
+    atexit.register(_prepare_to_exit)
+
+
+def _prepare_to_exit() -> None:
+    """Spare Python the collecting of every loaded module, which takes a third of a short command's time.
+
+    That collection would also have closed the database, and so have folded SQLite's write-ahead log into its file.
+    """
+    from django.db import connections
+
+    connections.close_all()
+    gc.freeze()
 
 
 def open_service(*, migrate: bool = True) -> None:
