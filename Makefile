@@ -12,8 +12,9 @@ run: .venv/installed
 	$(BIN)/airlock demo
 
 # With DATABASE=postgresql, the tests that use a database run on PostgreSQL and Redis, which they start themselves.
+# Three workers keep two cores busy, since a test often waits for a service.
 test: .venv/installed-dev tests/node/node_modules/.installed agents
-	AIRLOCK_TEST_DATABASE=$(DATABASE) $(BIN)/python -m pytest -q -n 2 --dist loadgroup \
+	AIRLOCK_TEST_DATABASE=$(DATABASE) $(BIN)/python -m pytest -q -n 3 --dist loadgroup \
 		$(if $(filter postgresql,$(DATABASE)),-m database)
 
 # The real agent libraries that tests run. They have an environment of their own, so their pins bind nothing else.

@@ -19,6 +19,7 @@ hypothesis_settings.load_profile("seeded")
 
 _ON_SQLITE_ALONE = (
     "tests/agents/",
+    "tests/airlock_core/test_serving.py::test_taken_port",
     "tests/airlock_core/test_sqlite_plans.py",
     "tests/audit/spot_checks/test_blindness.py",
     "tests/audit/spot_checks/test_machine_review.py",
@@ -27,6 +28,7 @@ _ON_SQLITE_ALONE = (
     "tests/audit/test_what_a_lab_controls.py",
     "tests/broker/egress/",
     "tests/broker/test_mcp.py",
+    "tests/calibration/test_run_command.py",
     "tests/test_guides.py",
 )
 """These test SQLite itself, or are slow and test another program, a protocol or the pure tally, as browser tests do."""

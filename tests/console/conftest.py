@@ -2,15 +2,17 @@ import pytest
 
 from tests.support import program
 
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
+"""The first is Chromium without its windows and menus, and takes two thirds of the time."""
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @pytest.fixture(scope="module")
 def chromium():
     """For one module at a time: while Playwright's loop runs, this thread can use no other loop and no database."""
-    path = program("chromium", "chromium-browser", "google-chrome")
+    path = program(*BROWSERS)
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, "--disable-gpu"])
 
 
 @pytest.fixture
