@@ -12,10 +12,10 @@ run: .venv/installed
 	$(BIN)/airlock demo
 
 # With DATABASE=postgresql, the tests that use a database run on PostgreSQL and Redis, which they start themselves.
-# Three workers keep two cores busy, since a test often waits for a service.
+# Three workers keep two cores busy, since a test often waits. On PostgreSQL a third costs more to set up than it saves.
 test: .venv/installed-dev tests/node/node_modules/.installed agents
-	AIRLOCK_TEST_DATABASE=$(DATABASE) $(BIN)/python -m pytest -q -n 3 --dist loadgroup \
-		$(if $(filter postgresql,$(DATABASE)),-m database)
+	AIRLOCK_TEST_DATABASE=$(DATABASE) $(BIN)/python -m pytest -q --dist loadgroup \
+		$(if $(filter postgresql,$(DATABASE)),-n 2 -m database,-n 3)
 
 # The real agent libraries that tests run. They have an environment of their own, so their pins bind nothing else.
 agents: tests/agents/.venv/installed

@@ -19,6 +19,8 @@ hypothesis_settings.load_profile("seeded")
 
 _ON_SQLITE_ALONE = (
     "tests/agents/",
+    "tests/airlock_core/test_limits.py",
+    "tests/airlock_core/test_serving.py::test_serve_restarts",
     "tests/airlock_core/test_serving.py::test_taken_port",
     "tests/airlock_core/test_sqlite_plans.py",
     "tests/audit/spot_checks/test_blindness.py",
@@ -27,11 +29,16 @@ _ON_SQLITE_ALONE = (
     "tests/audit/test_counting_rules.py",
     "tests/audit/test_what_a_lab_controls.py",
     "tests/broker/egress/",
+    "tests/broker/model_calls/test_local_calls.py",
+    "tests/broker/model_calls/test_long_waits_and_kills.py",
     "tests/broker/test_mcp.py",
+    "tests/broker/test_tool_sessions.py",
     "tests/calibration/test_run_command.py",
+    "tests/console/test_plain_dealing.py",
+    "tests/console/test_roles.py",
     "tests/test_guides.py",
 )
-"""These test SQLite itself, or are slow and test another program, a protocol or the pure tally, as browser tests do."""
+"""These test SQLite itself, or are slow and mainly test something other than the database, as browser tests do."""
 
 
 def pytest_make_parametrize_id(config, val, argname):

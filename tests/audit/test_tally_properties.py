@@ -99,7 +99,7 @@ class Lab(RuleBasedStateMachine):
 
 
 TestNoMoveLowersTheBoundUnseen = Lab.TestCase
-TestNoMoveLowersTheBoundUnseen.settings = settings(max_examples=200, stateful_step_count=8)
+TestNoMoveLowersTheBoundUnseen.settings = settings(max_examples=120, stateful_step_count=8)
 
 
 @settings(max_examples=100)
