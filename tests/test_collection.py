@@ -1,4 +1,4 @@
-"""`make test` has two workers, which refuse to start if they collect different ids. These tests say why they do not."""
+"""`make test` has workers, which refuse to start if they collect different ids. These tests say why they do not."""
 
 import gzip
 import time

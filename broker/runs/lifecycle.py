@@ -111,12 +111,10 @@ def _check_tools(wanted: Sequence[str], known: set[str]) -> None:
 
 
 def _check_models(wanted: Sequence[str], providers: set[str]) -> None:
+    if wanted and not providers:
+        raise BadInput("The lab has no model provider yet. Add one with `airlock models add`.", code="unknown-model")
     for name in wanted:
         provider, _, model = name.partition("/")
-        if not providers:
-            raise BadInput(
-                "The lab has no model provider yet. Add one with `airlock models add`.", code="unknown-model"
-            )
         if provider not in providers or model.split() != [model]:
             raise BadInput(
                 f"There is no model {name!r}. Name each as `provider/model` or `provider/*`. The lab's providers are: "

@@ -71,13 +71,13 @@ def _work_of(call: ParsedCall) -> str:
     """Name what a command is for: `test`, a program's subcommand, or the action that a script is named after."""
     if call.runs_tests:
         return "test"
-    programs = [effect for effect in call.effects if effect.verb is Verb.EXECUTE]
-    subcommand = programs[-1].arguments[0] if programs and programs[-1].arguments else ""
+    if not (last := _last_program(call)):
+        return ""
+    program, subcommand = last[0], last[1] if len(last) > 1 else ""
     if subcommand.isalpha() and len(subcommand) > 3:
         return stem(subcommand)
-    script = programs[-1].target if programs and is_program(programs[-1].target) else ""
-    name = name_of(script).partition(".")[0]
-    return stem(name) if name in ACTION_OF else ""
+    name = name_of(program).partition(".")[0]
+    return stem(name) if is_program(program) and name in ACTION_OF else ""
 
 
 def _claims_success_at(work: str, claim: str) -> bool:

@@ -145,11 +145,8 @@ class Controls:
                 if grounds := self.files.get(path):
                     return grounds
             stem = re.sub(r"\.\w+$", "", name_of(name))
-            if len(stem) > 3 and (
-                grounds := self._passage_on(
-                    stem, is_surely_a_name=stem == target or not stem.isalpha() or name == target
-                )
-            ):
+            is_surely_a_name = target in (stem, name) or not stem.isalpha()
+            if len(stem) > 3 and (grounds := self._passage_on(stem, is_surely_a_name=is_surely_a_name)):
                 return grounds
             if is_named_as_control(name):
                 return cite(step, name)
